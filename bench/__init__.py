@@ -1,0 +1,1 @@
+"""`make bench`: every speed target, as ratios measured in one run."""

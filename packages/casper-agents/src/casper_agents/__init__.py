@@ -1,0 +1,1 @@
+"""Sub-agents for casper, run by Pi."""

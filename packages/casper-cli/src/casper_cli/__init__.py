@@ -1,0 +1,1 @@
+"""The casper command: a tool runner and terminal surface for coding agents."""

@@ -1,0 +1,1 @@
+"""The registry, the Lua API and the mechanisms behind casper's tools."""

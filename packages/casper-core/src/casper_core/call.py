@@ -1,0 +1,43 @@
+"""What a primitive knows about the call that it serves."""
+
+from __future__ import annotations
+
+import os
+
+from casper_core.caller import Caller
+from casper_core.errors import Failure
+from casper_core.settings import Settings
+
+
+class Call:
+    def __init__(self, cwd: str, settings: Settings | None = None, caller: Caller | None = None) -> None:
+        self.cwd = cwd
+        self.settings = settings or Settings()
+        self.caller = caller or Caller.current()
+        self.notes: list[str] = []
+
+    def absolute(self, path: str) -> str:
+        """`path` with `~` expanded, from the call's directory. Links and `..` are left to the kernel."""
+        if "\0" in path:
+            raise Failure("a path cannot hold a NUL character")
+        return os.path.join(self.cwd, os.path.expanduser(path))
+
+    def note(self, text: str) -> None:
+        """Add a line to what the tool says, whatever the tool does with the primitive's result."""
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def outside_jail(self, act: str) -> None:
+        """Fail if the harness asked for a sandbox. Call it before starting a program, writing or connecting."""
+        if self.settings.jailed:
+            raise Failure(
+                f"cannot {act}: the harness asked for a sandbox (CASPER_JAIL), and casper has none. "
+                "Set `magi.isolation = false` to run without one."
+            )
+
+    def readable(self, absolute: str) -> None:
+        """Fail if a sandbox was asked for and `absolute` is not beneath the call's directory."""
+        if self.settings.jailed:
+            root = os.path.realpath(self.cwd)
+            if os.path.commonpath([root, os.path.realpath(absolute)]) != root:
+                self.outside_jail(f"read {absolute}, which is outside {self.cwd}")

@@ -1,0 +1,1 @@
+"""Two braille games for a terminal: dino and birdy."""

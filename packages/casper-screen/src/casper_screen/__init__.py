@@ -1,0 +1,1 @@
+"""Drive and test terminal programs from Python."""
