@@ -1,0 +1,76 @@
+"""Which encoding some bytes are in, if they are text at all."""
+
+from __future__ import annotations
+
+import codecs
+
+
+class Encoding:
+    """`bom + data[len(bom):].decode(codec).encode(codec)` is the `data` that it was detected in."""
+
+    __slots__ = ("bom", "codec", "name")
+
+    def __init__(self, name: str, codec: str, bom: bytes = b"") -> None:
+        self.name = name
+        self.codec = codec
+        self.bom = bom
+
+
+UTF_8 = Encoding("UTF-8", "utf-8")
+LATIN_1 = Encoding("Latin-1 (guessed)", "latin-1")
+WINDOWS_1252 = Encoding("Windows-1252 (guessed)", "cp1252")
+
+# UTF-32LE's mark starts with UTF-16LE's, so it is tried first.
+_MARKED = (
+    Encoding("UTF-8", "utf-8", codecs.BOM_UTF8),
+    Encoding("UTF-32LE", "utf-32-le", codecs.BOM_UTF32_LE),
+    Encoding("UTF-32BE", "utf-32-be", codecs.BOM_UTF32_BE),
+    Encoding("UTF-16LE", "utf-16-le", codecs.BOM_UTF16_LE),
+    Encoding("UTF-16BE", "utf-16-be", codecs.BOM_UTF16_BE),
+)
+_SAMPLE = 8192
+_CONTROLS = bytes([*range(7), *range(14, 26), *range(28, 32)])  # not those of terminal logs and DOS text
+_NOT_C1 = bytes([*range(0x80), *range(0xA0, 0x100)])
+
+
+def detect(data: bytes, whole: bool = True) -> Encoding | None:
+    """The encoding of `data`, or None if it is binary. Unless `whole`, it may stop in the middle of a character."""
+    for encoding in _MARKED:
+        if data.startswith(encoding.bom) and _is_text(data, encoding, whole):
+            return encoding
+    if b"\0" in data:
+        return _unmarked_utf_16(data, whole)
+    if _is_text(data, UTF_8, whole):
+        return UTF_8
+    sample = data[:_SAMPLE]
+    if len(sample) - len(sample.translate(None, _CONTROLS)) > 1 + len(sample) // 32:
+        return None
+    return legacy(data)
+
+
+def legacy(data: bytes) -> Encoding:
+    """The likelier of the Western 8-bit encodings. They differ only where Latin-1 has control codes."""
+    disputed = data.translate(None, _NOT_C1)
+    return WINDOWS_1252 if disputed and _is_text(disputed, WINDOWS_1252, True) else LATIN_1
+
+
+def _is_text(data: bytes, encoding: Encoding, whole: bool) -> bool:
+    try:
+        return "\0" not in codecs.getincrementaldecoder(encoding.codec)().decode(data, whole)
+    except UnicodeDecodeError:
+        return False
+
+
+def _unmarked_utf_16(data: bytes, whole: bool) -> Encoding | None:
+    """Evident only when most characters are ASCII, so that every other byte is zero."""
+    sample = data[:_SAMPLE]
+    even, odd = sample[::2], sample[1::2]
+    for low, high, encoding in (
+        (even, odd, Encoding("UTF-16LE (no BOM)", "utf-16-le")),
+        (odd, even, Encoding("UTF-16BE (no BOM)", "utf-16-be")),
+    ):
+        narrow = bytes(byte for byte, above in zip(low, high, strict=False) if not above)
+        evident = len(narrow) >= 3 and len(narrow) > len(low) * 0.6 and narrow.translate(None, _CONTROLS) == narrow
+        if evident and _is_text(data, encoding, whole):
+            return encoding
+    return None

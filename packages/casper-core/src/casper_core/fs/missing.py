@@ -1,0 +1,116 @@
+"""What to do about a path that is not there: find the name that it stands for, or say what is near."""
+
+import difflib
+import os
+import re
+import unicodedata
+
+from casper_core.call import Call
+from casper_core.errors import Failure
+
+_TYPED = str.maketrans(
+    "‘’‚‛ʼ“”„‟‐‑‒–—−", "'''''\"\"\"\"------", "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff"
+)
+_UNREADABLE = re.compile("[\udc80-\udcff\ufffd]+")
+_MOST_NAMED = 5
+_MOST_COMPARED = 20_000
+
+
+def stand_in(call: Call, path: str) -> str:
+    """The absolute path of the one entry that looks like `path`. Otherwise a failure that says where to look."""
+    found = look_alikes(call, path)
+    if len(found) == 1:
+        call.readable(found[0])
+        call.note(f"({path} is spelled differently on disk; used {_spelled(call, found[0])})")
+        return found[0]
+    if found:
+        names = "".join(f"\n  {_spelled(call, each)}" for each in found)
+        raise Failure(f"{path} does not exist, and {len(found)} names look like it. Give one exactly:{names}")
+    raise Failure(f"{path} does not exist{_under_shell(call, path) or _near(call, path)}")
+
+
+def appearance(name: str) -> str:
+    """The same for names that a reader cannot tell apart, or that a keyboard cannot."""
+    if not name.isascii():
+        name = _UNREADABLE.sub("\ufffd", unicodedata.normalize("NFKC", name.translate(_TYPED)))
+    return name.strip()
+
+
+def look_alikes(call: Call, path: str) -> list[str]:
+    """Every existing path that looks like `path`. At each step an exact name wins."""
+    directory, parts = _deepest(call.absolute(path))
+    found = [directory]
+    for part in parts:
+        found = [os.path.join(parent, name) for parent in found for name in _alike(call, parent, part)]
+    return found if parts else []
+
+
+def _deepest(absolute: str) -> tuple[str, list[str]]:
+    """The longest start of `absolute` that exists, and the names after it."""
+    directory, parts = absolute.rstrip("/") or "/", list[str]()
+    while not os.path.lexists(directory) and directory:
+        directory, part = os.path.split(directory)
+        parts.insert(0, part)
+    return directory, parts
+
+
+def _alike(call: Call, directory: str, wanted: str) -> list[str]:
+    if os.path.lexists(os.path.join(directory, wanted)):
+        return [wanted]
+    look = appearance(wanted)
+    return sorted(name for name in _names(call, directory) if appearance(name) == look)
+
+
+def _names(call: Call, directory: str) -> list[str]:
+    try:
+        call.readable(directory)
+        return os.listdir(directory)
+    except (OSError, Failure):
+        return []
+
+
+def _shown(call: Call, absolute: str) -> str:
+    return absolute.removeprefix(os.path.join(call.cwd, ""))
+
+
+def _spelled(call: Call, absolute: str) -> str:
+    """The name, and its escapes, since the difference cannot be seen."""
+    name = _shown(call, absolute)
+    escaped = ascii(os.fsencode(name))[1:] if _UNREADABLE.search(name) else ascii(name)
+    return escaped if name.isascii() else f"{name}, that is {escaped}"
+
+
+def _under_shell(call: Call, path: str) -> str:
+    directory = call.caller.shell_directory(call.cwd)
+    if directory is None or not os.path.lexists(there := os.path.join(directory, path)):
+        return ""
+    return (
+        f" in {call.cwd}, where file tools start. It does exist under the shell's directory: "
+        f"use {_shown(call, os.path.normpath(there))}"
+    )
+
+
+def _near(call: Call, path: str) -> str:
+    directory, parts = _deepest(call.absolute(path))
+    if not os.path.isdir(directory):
+        return f": {_shown(call, directory)} is not a directory"
+    if not parts:
+        return ""
+    near = [os.path.join(directory, name) for name in _similar(parts[0], _names(call, directory))]
+    mended = [whole for start in near if os.path.lexists(whole := os.path.join(start, *parts[1:]))]
+    if near:
+        return f". Did you mean {', '.join(_shown(call, each) for each in mended or near)}?"
+    if len(parts) > 1:
+        return f", nor does the directory {_shown(call, os.path.join(directory, parts[0]))}; `find` searches by name"
+    return "; `find` searches by name"
+
+
+def _similar(wanted: str, names: list[str]) -> list[str]:
+    """Names that differ in case or extension, then those a slip of the hand away."""
+    wanted = wanted.casefold()
+    stem = os.path.splitext(wanted)[0]
+    names = sorted(name for name in names if name.casefold()[:1] in wanted or len(names) <= _MOST_COMPARED)
+    folded = {name.casefold(): name for name in names[:_MOST_COMPARED]}
+    close = difflib.get_close_matches(wanted, folded, _MOST_NAMED, cutoff=0.7)
+    same_stem = [name for name in names if os.path.splitext(name.casefold())[0] == stem]
+    return list(dict.fromkeys([*same_stem, *(folded[name] for name in close)]))[:_MOST_NAMED]

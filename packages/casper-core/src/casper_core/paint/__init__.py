@@ -1,0 +1,1 @@
+"""Text as lines of spans, each with a role that the harness colours."""
