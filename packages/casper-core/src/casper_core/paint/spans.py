@@ -1,0 +1,62 @@
+"""What every painter ends with: runs of text become lines of spans that are safe to draw."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    Run = tuple[str, str]  # a role and its text, which may cross lines
+
+MOST_CHARACTERS = 1 << 20
+MOST_LINES = 20_000
+MOST_SPANS = 100_000
+
+
+def paint(text: str, runs: Callable[[str], Iterable[Run]], tab: int = 4) -> dict[str, object]:
+    """The `shown` for `text`, which `runs` divides into roles. Past the limits above, a last line says so."""
+    lines: list[list[dict[str, str]]] = [[]]
+    cut = len(text) > MOST_CHARACTERS
+    column = spans = 0
+    for role, run in runs(text[:MOST_CHARACTERS].replace("\r\n", "\n")):
+        for index, piece in enumerate(run.split("\n", MOST_LINES + 1)):
+            if index:
+                lines.append([])
+                column = 0
+            if not piece:
+                continue
+            if not piece.isprintable():
+                piece = _drawable(piece, column % tab, tab)
+            column += len(piece)
+            line = lines[-1]
+            if line and line[-1]["role"] == role:
+                line[-1]["text"] += piece
+            else:
+                line.append({"role": role, "text": piece})
+            spans += 1
+        if len(lines) > MOST_LINES + 1 or spans > MOST_SPANS:
+            cut = True
+            break
+    if not lines[-1]:
+        lines.pop()
+    if cut or len(lines) > MOST_LINES:
+        lines[MOST_LINES:] = [[{"role": "muted", "text": "… the rest is too long to show"}]]
+    return {"shown": "painted", "lines": lines}
+
+
+def _drawable(piece: str, column: int, tab: int) -> str:
+    """Tabs become spaces and control characters their pictures, so nothing can move the harness's cursor."""
+    piece = (" " * column + piece.replace("\r", "␍")).expandtabs(tab)[column:]
+    return piece if piece.isprintable() else piece.translate(_Pictures())
+
+
+class _Pictures(dict[int, int]):
+    def __missing__(self, code: int) -> int:
+        if code < 0x20:
+            picture = 0x2400 + code
+        elif code == 0x7F:
+            picture = 0x2421
+        else:
+            picture = 0xFFFD if 0x80 <= code < 0xA0 or 0xD800 <= code < 0xE000 or code in (0x2028, 0x2029) else code
+        self[code] = picture
+        return picture
