@@ -8,6 +8,12 @@ from casper_core.caller import Caller
 from casper_core.errors import Failure
 from casper_core.settings import Settings
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from casper_core.cut import Gap
+
 
 class Call:
     def __init__(self, cwd: str, settings: Settings | None = None, caller: Caller | None = None) -> None:
@@ -15,6 +21,10 @@ class Call:
         self.settings = settings or Settings()
         self.caller = caller or Caller.current()
         self.notes: list[str] = []
+        self.gaps: list[Gap] = []
+        self.longest_wait = 0.0
+        # Set by a door that can put a question to the harness.
+        self.wonder: Callable[[str, object], object] | None = None
 
     def absolute(self, path: str) -> str:
         """`path` with `~` expanded, from the call's directory. Links and `..` are left to the kernel."""
@@ -26,6 +36,10 @@ class Call:
         """Add a line to what the tool says, whatever the tool does with the primitive's result."""
         if text not in self.notes:
             self.notes.append(text)
+
+    def may_wait(self, seconds: float) -> None:
+        """Declare a wait that was asked for, so that the call is not taken to be stuck."""
+        self.longest_wait = max(self.longest_wait, seconds)
 
     def outside_jail(self, act: str) -> None:
         """Fail if the harness asked for a sandbox. Call it before starting a program, writing or connecting."""

@@ -1,12 +1,121 @@
-"""Who is calling."""
+"""Who is calling, and the private directory that holds their state between calls."""
 
 from __future__ import annotations
 
+import os
+import time
+
+from casper_core import places, storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+VARIABLE = "CASPER_SESSION"
+# A name has no process to watch, so it is idleness that ends its work and, much later, its state.
+WORK_IDLE_SECONDS = 4 * 3600
+STATE_IDLE_SECONDS = 7 * 24 * 3600
+
+
+def process_status(pid: int) -> tuple[int, int] | None:
+    """The parent and start time of a living process. A pid and its start time name one process for good."""
+    try:
+        fields = storage.read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+    except OSError:
+        return None
+    # A leader that has exited shows as a zombie while its other threads run on.
+    if len(fields) < 20 or (fields[0] in b"ZX" and int(fields[17]) <= 1):
+        return None
+    return int(fields[1]), int(fields[19])
+
 
 class Caller:
+    """`key` is `p<pid>-<start time>` for a process, and `s<digest>` for a name."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+        self._root = places.runtime()
+        self.path = f"{self._root}/{key}"
+
     @classmethod
     def current(cls) -> Caller:
-        return cls()
+        name = os.environ.get(VARIABLE)
+        if not name:
+            return cls.process(os.getppid())
+        kind, _, pid = name.partition(":")
+        if kind == "process" and pid.isascii() and pid.isdigit() and len(pid) < 10:
+            return cls.process(int(pid))
+        caller = cls("s" + storage.sha256(os.fsencode(name))[:32])
+        caller.touch()
+        return caller
+
+    @classmethod
+    def process(cls, pid: int) -> Caller:
+        status = process_status(pid)
+        return cls(f"p{pid}-{status[1] if status else 0}")
+
+    @classmethod
+    def everyone(cls) -> list[Caller]:
+        root = places.runtime()
+        keys = storage.names(root) if places.is_private(root) else []
+        return [cls(key) for key in keys if key[0] in "ps" and not key[1:].strip("0123456789abcdef-")]
+
+    def touch(self) -> None:
+        """Count now as activity."""
+        try:
+            os.utime(self.path, follow_symlinks=False)
+        except OSError:
+            pass
+
+    def is_gone(self, idle_seconds: float = WORK_IDLE_SECONDS) -> bool:
+        try:
+            idle = time.time() - os.lstat(self.path).st_mtime
+        except OSError:
+            return True
+        pid, _, started = self.key[1:].partition("-")
+        # No start time: a name, or a parent in another pid namespace.
+        if started in ("", "0"):
+            return idle > idle_seconds
+        status = process_status(int(pid))
+        return status is None or str(status[1]) != started
+
+    def directory(self, name: str = "") -> str:
+        """The caller's directory, or one inside it, made on first use."""
+        places.make_private(self._root)
+        if not places.is_private(self.path):
+            self._sweep()
+            places.make_private(self.path)
+        return places.make_private(f"{self.path}/{name}") if name else self.path
+
+    def entries(self, name: str) -> list[str]:
+        return storage.names(f"{self.path}/{name}") if places.is_private(self._root) else []
+
+    def recall(self, name: str) -> dict[str, Any]:
+        return storage.read_map(f"{self.path}/{name}.json") if places.is_private(self._root) else {}
+
+    def keep(self, name: str, value: dict[str, Any]) -> None:
+        storage.write_map(f"{self.directory()}/{name}.json", value)
 
     def shell_directory(self, project: str) -> str | None:
-        return None
+        """Where this caller's last command in `project` left off."""
+        directory: str | None = self.recall(slot("shell", os.path.realpath(project))).get("directory")
+        return directory
+
+    def dismiss(self) -> None:
+        """End all of the caller's work and forget its state."""
+        if self.entries("jobs") or self.entries("terminals"):
+            from casper_core.work.berths import end_all
+
+            end_all(self)
+        if places.is_private(self._root):
+            storage.remove(self.path)
+
+    def _sweep(self) -> None:
+        for other in self.everyone():
+            if other.key != self.key and other.is_gone(STATE_IDLE_SECONDS):
+                other.dismiss()
+
+
+def slot(kind: str, subject: str) -> str:
+    """A file name for state of one kind about any text."""
+    return f"{kind}-{storage.sha256(os.fsencode(subject))[:32]}"

@@ -1,0 +1,75 @@
+"""JSON through the C half of the standard module: `import json` brings `re`, which costs half of Python's start-up."""
+
+from __future__ import annotations
+
+import _json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+MAX_DEPTH = 64
+
+
+def _no_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+def _no_default(value: object) -> NoReturn:
+    raise ValueError("only text, numbers, flags, lists and maps can be JSON")
+
+
+class _Reading:
+    strict = False  # models put raw newlines inside strings
+    object_hook = object_pairs_hook = None
+    parse_float, parse_int = float, int
+    parse_constant = staticmethod(_no_constant)
+
+
+_scan = _json.make_scanner(_Reading)  # type: ignore[arg-type]
+_encode = _json.make_encoder(None, _no_default, _json.encode_basestring, None, ":", ",", False, False, False)
+
+
+def loads(text: str | bytes) -> Any:
+    """The value of `text`, or a ValueError that says where it stops being JSON."""
+    if isinstance(text, bytes):
+        text = decode(text)
+    try:
+        value, end = _scan(text, len(text) - len(text.lstrip(" \t\r\n")))
+        if text[end:].strip(" \t\r\n"):
+            raise ValueError
+    except RecursionError:
+        raise ValueError(f"it is nested more than {MAX_DEPTH} deep") from None
+    except Exception:
+        import json  # only the Python half can word the error
+
+        value = json.loads(text, strict=False, parse_constant=_no_constant)
+    if text.count("[") + text.count("{") > MAX_DEPTH:
+        _check_depth(value)
+    return value
+
+
+def dumps(value: object) -> str:
+    """Compact JSON, with keys in the order given."""
+    return "".join(_encode(value, 0))
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, or UTF-16 where a byte order mark says so, as PowerShell and Notepad write it."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-16")
+    return data.removeprefix(b"\xef\xbb\xbf").decode()
+
+
+def _check_depth(value: object) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            if isinstance(parent, (dict, list))
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+    if level:
+        raise ValueError(f"it is nested more than {MAX_DEPTH} deep")

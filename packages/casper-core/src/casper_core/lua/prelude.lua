@@ -1,0 +1,213 @@
+-- Turns a bare Lua state into the sandbox that declarations run in. What it returns is for Python alone.
+local primitive, names, write_stderr = ...
+
+-- Declarations share these globals and may replace them.
+local error, ipairs, load, next, pcall, rawset, select = error, ipairs, load, next, pcall, rawset, select
+local setmetatable, tostring, type, xpcall = setmetatable, tostring, type, xpcall
+local concat, find, format, lower, match = table.concat, string.find, string.format, string.lower, string.match
+local clock, getinfo, sethook = os.clock, debug.getinfo, debug.sethook
+
+io, package, require, dofile, loadfile, debug, python, string.dump = nil
+os = { clock = os.clock, date = os.date, difftime = os.difftime, getenv = os.getenv, time = os.time }
+
+local globals = _G
+function globals.load(chunk, name, _, ...) return load(chunk, name, "t", ...) end
+
+function print(...)
+  local words = { ... }
+  for i = 1, select("#", ...) do words[i] = tostring(words[i]) end
+  write_stderr(concat(words, "\t") .. "\n")
+end
+
+-- Time ---------------------------------------------------------------------------------------------------------------
+
+local HOOK_EVERY = 20000
+local allowed, deadline, overdue = 0, math.huge, nil
+
+-- `file:line: ` of the innermost declaration on the stack.
+local function where()
+  for level = 2, 40 do
+    local frame = getinfo(level, "Sl")
+    if not frame then break end
+    if frame.currentline > 0 and frame.source ~= "=casper" then
+      return frame.short_src .. ":" .. frame.currentline .. ": "
+    end
+  end
+  return ""
+end
+
+local function hook()
+  if clock() < deadline then return end
+  overdue = overdue or format("%sdid not end within %g s of processor time", where(), allowed)
+  error(overdue, 0)
+end
+
+-- Running out of time is the one error that cannot be caught.
+local function unless_overdue(...)
+  if overdue then error(overdue, 0) end
+  return ...
+end
+
+local function hooked(body)
+  if type(body) ~= "function" then return body end
+  return function(...)
+    sethook(hook, "", HOOK_EVERY)
+    return body(...)
+  end
+end
+
+local create, resume, wrap = coroutine.create, coroutine.resume, coroutine.wrap
+function globals.pcall(...) return unless_overdue(pcall(...)) end
+function globals.xpcall(...) return unless_overdue(xpcall(...)) end
+function coroutine.resume(...) return unless_overdue(resume(...)) end
+function coroutine.create(body) return create(hooked(body)) end
+function coroutine.wrap(body) return wrap(hooked(body)) end
+
+-- Primitives ---------------------------------------------------------------------------------------------------------
+
+local function returned(started, ok, ...)
+  deadline = deadline + (clock() - started) -- a primitive bounds its own time
+  if not ok then error(where() .. ..., 0) end
+  return ...
+end
+
+local function expose(python_function, name)
+  return function(...) return returned(clock(), python_function(name, ...)) end
+end
+
+local casper = { theme = {} }
+globals.casper = casper
+
+for _, name in ipairs(names) do
+  local group, member = match(name, "^(.-)%.(.*)$")
+  if group then casper[group] = casper[group] or {} end
+  (casper[group] or casper)[member or name] = expose(primitive, name)
+end
+
+local null = setmetatable({}, { __tostring = function() return "null" end })
+local lists = setmetatable({}, { __mode = "k" })
+casper.json.null = null
+
+-- With paint off, painting waits until someone reads `lines`, as a question's detail or a surface does.
+local paint, painting = casper.paint, true
+for name, painter in next, paint do
+  paint[name] = function(text, style)
+    if painting then return painter(text, style) end
+    return setmetatable({ shown = "painted" }, { __index = function(shown, key)
+      if key == "lines" then return rawset(shown, key, painter(text, style).lines).lines end
+    end })
+  end
+end
+
+local ansi = paint.ansi
+function paint.ansi(text, theme) return ansi(text, theme or casper.theme) end
+
+local exec = casper.exec
+function casper.exec(program, args, options)
+  local done, why = exec(program, args, type(options) == "table" and options or { stdin = options })
+  return done or { out = "", err = why, code = -1 }
+end
+
+-- Results ------------------------------------------------------------------------------------------------------------
+
+local Verdict = {}
+
+function casper.must(value, ...)
+  if not value then error(setmetatable({ said = tostring((...)), failed = true }, Verdict)) end
+  return value, ...
+end
+function Verdict:__tostring() return self.said end
+
+function casper.ask(question, options, detail)
+  if type(detail) == "table" and detail.shown == "painted" then detail = detail.lines end
+  return { said = "", shown = { shown = "ask", question = question, options = options, detail = detail } }
+end
+
+function casper.surface(wish)
+  wish = wish or {}
+  return { said = "", shown = { shown = "surface", rows = wish.rows, about = wish.about, tick = wish.tick } }
+end
+
+function casper.tapped(event)
+  if type(event) == "table" and type(event.key) == "string" and event.state ~= "up" then return lower(event.key) end
+  return nil
+end
+
+-- Declarations -------------------------------------------------------------------------------------------------------
+
+local declared, rejected, count, loading = {}, {}, 0, nil
+local COMBINATORS = { "oneOf", "anyOf", "allOf", "enum", "not" }
+
+-- One schema that a model provider rejects would lose the whole request.
+local function flaw(spec)
+  local schema = spec.parameters
+  if schema == nil then return end
+  if type(schema) ~= "table" or schema[1] ~= nil or (schema.type or "object") ~= "object" then
+    return "its `parameters` must be a schema of type object"
+  end
+  for _, word in ipairs(COMBINATORS) do
+    if schema[word] ~= nil then return "model providers reject a top-level `" .. word .. "` in `parameters`" end
+  end
+  local properties = schema.properties or {}
+  if type(properties) ~= "table" or properties[1] ~= nil then return "its `properties` must be a table of names" end
+end
+
+function casper.tool(name, spec)
+  if type(name) ~= "string" or name == "" then error("casper.tool takes a name first", 2) end
+  if type(spec) ~= "table" then error("casper.tool takes a table after the name", 2) end
+  if not loading then error("casper.tool works only while its file loads", 2) end
+  local why = flaw(spec)
+  if why then
+    rejected[#rejected + 1] = { file = loading, why = format("%s`%s` is left out: %s", where(), name, why) }
+  else
+    count = count + 1
+    declared[name] = { spec = spec, file = loading, order = count }
+  end
+end
+
+-- For Python ---------------------------------------------------------------------------------------------------------
+
+local getmetatable = getmetatable
+local function explain(raised)
+  if getmetatable(raised) == Verdict then return raised.said end
+  if type(raised) == "table" and not getmetatable(raised) then
+    raised = raised.said or raised.message or raised.error or "a table was raised"
+  end
+  raised = tostring(raised)
+  return find(raised, "^[^\n]-:%d+: ") and raised or where() .. raised
+end
+
+local function finished(ok, value)
+  deadline = math.huge
+  if overdue then return false, overdue end
+  return ok, value
+end
+
+local prelude = { null = null, expose = expose, declared = declared, rejected = rejected }
+
+function prelude.run(seconds, body, ...)
+  allowed, deadline, overdue = seconds, clock() + seconds, nil
+  sethook(hook, "", HOOK_EVERY)
+  return finished(xpcall(body, explain, ...))
+end
+
+function prelude.compile(source, path)
+  local chunk, why = load(source, "@" .. path, "t")
+  return chunk or false, why
+end
+
+function prelude.set_loading(path) loading = path end
+
+function prelude.set_call(cwd, wanted)
+  casper.cwd, paint.wanted, painting = cwd, wanted, wanted
+end
+
+function prelude.empty_list()
+  local list = {}
+  lists[list] = true
+  return list
+end
+
+function prelude.kind_of_empty(value) return value == null and "null" or lists[value] and "list" end
+
+return prelude

@@ -1,0 +1,123 @@
+"""Every `casper.*` function that is written in Python, and how Lua's arguments reach it."""
+
+from __future__ import annotations
+
+from casper_core.errors import Failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from casper_core.call import Call
+
+# A module is imported when one of its primitives is first called.
+PRIMITIVES = {
+    "exec": "casper_core.work.execute:execute",
+    "fs.apply": "casper_core.change.apply:apply",
+    "fs.diff": "casper_core.change.compare:compare",
+    "fs.edit": "casper_core.change.edit:edit",
+    "fs.find": "casper_core.search.find:find",
+    "fs.grep": "casper_core.search.grep:grep",
+    "fs.ls": "casper_core.fs.listing:ls",
+    "fs.read": "casper_core.fs.window:read",
+    "fs.stat": "casper_core.fs.listing:stat",
+    "fs.write": "casper_core.change.write:write",
+    "job.list": "casper_core.work.jobs:list_jobs",
+    "job.read": "casper_core.work.jobs:read",
+    "json.decode": "casper_core.lua.json:decode",
+    "json.encode": "casper_core.lua.json:encode",
+    "knows": "casper_core.lua.primitives:knows",
+    "paint.ansi": "casper_core.paint.ansi:ansi",
+    "paint.code": "casper_core.paint.code:code",
+    "paint.diff": "casper_core.paint.diff:diff",
+    "paint.plain": "casper_core.paint.plain:plain",
+    "shell.directory": "casper_core.work.place:directory",
+    "shell.run": "casper_core.work.shell:run",
+    "stream.connect": "casper_core.stream:connect",
+    "text.clip": "casper_core.width:clip",
+    "text.width": "casper_core.width:width",
+    "text.wrap": "casper_core.width:wrap",
+}
+
+_TAKES = {
+    "str": "text",
+    "bytes": "text",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "list": "a list",
+    "dict": "a table",
+    "None": "nil",
+}
+
+
+class Misuse(Exception):
+    """A mistake in the Lua that called a primitive. Unlike a Failure, it is raised there."""
+
+
+def knows(call: Call, verb: str, args: object = None) -> object:
+    if not call.wonder:
+        raise Failure("casper.knows works only in a surface")
+    return call.wonder(verb, args)
+
+
+def resolve(target: str) -> Any:
+    """The object named by `module:name`."""
+    module, _, name = target.partition(":")
+    return getattr(__import__(module, fromlist=[name]), name)
+
+
+def invoke(function: Callable[..., object], call: Call, values: Sequence[object]) -> object:
+    """Call `function` as its signature asks: `call` if it wants it, values by position, then a table of options.
+
+    The code object is read directly because `inspect` takes longer to import than a whole call.
+    """
+    plain: Any = getattr(function, "__func__", function)
+    code, types = plain.__code__, plain.__annotations__
+    names = code.co_varnames[plain is not function : code.co_argcount]
+    positional: list[object] = [call] if names[:1] == ("call",) else []
+    names = names[len(positional) :]
+    defaults = dict(zip(reversed(names), reversed(plain.__defaults__ or ()), strict=False))
+    for index, name in enumerate(names):
+        value = values[index] if index < len(values) else None
+        positional.append(defaults[name] if value is None and name in defaults else _fit(name, value, types))
+
+    known = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+    options = values[len(names)] if known and len(values) > len(names) else None
+    given = _fit("options", options, {"options": "dict | None"}) or {}
+    if unknown := [str(name) for name in given if name not in known]:
+        raise Misuse(f"there is no option `{unknown[0]}`; there are {', '.join(known)}")
+    for name in known:
+        if name not in (plain.__kwdefaults__ or ()):
+            given.setdefault(name, None)
+    return function(*positional, **{name: _fit(name, value, types) for name, value in given.items()})
+
+
+def _fit(name: str, value: object, types: dict[str, object]) -> Any:
+    kinds = _kinds(types.get(name, "object"))
+    kind = "None" if value is None else type(value).__name__
+    if kind in kinds or not all(wanted in _TAKES for wanted in kinds):
+        return value
+    if isinstance(value, str) and "bytes" in kinds:
+        return value.encode(errors="surrogateescape")
+    if kind == "int" and "float" in kinds:
+        return value
+    if isinstance(value, float) and value.is_integer() and "int" in kinds:
+        return int(value)
+    if kind in ("int", "float") and ("str" in kinds or "bytes" in kinds):
+        return _fit(name, str(value), types)
+    if value in ({}, []) and ("list" in kinds or "dict" in kinds):
+        return [] if "list" in kinds else {}
+    wanted = " or ".join(_TAKES[wanted] for wanted in kinds if wanted != "None")
+    raise Misuse(f"`{name}` takes {wanted}, not {_TAKES.get(kind, 'a function')}")
+
+
+def _kinds(annotation: object) -> list[str]:
+    """`list[str] | None` as `["list", "None"]`."""
+    depth, outer = 0, ""
+    for character in annotation.__name__ if isinstance(annotation, type) else str(annotation):
+        depth += character == "["
+        outer += "" if depth else character
+        depth -= character == "]"
+    return outer.split(" | ")

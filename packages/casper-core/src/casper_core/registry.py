@@ -1,0 +1,103 @@
+"""The tools that a set of declaration files leaves standing."""
+
+from __future__ import annotations
+
+from casper_core.errors import Failure
+from casper_core.lua.alarm import Stuck
+from casper_core.lua.binding import lua54
+from casper_core.lua.sandbox import LOADING, Sandbox
+from casper_core.lua.values import clean, to_bytes
+from casper_core.schema import card_schema
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from casper_core.call import Call
+    from casper_core.layers import File
+
+NEEDS = ("read", "write", "run", "reach")
+
+
+class Tool:
+    """`spec` is the declaration's own entries, still as Lua values."""
+
+    def __init__(self, name: str, file: File, spec: dict[object, Any], sandbox: Sandbox) -> None:
+        self.name = name
+        self.file = file
+        self.hidden = bool(spec.get(b"hidden"))
+        self.run, self.surface, self.screen = (spec.get(key) for key in (b"run", b"surface", b"screen"))
+        self.needs_a_person = bool(self.surface or self.screen) and not spec.get(b"headless")
+        self.declared_needs = sandbox.values.from_lua(spec.get(b"needs")) or None
+        # A word that the harness does not know would lose the whole listing, and no word would skip its prompt.
+        self.needs = self.declared_needs if self.declared_needs in (None, *NEEDS) else "run"
+        self._spec = spec
+        self._sandbox = sandbox
+
+    def schema(self) -> dict[str, Any]:
+        try:
+            return card_schema(self._sandbox.values.from_lua(self._spec.get(b"parameters")))
+        except ValueError as error:
+            raise Failure(f"{self.file.path}: the schema of `{self.name}` is not JSON: {error}") from None
+
+    def card(self) -> dict[str, Any]:
+        description = self._spec.get(b"description")
+        if lua54.lua_type(description) == "function":
+            description = self._sandbox.run(description, limits=LOADING)
+        text = description.decode(errors="replace") if isinstance(description, bytes) else ""
+        card = {"name": clean(self.name), "description": text, "parameters": self.schema()}
+        return card | {"needs": self.needs} if self.needs else card
+
+
+class Registry:
+    def __init__(self, files: list[File], primitives: Mapping[str, str], call: Call) -> None:
+        self.files = files
+        self._current = self._printed = 0
+        # A file that fails may have changed anything, so the others start again in a new sandbox without it.
+        while True:
+            self.sandbox = Sandbox(primitives, call)
+            try:
+                self.sandbox.alarm.aside(self._load)
+                return
+            except (Failure, Stuck) as error:
+                files[self._current].set_aside("broken", str(error))
+
+    def _load(self) -> None:
+        sandbox = self.sandbox
+        set_loading = sandbox.prelude[b"set_loading"]
+        for index, file in enumerate(self.files):
+            if file.state != "loaded":
+                continue
+            try:
+                chunk = sandbox.compile(file.source, file.path)
+            except Failure as error:
+                file.set_aside("broken", str(error))
+                continue
+            sandbox.muted = index < self._printed
+            self._current, self._printed = index, max(self._printed, index + 1)
+            set_loading(index)
+            sandbox.run(chunk, limits=LOADING)
+        sandbox.muted = False
+        set_loading(None)
+
+    def find(self, name: str) -> Tool | None:
+        entry = self.sandbox.prelude[b"declared"][to_bytes(name)]
+        return entry and self._tool(name, entry)
+
+    def tools(self) -> list[Tool]:
+        """In the order of their last declaration."""
+        entries = sorted(self.sandbox.prelude[b"declared"].items(), key=lambda item: item[1][b"order"])
+        return [self._tool(name.decode(errors="surrogateescape"), entry) for name, entry in entries]
+
+    def rejections(self) -> list[tuple[File, str]]:
+        """Declarations that were left out of files that loaded."""
+        rejected = self.sandbox.prelude[b"rejected"].values()
+        return [(self.files[entry[b"file"]], self.sandbox.with_full_path(entry[b"why"])) for entry in rejected]
+
+    def complaints(self) -> list[str]:
+        return [file.why for file in self.files if file.why] + [why for _, why in self.rejections()]
+
+    def _tool(self, name: str, entry: Any) -> Tool:
+        spec = {key: value for key, value in entry[b"spec"].items() if isinstance(key, bytes)}
+        return Tool(name, self.files[entry[b"file"]], spec, self.sandbox)

@@ -1,0 +1,144 @@
+"""The path that every door takes: settings, registry, arguments checked, tool, cut."""
+
+from __future__ import annotations
+
+import os
+
+from casper_core import layers, places, storage
+from casper_core.call import Call
+from casper_core.caller import slot
+from casper_core.errors import Failure, Refusal
+from casper_core.registry import Registry
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from casper_core.caller import Caller
+    from casper_core.distribution import Distribution
+    from casper_core.registry import Tool
+    from casper_core.results import Result
+    from casper_core.settings import Settings
+
+SCREEN_TICK = 33
+_SURFACE_ROWS = 16
+
+
+class Runner:
+    """The declarations as they are now, loaded for one caller.
+
+    `give_up` is called on another thread, with the reason, when a tool is stuck beyond recall. It answers for the
+    tool and ends the process.
+    """
+
+    def __init__(
+        self,
+        distribution: Distribution,
+        settings: Settings,
+        caller: Caller,
+        cwd: str,
+        give_up: Callable[[str], object] | None = None,
+    ) -> None:
+        self.settings = settings
+        self.caller = caller
+        self.cwd = cwd
+        self.give_up = give_up
+        files = layers.read(distribution.tools, distribution.declarations, settings.load)
+        self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller))
+        for complaint in self.registry.complaints():
+            _warn(complaint)
+
+    def listed(self) -> list[Tool]:
+        return [tool for tool in self.registry.tools() if not tool.hidden and self.settings.is_listed(tool.name)]
+
+    def cards(self) -> list[dict[str, Any]]:
+        self.begin()
+        cards = []
+        for tool in self.listed():
+            try:
+                cards.append(tool.card())
+            except Failure as error:
+                _warn(f"`{tool.name}` is left out: {error}")
+        return cards
+
+    def find(self, name: str) -> Tool:
+        tool = self.registry.find(name)
+        if not tool or self.settings.is_off(name):
+            raise Refusal(f"no such tool: {name}")
+        return tool
+
+    def begin(self) -> Call:
+        """Start a call, and watch over it."""
+        call = Call(self.cwd, self.settings, self.caller)
+        self.registry.sandbox.serve(call)
+        if self.give_up:
+            self.registry.sandbox.alarm.watch(self.give_up)
+        return call
+
+    def run(self, name: str, args: object, answered: str | None = None) -> Result:
+        """The result of one call. Only a tool that is not there is a Refusal."""
+        from casper_core import results
+
+        tool = self.find(name)
+        if tool.hidden:
+            raise Refusal(f"no such tool: {name}")
+        call = self.begin()
+        try:
+            result = self._run(call, tool, args, answered)
+        except Failure as error:
+            result = {"said": str(error), "failed": True}
+        except ValueError as error:
+            result = {"said": f"{tool.file.path}: `{name}` returned what cannot be sent: {error}", "failed": True}
+        return results.finish(call, result)
+
+    def _run(self, call: Call, tool: Tool, args: object, answered: str | None) -> Result:
+        from casper_core import arguments, results
+
+        schema = tool.schema()
+        checked = arguments.check(schema, args)
+        checked.pop("answered", None)  # or the model could answer its own question
+        known = schema.get("properties", {})
+        if tool.file.bundled and (unknown := [f"`{name}`" for name in checked if name not in known]):
+            call.note(f"(ignored: {', '.join(unknown)}; {tool.name} takes {', '.join(known) or 'no arguments'})")
+        if answered is not None:
+            checked["answered"] = answered
+        if not os.path.isdir(call.cwd):
+            raise Failure(f"the call's `cwd` is not a directory: {call.cwd}")
+        if tool.needs in ("read", "write") and not call.settings.jailed and storage.names(f"{places.state()}/journal"):
+            from casper_core.change.journal import recover
+
+            recover(call)
+
+        sandbox = self.registry.sandbox
+        tick = SCREEN_TICK if tool.screen else None
+        if tool.run:
+            result = results.from_tool(sandbox.run(tool.run, checked), sandbox.values, call.settings.paint, tick)
+        elif not (tool.surface or tool.screen):
+            raise Failure(f"{tool.file.path}: `{tool.name}` declares no `run`")
+        elif answered is None:
+            wish = {"shown": "surface", "rows": _SURFACE_ROWS, "about": tool.name} | ({"tick": tick} if tick else {})
+            result = {"said": "", "shown": wish}
+        else:
+            result = {"said": ""}
+
+        kind = result.get("shown", {}).get("shown")
+        if kind == "surface":
+            self._leave_for_surface(call, tool)
+        elif kind != "ask" and answered is not None and not result["said"]:
+            result["said"] = answered or "done"  # a resumed call must say something
+        return result
+
+    def _leave_for_surface(self, call: Call, tool: Tool) -> None:
+        """The harness may spawn the surface with neither the settings nor the directory of this call."""
+        left = {"cwd": call.cwd, "settings": call.settings.values, "jailed": call.settings.jailed}
+        try:
+            self.caller.keep(slot("surface", tool.name), left)
+        except OSError as error:
+            raise Failure(f"cannot keep this call's state for its surface: {error}") from None
+
+
+def _warn(text: str) -> None:
+    from casper_core import stderr
+
+    stderr.warn(text)
