@@ -1,0 +1,3 @@
+from casper_cli.main import main
+
+main()

@@ -1,0 +1,43 @@
+"""Parse, dispatch to one verb, and turn every outcome into a reply."""
+
+from __future__ import annotations
+
+import _signal
+import gc
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+
+def main() -> NoReturn:
+    # Start-up makes many objects and no garbage, so the first collection can wait.
+    gc.set_threshold(50_000)
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+
+    from casper_core.errors import Failure, Refusal
+
+    from casper_cli.door import Door
+    from casper_cli.verbs import UNLISTED, VERBS
+
+    name, *words = sys.argv[1:] or ["help"]
+    door = Door(name, words)
+    try:
+        if name in ("help", "-h", "--help", "--version") or words in (["-h"], ["--help"]):
+            from casper_cli.usage import usage
+
+            door.print(usage(name))
+            door.exit()
+        verb = UNLISTED.get(name, name)
+        if verb not in VERBS:
+            raise Refusal(f"no such call: {name}")
+        door.answer(__import__(f"casper_cli.verbs.{verb.replace('-', '_')}", fromlist=["main"]).main(door))
+    except (Refusal, Failure) as error:
+        door.refuse(str(error))
+    except Exception as error:
+        if sys.flags.dev_mode:
+            sys.excepthook(type(error), error, error.__traceback__)
+            os._exit(1)
+        door.refuse(f"casper failed: {type(error).__name__}: {error}")

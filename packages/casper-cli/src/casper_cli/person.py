@@ -1,0 +1,95 @@
+"""A reply as a person at a terminal reads it."""
+
+from __future__ import annotations
+
+import os
+import re
+import textwrap
+from typing import Any
+
+from casper_core import jsontext
+
+_SGR = {
+    "muted": "90", "dim": "2", "title": "1", "path": "36", "ok": "32", "warn": "33", "error": "31", "added": "32",
+    "removed": "31", "marker": "36", "keyword": "35", "string": "32", "number": "33", "comment": "90", "type": "36",
+    "func": "34",
+}  # fmt: skip
+_COLUMNS = {
+    "verbs": ("verb", "about"),
+    "tools": ("name", "needs", "description"),
+    "needs": ("name", "kind", "default", "about"),
+    "acknowledge": ("acknowledged",),
+}
+_STATES = {"loaded": "ok", "found": "ok", "listed": "ok", "broken": "error", "held": "warn", "warning": "warn"}
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def render(verb: str, reply: dict[str, Any], fd: int) -> str:
+    rows = reply["result"]
+    if not reply["ok"]:
+        lines = [paint("error", reply["error"])]
+    elif verb in ("run", "play"):
+        lines = _result(rows[0])
+    elif verb == "doctor":
+        lines = [_finding(row) for row in rows]
+    elif verb == "configure":
+        lines = [paint("ok", f"set {name}") for name in rows[0]["set"]]
+        lines += [paint("error", f"refused {row['name']}: {row['why']}") for row in rows[0]["refused"]]
+    else:
+        lines = _table(_COLUMNS.get(verb) or tuple(rows[0]), rows, os.get_terminal_size(fd).columns or 80)
+    return "".join(f"{line}\n" for line in lines)
+
+
+def paint(role: str | None, text: str) -> str:
+    """Text from a file or a command must not be able to drive the terminal."""
+    text = _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+    return f"\x1b[{_SGR[role]}m{text}\x1b[0m" if text and role in _SGR and not os.environ.get("NO_COLOR") else text
+
+
+def painted(lines: list[list[dict[str, Any]]]) -> list[str]:
+    return ["".join(paint(span.get("role"), span["text"]) for span in line) for line in lines]
+
+
+def _result(result: dict[str, Any]) -> list[str]:
+    shown, said = result.get("shown", {}), result["said"].removesuffix("\n")
+    if shown.get("shown") == "surface":
+        return [paint("warn", "This tool draws a surface: use `casper play` in place of `casper run`.")]
+    if shown.get("shown") == "ask":
+        options = [paint(None, f"  {option['id']}: {option['label']}") for option in shown["options"]]
+        hint = paint("muted", "Use `casper play` in place of `casper run` to answer.")
+        return [*painted(shown.get("detail", [])), paint("title", shown["question"]), *options, hint]
+    if not shown.get("lines"):
+        return [paint("error" if result.get("failed") else None, said)] if said else []
+    # A closing remark, such as how to read on, is often only said.
+    seen = {"".join("".join(span["text"] for span in line).split()) for line in shown["lines"]}
+    last = said.rpartition("\n")[2]
+    remark = [] if any("".join(last.split()) in line for line in seen) else [paint("muted", last)]
+    return painted(shown["lines"]) + remark
+
+
+def _finding(row: dict[str, Any]) -> str:
+    state, why, path = row.get("state", row["kind"]), row.get("why", ""), row.get("path", "")
+    subject = [row.get("name", "").ljust(14) if "name" in row else "", "" if path and path in why else path]
+    words = [paint(None, word) for word in subject if word] + [paint("muted", why)]
+    return f"{row['kind']:<9}{paint(_STATES.get(state, 'muted'), f'{state:<9}')}{' '.join(words)}".rstrip()
+
+
+def _table(columns: tuple[str, ...], rows: list[dict[str, Any]], width: int) -> list[str]:
+    if not rows:
+        return [paint("muted", "nothing")]
+    cells = [list(columns), *([_cell(row.get(column, "")) for column in columns] for row in rows)]
+    widths = [max(len(row[index]) for row in cells) + 2 for index in range(len(columns) - 1)]
+    lines = []
+    for number, row in enumerate(cells):
+        lead = "".join(cell.ljust(size) for cell, size in zip(row, widths, strict=False))
+        first, *more = textwrap.wrap(row[-1], max(width - len(lead), 20), break_long_words=False) or [""]
+        if number:
+            lines.append(paint("path", lead[: len(row[0])]) + paint(None, lead[len(row[0]) :] + first))
+        else:
+            lines.append(paint("title", lead + first))
+        lines += [" " * len(lead) + paint(None, line) for line in more]
+    return lines
+
+
+def _cell(value: object) -> str:
+    return value if isinstance(value, str) else jsontext.dumps(value)

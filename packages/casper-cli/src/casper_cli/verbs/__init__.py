@@ -1,0 +1,17 @@
+"""One module a verb, imported when that verb is called. Each has `main(door) -> rows`, or prints its own output."""
+
+VERBS = {
+    "verbs": "list these verbs",
+    "tools": "list the tools, as cards for a model",
+    "run": "run one call from stdin, or `run <tool> name=value…`",
+    "surface": "`surface <tool>`: draw a tool's surface, in frames on stdin and stdout",
+    "needs": "list the settings",
+    "configure": "keep the settings on stdin, written as Lua, for this caller",
+    "acknowledge": "trust the installed packages as they are now",
+    "client": "there is no client library; use `run`",
+    "doctor": "say what loaded, what did not and why",
+    "play": "`play <tool> name=value…`: run a tool in this terminal, surfaces and questions included",
+    "mcp": "serve the tools to an MCP client on stdio; `--root DIR` is their directory",
+    "pi-extension": "print the path of the extension, for `pi -e`",
+}
+UNLISTED = {"lua-api": "client"}

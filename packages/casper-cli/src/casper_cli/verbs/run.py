@@ -1,0 +1,26 @@
+"""`casper run`."""
+
+from __future__ import annotations
+
+import os
+
+from casper_cli import request
+from casper_cli.wiring import open_runner
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from casper_cli.door import Door
+
+
+def main(door: Door) -> list[dict[str, Any]]:
+    tool, *words = door.words or [""]
+    if words:
+        call = request.from_words(tool, words)
+    else:
+        call = request.from_stream(tool or None, () if os.isatty(0) else door.chunks())
+    runner = open_runner(lambda why: door.answer([{"said": f"`{call.tool}` {why}", "failed": True}]), call.cwd)
+    result = runner.run(call.tool, call.args, call.answered)
+    result.pop("image", None)
+    return [result]

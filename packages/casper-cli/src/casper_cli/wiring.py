@@ -1,0 +1,51 @@
+"""What this command gives core: tools.lua, and the one table of optional packages."""
+
+from __future__ import annotations
+
+import os
+
+from casper_core.caller import Caller
+from casper_core.distribution import Distribution, Optional
+from casper_core.settings import Settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from casper_core.runner import Runner
+
+DISTRIBUTION = Distribution(
+    f"{os.path.dirname(__file__)}/tools.lua",
+    [
+        Optional(
+            "casper_screen",
+            {
+                "term.list": "casper_cli.terminals.primitives:list_terminals",
+                "term.start": "casper_cli.terminals.primitives:start",
+                "term.use": "casper_cli.terminals.primitives:use",
+            },
+        ),
+        Optional("casper_games", {"games.start": "casper_games:start"}),
+    ],
+)
+
+
+def open_runner(
+    give_up: Callable[[str], object],
+    cwd: str | None = None,
+    caller: Caller | None = None,
+    fallback: Settings | None = None,
+) -> Runner:
+    """The declarations, loaded with this process's settings. `fallback` holds those that the variable may override."""
+    from casper_core.runner import Runner
+
+    caller = caller or Caller.current()
+    settings = Settings.read(caller, DISTRIBUTION.settings, fallback)
+    return Runner(DISTRIBUTION, settings, caller, absolute(cwd or "."), give_up)
+
+
+def absolute(directory: str) -> str:
+    try:
+        return os.path.abspath(os.path.expanduser(directory))
+    except OSError:  # this process's own directory was deleted
+        return os.path.join(os.environ.get("PWD", "/nonexistent"), directory)
