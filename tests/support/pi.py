@@ -1,0 +1,57 @@
+"""A real Pi in a World, which knows no model but the scripted one."""
+
+import json
+import subprocess
+
+from support.model import Model
+from support.world import REPOSITORY, missing
+
+EXECUTABLE = REPOSITORY / ".cache/pi/bin/pi"
+MODELS = [{"id": "mock-sonnet", "reasoning": True, "input": ["text", "image"]}, {"id": "mock-haiku"}]
+
+
+class Pi:
+    """Puts `pi` on the world's PATH, with `mock/mock-sonnet` as its default. Use it in a `with`."""
+
+    def __init__(self, world, models=MODELS):
+        if not EXECUTABLE.exists():
+            missing("Pi is not installed; run scripts/install-pi")
+        self.world = world
+        self.model = Model()
+        self.directory = world.home / ".pi/agent"
+        provider = {"baseUrl": self.model.url, "api": "openai-completions", "apiKey": "dummy", "models": models}
+        self.write("models.json", {"providers": {"mock": provider}})
+        self.settings = {}
+        self.configure(defaultProvider="mock", defaultModel=models[0]["id"], retry={"enabled": False})
+        world.env |= {
+            "PATH": f"{EXECUTABLE.parent}:{world.env['PATH']}",
+            "PI_CODING_AGENT_DIR": str(self.directory),
+            "PI_OFFLINE": "1",
+            "PI_SKIP_VERSION_CHECK": "1",
+        }
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.model.close()
+
+    def write(self, name, value):
+        """A JSON file in Pi's agent directory."""
+        return self.world.write(self.directory / name, json.dumps(value))
+
+    def configure(self, **settings):
+        self.settings |= settings
+        self.write("settings.json", self.settings)
+
+    def run(self, *argv, env=None):
+        """`pi -p` to its end."""
+        return subprocess.run(
+            [EXECUTABLE, "-p", *argv],
+            cwd=self.world.cwd,
+            env=self.world.env | (env or {}),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
