@@ -1,0 +1,162 @@
+"""What each control and escape sequence means. An action takes the screen, and may return a reply."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from . import _modes as modes
+from . import _replies as replies
+from ._screen import Screen
+
+Action = Callable[..., str | None]
+
+_LARGEST_PARAMETER = 65535
+_MOST_TITLES = 10
+
+
+def _switch(screen: Screen, *numbers: int, sign: int, on: bool) -> None:
+    for number in numbers:
+        screen.switch(sign * number, on)
+
+
+def _save_modes(screen: Screen, *numbers: int) -> None:
+    screen.saved_modes |= {mode: screen.is_on(mode) for mode in numbers if mode in modes.KNOWN}
+
+
+def _restore_modes(screen: Screen, *numbers: int) -> None:
+    for mode in numbers:
+        if mode in screen.saved_modes and screen.saved_modes[mode] != screen.is_on(mode):
+            screen.switch(mode, screen.saved_modes[mode])
+
+
+def _shape_cursor(screen: Screen, shape: int) -> None:
+    screen.cursor_shape = shape
+
+
+def _window(screen: Screen, operation: int, subject: int) -> str | None:
+    """The title is never reported: that would let anything that is printed type at the program."""
+    if operation == 22 and subject != 1:
+        screen.titles = [*screen.titles, screen.title][-_MOST_TITLES:]
+    elif operation == 23 and subject != 1 and screen.titles:
+        screen.title = screen.titles.pop()
+    return replies.size(screen, operation) if operation in (18, 19) else None
+
+
+# C0 controls, and escapes without parameters.
+SIMPLE: dict[str, Action] = {
+    "\b": Screen.left,
+    "\t": Screen.tabs_forward,
+    "\n": Screen.linefeed,
+    "\v": Screen.linefeed,
+    "\f": Screen.linefeed,
+    "\r": Screen.carriage_return,
+    "\r\n": Screen.new_line,
+    "\x0e": partial(Screen.shift, slot=1),  # SO
+    "\x0f": partial(Screen.shift, slot=0),  # SI
+    "\x1b7": Screen.save_cursor,  # DECSC
+    "\x1b8": Screen.restore_cursor,  # DECRC
+    "\x1b=": partial(Screen.switch, mode=modes.APPLICATION_KEYPAD, on=True),  # DECKPAM
+    "\x1b>": partial(Screen.switch, mode=modes.APPLICATION_KEYPAD, on=False),  # DECKPNM
+    "\x1bD": Screen.index,  # IND
+    "\x1bE": Screen.new_line,  # NEL
+    "\x1bH": Screen.set_tab_stop,  # HTS
+    "\x1bM": Screen.reverse_index,  # RI
+    "\x1bN": partial(Screen.shift_once, slot=2),  # SS2
+    "\x1bO": partial(Screen.shift_once, slot=3),  # SS3
+    "\x1bc": Screen.reset,  # RIS
+    "\x1bn": partial(Screen.shift, slot=2),  # LS2
+    "\x1bo": partial(Screen.shift, slot=3),  # LS3
+    "\x1b#8": Screen.alignment_display,  # DECALN
+    **{
+        f"\x1b{introducer}{letter}": partial(Screen.designate, slot=slot, letter=letter)  # SCS
+        for slot, introducer in enumerate("()*+")
+        for letter in map(chr, range(0x30, 0x7F))
+    },
+}
+
+# By private marker, intermediates and final: the action, and the default of each parameter (None takes any number).
+_CSI: dict[str, tuple[Action, tuple[int, ...] | None]] = {
+    "@": (Screen.insert_cells, (1,)),  # ICH
+    "A": (Screen.up, (1,)),  # CUU
+    "B": (Screen.down, (1,)),  # CUD
+    "C": (Screen.cursor_forward, (1,)),  # CUF
+    "D": (Screen.left, (1,)),  # CUB
+    "E": (Screen.next_line, (1,)),  # CNL
+    "F": (Screen.previous_line, (1,)),  # CPL
+    "G": (Screen.cursor_to_column, (1,)),  # CHA
+    "H": (Screen.move_to, (1, 1)),  # CUP
+    "I": (Screen.tabs_forward, (1,)),  # CHT
+    "J": (Screen.erase_display, (0,)),  # ED
+    "K": (Screen.erase_line, (0,)),  # EL
+    "L": (Screen.insert_rows, (1,)),  # IL
+    "M": (Screen.delete_rows, (1,)),  # DL
+    "P": (Screen.delete_cells, (1,)),  # DCH
+    "S": (Screen.scroll_up, (1,)),  # SU
+    "T": (Screen.scroll_down, (1,)),  # SD
+    "X": (Screen.erase_cells, (1,)),  # ECH
+    "Z": (Screen.tabs_back, (1,)),  # CBT
+    "`": (Screen.cursor_to_column, (1,)),  # HPA
+    "a": (Screen.cursor_forward, (1,)),  # HPR
+    "b": (Screen.repeat, (1,)),  # REP
+    "c": (partial(replies.identity, reply="\x1b[?62;6;22c"), (0,)),  # DA1: a VT220 with selective erase and colour
+    "d": (Screen.move_to_row, (1,)),  # VPA
+    "e": (Screen.move_rows_on, (1,)),  # VPR
+    "f": (Screen.move_to, (1, 1)),  # HVP
+    "g": (Screen.clear_tab_stop, (0,)),  # TBC
+    "h": (partial(_switch, sign=-1, on=True), None),  # SM
+    "l": (partial(_switch, sign=-1, on=False), None),  # RM
+    "n": (replies.status, (0,)),  # DSR, CPR
+    "r": (Screen.set_region, (1, 0)),  # DECSTBM
+    "s": (Screen.save_cursor, ()),  # SCOSC
+    "t": (_window, (0, 0)),  # XTWINOPS
+    "u": (Screen.restore_cursor, ()),  # SCORC
+    " q": (_shape_cursor, (0,)),  # DECSCUSR
+    "!p": (Screen.soft_reset, ()),  # DECSTR
+    '"q': (Screen.protect, (0,)),  # DECSCA
+    "$p": (partial(replies.mode, private=False), (0,)),  # DECRQM
+    # DA2. From patch 277 on vim uses SGR mouse reports, and from 279 it would count on left and right margins.
+    ">c": (partial(replies.identity, reply="\x1b[>1;277;0c"), (0,)),
+    ">q": (partial(replies.identity, reply="\x1bP>|casper-screen\x1b\\"), (0,)),  # XTVERSION
+    "?J": (partial(Screen.erase_display, selective=True), (0,)),  # DECSED
+    "?K": (partial(Screen.erase_line, selective=True), (0,)),  # DECSEL
+    "?h": (partial(_switch, sign=1, on=True), None),  # DECSET
+    "?l": (partial(_switch, sign=1, on=False), None),  # DECRST
+    "?n": (replies.private_status, (0,)),  # DECXCPR
+    "?r": (_restore_modes, None),  # XTRESTORE
+    "?s": (_save_modes, None),  # XTSAVE
+    "?$p": (partial(replies.mode, private=True), (0,)),  # DECRQM
+}
+
+_CSI_PARTS = re.compile(r"([<-?]?)([0-9;]*)([ -/]*[@-~])")
+
+
+def _ignore(_: Screen) -> None:
+    pass
+
+
+def parse_csi(body: str) -> tuple[Action, tuple[int, ...]]:
+    """The action and arguments of `CSI body`. SGR is not among them: see _pen."""
+    parts = _CSI_PARTS.fullmatch(body)
+    if not parts or (name := parts[1] + parts[3]) not in _CSI:
+        return _ignore, ()
+    action, defaults = _CSI[name]
+    numbers = [min(int(digits or 0), _LARGEST_PARAMETER) for digits in parts[2].split(";")]
+    if defaults is None:
+        return action, tuple(numbers)
+    numbers += defaults[len(numbers) :]
+    return action, tuple([number or default for number, default in zip(numbers, defaults, strict=False)])
+
+
+def run_string(screen: Screen, introducer: str, body: str, end: str) -> str | None:
+    """Act on an OSC, DCS, SOS, PM or APC string. A reply to an OSC ends as the question did."""
+    if introducer == "P" and body.startswith("$q"):
+        return replies.setting(screen, body[2:])
+    if introducer == "]":
+        command, _, text = body.partition(";")
+        if command in ("0", "2"):
+            screen.set_title(re.sub(r"[\x00-\x1f\x7f-\x9f]", "", text))
+        elif command == "4":
+            return replies.indexed_colours(text.split(";"), end)
+        elif command in ("10", "11", "12"):
+            return replies.dynamic_colours(int(command), text.split(";"), end)
+    return None

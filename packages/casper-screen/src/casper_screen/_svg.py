@@ -1,0 +1,112 @@
+"""A snapshot as an SVG picture.
+
+Braille, blocks and plain box lines are drawn as shapes: fonts leave gaps between them, or lack them.
+"""
+
+import re
+from collections.abc import Iterator
+from html import escape
+from itertools import groupby
+
+from ._snapshot import Snapshot
+from ._style import BACKGROUND, FOREGROUND, RGB, Style
+from ._width import clusters, text_width
+
+_WIDTH, _HEIGHT = 9, 18  # of a cell
+_BASELINE = 14
+_MARGIN = 12
+_FONT = "font-family=\"'DejaVu Sans Mono',Menlo,Consolas,'Liberation Mono',monospace\" font-size=\"15\""
+_NOT_XML = re.compile("[\ufffe\uffff]")
+
+Box = tuple[float, float, float, float]  # left, top, width and height within a cell
+
+
+def _shapes() -> dict[str, list[Box]]:
+    w, h = _WIDTH, _HEIGHT
+    # Braille dots in the order of their bits. They are evenly spaced across cells, so that they work as pixels.
+    places = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
+    dots = [(x * w / 2 + 0.5, y * h / 4 + 0.5, w / 2 - 1, h / 4 - 1) for x, y in places]
+    quadrants = [(x, y, w / 2, h / 2) for y in (0, h / 2) for x in (0, w / 2)]
+    arms: list[Box] = [(0, 8, 5, 1), (4, 8, w - 4, 1), (4, 0, 1, 9), (4, 8, 1, h - 8)]  # left, right, up, down
+
+    def chosen(boxes: list[Box], bits: int) -> list[Box]:
+        return [box for bit, box in enumerate(boxes) if bits >> bit & 1]
+
+    return {
+        **{chr(0x2800 + bits): chosen(dots, bits) for bits in range(256)},
+        **{char: chosen(quadrants, bits) for bits, char in enumerate("▘▝▀▖▌▞▛▗▚▐▜▄▙▟█", 1)},
+        **{char: chosen(arms, bits) for bits, char in enumerate("╴╶─╵┘└┴╷┐┌┬│┤├┼", 1)},
+        **{char: [(0, h - h * n / 8, w, h * n / 8)] for n, char in enumerate("▁▂▃▄▅▆▇█", 1)},
+        **{char: [(0, 0, w * n / 8, h)] for n, char in enumerate("▏▎▍▌▋▊▉", 1)},
+    }
+
+
+_SHAPES = _shapes()
+
+
+def render(snapshot: Snapshot) -> str:
+    width, height = snapshot.cols * _WIDTH + 2 * _MARGIN, len(snapshot.rows) * _HEIGHT + 2 * _MARGIN
+    behind: list[str] = []
+    in_front: list[str] = []
+    for number, row in enumerate(snapshot.rows):
+        x, y = _MARGIN, _MARGIN + number * _HEIGHT
+        for text, style in row:
+            length = text_width(text) * _WIDTH
+            ink, paper = _colours(style)
+            if paper != BACKGROUND:
+                behind.append(_rect(x, y, length, _HEIGHT, paper))
+            if not style.hidden:
+                in_front += _run(text, style, x, y, ink)
+                rules = [_BASELINE + 2] * style.underline + [_HEIGHT // 2] * style.strike
+                in_front += [_rect(x, y + down, length, 1, ink) for down in rules]
+            x += length
+    if snapshot.cursor.visible:
+        x, y = _MARGIN + snapshot.cursor.col * _WIDTH, _MARGIN + snapshot.cursor.row * _HEIGHT
+        in_front.append(_rect(x, y, _WIDTH, _HEIGHT, FOREGROUND, ' opacity="0.5"'))
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
+        f' {_FONT} xml:space="preserve">',
+        _rect(0, 0, width, height, BACKGROUND, ' rx="6"'),
+        '<g shape-rendering="crispEdges">',
+        *behind,
+        "</g>",
+        *in_front,
+        "</svg>\n",
+    ]
+    return "\n".join(parts)
+
+
+def _run(text: str, style: Style, x: int, y: int, ink: RGB) -> Iterator[str]:
+    """ASCII goes a stretch at a time. Other glyphs may come from a font of another width, so each is placed alone."""
+    face = f' fill="{_hex(ink)}"' + ' font-weight="bold"' * style.bold + ' font-style="italic"' * style.italic
+    path = ""
+    for plain, group in groupby(clusters(_NOT_XML.sub("\ufffd", text)), lambda cluster: cluster[0].isascii()):
+        cells = list(group)
+        for piece, width in [("".join(char for char, _ in cells), len(cells))] if plain else cells:
+            if piece in _SHAPES:
+                path += "".join(f"M{x + dx:g} {y + dy:g}h{w:g}v{h:g}h-{w:g}z" for dx, dy, w, h in _SHAPES[piece])
+            elif words := piece.strip(" "):
+                left = x + piece.index(words) * _WIDTH
+                length = f' textLength="{len(words) * _WIDTH}"' if plain and len(words) > 1 else ""
+                yield f'<text x="{left}" y="{y + _BASELINE}"{face}{length}>{escape(words, quote=False)}</text>'
+            x += width * _WIDTH
+    if path:
+        yield f'<path fill="{_hex(ink)}" d="{path}"/>'
+
+
+def _colours(style: Style) -> tuple[RGB, RGB]:
+    ink, paper = style.fg_rgb or FOREGROUND, style.bg_rgb or BACKGROUND
+    if style.reverse:
+        ink, paper = paper, ink
+    if style.dim:
+        r, g, b = ((3 * front + 2 * back) // 5 for front, back in zip(ink, paper, strict=True))
+        ink = r, g, b
+    return ink, paper
+
+
+def _rect(x: int, y: int, width: int, height: int, fill: RGB, more: str = "") -> str:
+    return f'<rect x="{x}" y="{y}" width="{width}" height="{height}" fill="{_hex(fill)}"{more}/>'
+
+
+def _hex(rgb: RGB) -> str:
+    return "#" + bytes(rgb).hex()

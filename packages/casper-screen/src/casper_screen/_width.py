@@ -1,0 +1,52 @@
+"""How many cells a character takes."""
+
+TAIL = "\0"  # fills the second cell of a wide character
+MARK = "\1"  # comes before a character that has no cell, and joins the one before it
+
+_REMEMBERED = 8192
+
+
+def char_width(char: str) -> int:
+    """0, 1 or 2, a code point at a time, as the C library tells the programs that we run."""
+    if char < "\u0300":
+        return 1
+    from unicodedata import category
+
+    from wcwidth import wcwidth
+
+    # wcwidth measures these as parts of a cluster, and differently from one release to the next.
+    if category(char) == "Mc" or "\U0001f1e6" <= char <= "\U0001f1ff":
+        return 1
+    if "\U0001f3fb" <= char <= "\U0001f3ff":
+        return 2
+    return max(0, int(wcwidth(char)))
+
+
+class _Cells(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        char = chr(code)
+        cells = self[code] = (MARK + char, char, char + TAIL)[char_width(char)]
+        return cells
+
+
+# A table for str.translate, which then lays a whole run out in C.
+CELLS = _Cells()
+
+
+def text_width(text: str) -> int:
+    cells = text if text.isascii() else text.translate(CELLS)
+    return len(cells) - 2 * cells.count(MARK)
+
+
+def clusters(text: str) -> list[tuple[str, int]]:
+    """Each character with the marks that follow it, and its width."""
+    found: list[tuple[str, int]] = []
+    for char in text:
+        cells = CELLS[ord(char)]
+        if cells[0] != MARK:
+            found.append((char, len(cells)))
+        elif found:
+            found[-1] = (found[-1][0] + char, found[-1][1])
+    return found
