@@ -104,7 +104,7 @@ class Caller:
     def dismiss(self) -> None:
         """End all of the caller's work and forget its state."""
         if self.entries("jobs") or self.entries("terminals"):
-            from casper_core.work.berths import end_all
+            from casper_core.work.ledger import end_all
 
             end_all(self)
         if places.is_private(self._root):

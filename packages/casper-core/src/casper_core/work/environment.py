@@ -1,0 +1,44 @@
+"""The environment that programs get."""
+
+from __future__ import annotations
+
+import os
+
+from casper_core import caller, settings
+
+# These speak of this call. A casper started by the program must not take them for its own.
+_PRIVATE = (
+    caller.VARIABLE,
+    *settings.VARIABLES,
+    "CASPER_PARENT_MODEL",
+    "CASPER_PARENT_CONVERSATION",
+    "CASPER_AGENT_NOTICES",
+)
+# It fails, because an editor that does nothing would make `git rebase -i` go ahead.
+_NO_EDITOR = (
+    "sh -c 'echo \"casper: there is no terminal here for an editor. Give the text another way, "
+    "or use the term or screen tool.\" >&2; exit 1' sh"
+)
+# In place of the user's git configuration, yet yielding to whatever editor the command itself names.
+_GIT_EDITOR = 'eval "${GIT_EDITOR:-${VISUAL:-$EDITOR}}" \'"$@"\' #'
+
+
+def inherited() -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if name and name not in _PRIVATE}
+    if env.get("LC_CTYPE") == "C.UTF-8":  # which Python sets for itself under LANG=C
+        with open("/proc/self/environ", "rb") as file:
+            if b"LC_CTYPE=C.UTF-8" not in file.read().split(b"\0"):
+                del env["LC_CTYPE"]
+    return env
+
+
+def unattended() -> dict[str, str]:
+    """The inherited environment, changed so that nothing waits for a person."""
+    env = inherited()
+    for name in ("VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"):
+        env.pop(name, None)
+    given = env.get("GIT_CONFIG_COUNT", "")
+    count = int(given) if given.isascii() and given.isdigit() else 0
+    for index, key in enumerate(("core.editor", "sequence.editor"), count):
+        env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": _GIT_EDITOR}
+    return env | {"EDITOR": _NO_EDITOR, "GIT_CONFIG_COUNT": str(count + 2)}
