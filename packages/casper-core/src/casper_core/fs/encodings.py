@@ -6,7 +6,7 @@ import codecs
 
 
 class Encoding:
-    """`bom + data[len(bom):].decode(codec).encode(codec)` is the `data` that it was detected in."""
+    """What follows `bom`, decoded and encoded again with `codec` and `surrogateescape`, is the same bytes."""
 
     __slots__ = ("bom", "codec", "name")
 
@@ -15,10 +15,15 @@ class Encoding:
         self.codec = codec
         self.bom = bom
 
+    @property
+    def wide(self) -> bool:
+        return self.codec.startswith(("utf-16", "utf-32"))
+
 
 UTF_8 = Encoding("UTF-8", "utf-8")
-LATIN_1 = Encoding("Latin-1 (guessed)", "latin-1")
-WINDOWS_1252 = Encoding("Windows-1252 (guessed)", "cp1252")
+DAMAGED_UTF_8 = Encoding("UTF-8 with invalid bytes", "utf-8")
+LATIN_1 = Encoding("Latin-1, guessed", "latin-1")
+WINDOWS_1252 = Encoding("Windows-1252, guessed", "cp1252")
 
 # UTF-32LE's mark starts with UTF-16LE's, so it is tried first.
 _MARKED = (
@@ -45,12 +50,26 @@ def detect(data: bytes, whole: bool = True) -> Encoding | None:
     sample = data[:_SAMPLE]
     if len(sample) - len(sample.translate(None, _CONTROLS)) > 1 + len(sample) // 32:
         return None
-    return legacy(data)
+    return _guess(data)
 
 
-def legacy(data: bytes) -> Encoding:
-    """The likelier of the Western 8-bit encodings. They differ only where Latin-1 has control codes."""
-    disputed = data.translate(None, _NOT_C1)
+def settle(text: str, encoding: Encoding) -> tuple[str, Encoding]:
+    """`text`, from a file that began as `encoding`, read again if its surrogates show that it is not UTF-8."""
+    if text.isascii() or encoding.wide:
+        return text, encoding
+    data = text.encode("utf-8", "surrogateescape")
+    if data.decode("utf-8", "ignore") == text:
+        return text, encoding if encoding.codec == "utf-8" else UTF_8
+    encoding = _guess(data)
+    return data.decode(encoding.codec, "replace"), encoding
+
+
+def _guess(data: bytes) -> Encoding:
+    """The likeliest encoding of 8-bit text that is not valid UTF-8."""
+    valid = len(data.decode("utf-8", "ignore").encode())
+    if valid - len(data.decode("ascii", "ignore")) > len(data) - valid:  # 8-bit text seldom forms UTF-8 by chance
+        return DAMAGED_UTF_8
+    disputed = data.translate(None, _NOT_C1)  # the two differ only where Latin-1 has control codes
     return WINDOWS_1252 if disputed and _is_text(disputed, WINDOWS_1252, True) else LATIN_1
 
 
@@ -66,8 +85,8 @@ def _unmarked_utf_16(data: bytes, whole: bool) -> Encoding | None:
     sample = data[:_SAMPLE]
     even, odd = sample[::2], sample[1::2]
     for low, high, encoding in (
-        (even, odd, Encoding("UTF-16LE (no BOM)", "utf-16-le")),
-        (odd, even, Encoding("UTF-16BE (no BOM)", "utf-16-be")),
+        (even, odd, Encoding("UTF-16LE with no BOM", "utf-16-le")),
+        (odd, even, Encoding("UTF-16BE with no BOM", "utf-16-be")),
     ):
         narrow = bytes(byte for byte, above in zip(low, high, strict=False) if not above)
         evident = len(narrow) >= 3 and len(narrow) > len(low) * 0.6 and narrow.translate(None, _CONTROLS) == narrow

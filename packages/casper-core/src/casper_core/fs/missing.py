@@ -18,7 +18,7 @@ _MOST_COMPARED = 20_000
 
 def stand_in(call: Call, path: str) -> str:
     """The absolute path of the one entry that looks like `path`. Otherwise a failure that says where to look."""
-    found = look_alikes(call, path)
+    found = _look_alikes(call, path)
     if len(found) == 1:
         call.readable(found[0])
         call.note(f"({path} is spelled differently on disk; used {_spelled(call, found[0])})")
@@ -29,14 +29,14 @@ def stand_in(call: Call, path: str) -> str:
     raise Failure(f"{path} does not exist{_under_shell(call, path) or _near(call, path)}")
 
 
-def appearance(name: str) -> str:
+def _appearance(name: str) -> str:
     """The same for names that a reader cannot tell apart, or that a keyboard cannot."""
     if not name.isascii():
         name = _UNREADABLE.sub("\ufffd", unicodedata.normalize("NFKC", name.translate(_TYPED)))
     return name.strip()
 
 
-def look_alikes(call: Call, path: str) -> list[str]:
+def _look_alikes(call: Call, path: str) -> list[str]:
     """Every existing path that looks like `path`. At each step an exact name wins."""
     directory, parts = _deepest(call.absolute(path))
     found = [directory]
@@ -57,8 +57,8 @@ def _deepest(absolute: str) -> tuple[str, list[str]]:
 def _alike(call: Call, directory: str, wanted: str) -> list[str]:
     if os.path.lexists(os.path.join(directory, wanted)):
         return [wanted]
-    look = appearance(wanted)
-    return sorted(name for name in _names(call, directory) if appearance(name) == look)
+    look = _appearance(wanted)
+    return sorted(name for name in _names(call, directory) if _appearance(name) == look)
 
 
 def _names(call: Call, directory: str) -> list[str]:
@@ -109,8 +109,8 @@ def _similar(wanted: str, names: list[str]) -> list[str]:
     """Names that differ in case or extension, then those a slip of the hand away."""
     wanted = wanted.casefold()
     stem = os.path.splitext(wanted)[0]
-    names = sorted(name for name in names if name.casefold()[:1] in wanted or len(names) <= _MOST_COMPARED)
-    folded = {name.casefold(): name for name in names[:_MOST_COMPARED]}
-    close = difflib.get_close_matches(wanted, folded, _MOST_NAMED, cutoff=0.7)
+    names = sorted(names)[:_MOST_COMPARED]
+    folded = {name.casefold(): name for name in names}
+    close = difflib.get_close_matches(wanted, folded, _MOST_NAMED, cutoff=0.65)
     same_stem = [name for name in names if os.path.splitext(name.casefold())[0] == stem]
     return list(dict.fromkeys([*same_stem, *(folded[name] for name in close)]))[:_MOST_NAMED]

@@ -10,14 +10,14 @@ if TYPE_CHECKING:
 
 MOST_CHARACTERS = 1 << 20
 MOST_LINES = 20_000
-MOST_SPANS = 100_000
+MOST_PIECES = 100_000
 
 
 def paint(text: str, runs: Callable[[str], Iterable[Run]], tab: int = 4) -> dict[str, object]:
     """The `shown` for `text`, which `runs` divides into roles. Past the limits above, a last line says so."""
-    lines: list[list[dict[str, str]]] = [[]]
+    lines: list[list[tuple[str, list[str]]]] = [[]]
     cut = len(text) > MOST_CHARACTERS
-    column = spans = 0
+    column = pieces_seen = 0
     for role, run in runs(text[:MOST_CHARACTERS].replace("\r\n", "\n")):
         for index, piece in enumerate(run.split("\n", MOST_LINES + 1)):
             if index:
@@ -29,19 +29,22 @@ def paint(text: str, runs: Callable[[str], Iterable[Run]], tab: int = 4) -> dict
                 piece = _drawable(piece, column % tab, tab)
             column += len(piece)
             line = lines[-1]
-            if line and line[-1]["role"] == role:
-                line[-1]["text"] += piece
+            if line and line[-1][0] == role:
+                line[-1][1].append(piece)
             else:
-                line.append({"role": role, "text": piece})
-            spans += 1
-        if len(lines) > MOST_LINES + 1 or spans > MOST_SPANS:
+                line.append((role, [piece]))
+            pieces_seen += 1
+        if len(lines) > MOST_LINES + 1 or pieces_seen > MOST_PIECES:
             cut = True
             break
     if not lines[-1]:
         lines.pop()
     if cut or len(lines) > MOST_LINES:
-        lines[MOST_LINES:] = [[{"role": "muted", "text": "… the rest is too long to show"}]]
-    return {"shown": "painted", "lines": lines}
+        lines[MOST_LINES:] = [[("muted", ["… the rest is too long to show"])]]
+    return {
+        "shown": "painted",
+        "lines": [[{"role": role, "text": "".join(pieces)} for role, pieces in line] for line in lines],
+    }
 
 
 def _drawable(piece: str, column: int, tab: int) -> str:

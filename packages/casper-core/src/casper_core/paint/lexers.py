@@ -1,0 +1,88 @@
+"""A Pygments lexer for one text, made in a fraction of the usual time.
+
+Pygments' own lookup compiles a pattern for every file type that it knows and searches for plugins. Its lexers then
+compile every keyword and every Unicode letter. Both cost several times a whole call, so the lookup here compares names
+directly, and the lexer is given only the words and letters that occur in the text.
+"""
+
+import fnmatch
+import os
+import re
+import sys
+
+from pygments import unistring
+from pygments.lexer import Lexer, RegexLexer, words
+from pygments.lexers._mapping import LEXERS
+
+# Where several lexers claim a name and the first by alphabet is not the one that people mean.
+_PREFERRED = {
+    ".h": "CLexer",
+    ".hh": "CppLexer",
+    ".html": "HtmlLexer",
+    ".inc": "PhpLexer",
+    ".m": "ObjectiveCLexer",
+    ".pl": "PerlLexer",
+    ".R": "SLexer",
+    ".r": "SLexer",
+    ".S": "GasLexer",
+    ".s": "GasLexer",
+    ".sql": "SqlLexer",
+    ".t": "PerlLexer",
+    ".v": "VerilogLexer",
+    ".xml": "XmlLexer",
+}
+_INTERPRETERS = {"node": "javascript", "dash": "sh"}
+
+
+def lexer_name(path: str, text: str) -> str | None:
+    """By the file's name, else by its `#!` line. None for plain text."""
+    name = os.path.basename(path)
+    found = _by_name(name) or _by_name(name.lower()) or _by_interpreter(text)
+    return None if found == "TextLexer" else found
+
+
+def _by_name(name: str) -> str | None:
+    extension = name[name.rfind(".") :] if "." in name else ""
+    if extension in _PREFERRED:
+        return _PREFERRED[extension]
+    for wanted in (name, "*" + extension):
+        for lexer, (_, _, _, patterns, _) in LEXERS.items():
+            if wanted in patterns:
+                return lexer
+    for lexer, (_, _, _, patterns, _) in LEXERS.items():
+        for pattern in patterns:
+            fixed = max(re.split(r"\*|\[.*?\]", pattern), key=len)
+            if fixed in name and fnmatch.fnmatchcase(name, pattern):
+                return lexer
+    return None
+
+
+def _by_interpreter(text: str) -> str | None:
+    line = re.match(r"#! *\S*/(?:env +(?:-\S+ +)*)?([a-z]+)", text[:200])
+    alias = _INTERPRETERS.get(line[1], line[1]) if line else None
+    return next((lexer for lexer, (_, _, aliases, _, _) in LEXERS.items() if alias in aliases), None)
+
+
+def lexer_for(name: str, text: str) -> Lexer:
+    module = LEXERS[name][0]
+    __import__(module)
+    general: type[Lexer] = getattr(sys.modules[module], name)
+    if not issubclass(general, RegexLexer):
+        return general()
+
+    folded = text.casefold()
+    letters = [] if text.isascii() else [letter for letter in set(text) if not letter.isascii()]
+    starts = "A-Z_a-z" + "".join(letter for letter in letters if letter.isidentifier())
+    continues = "0-9A-Z_a-z" + "".join(letter for letter in letters if f"a{letter}".isidentifier())
+
+    def compile_rule(rule: str | words, flags: int, state: str) -> object:
+        if isinstance(rule, words):
+            present = [word for word in rule.words if word.casefold() in folded]
+            rule = words(present or list(rule.words)[:1], rule.prefix, rule.suffix)
+        pattern = rule if isinstance(rule, str) else rule.get()  # type: ignore[no-untyped-call]
+        pattern = pattern.replace(unistring.xid_continue, continues).replace(unistring.xid_start, starts)
+        return re.compile(pattern, flags).match
+
+    # Should Pygments rename this hook, the lexer is slower but still right.
+    narrowed: type[Lexer] = type(name, (general,), {"_process_regex": staticmethod(compile_rule)})
+    return narrowed()

@@ -1,0 +1,104 @@
+"""Searching the contents of files without ripgrep."""
+
+from __future__ import annotations
+
+from casper_core.errors import Failure
+from casper_core.fs.encodings import UTF_8, settle
+from casper_core.fs.textfile import TextFile
+from casper_core.search import walk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from casper_core.search.pattern import Pattern
+    from casper_core.search.scope import Scope
+
+_LONGEST_LINE = 64 << 20
+
+
+class BuiltIn:
+    """Has the methods of `Ripgrep`, and gives the same answers."""
+
+    def __init__(self, scope: Scope, pattern: Pattern) -> None:
+        self._scope = scope
+        self._pattern = pattern
+        self._search = pattern.compile().search
+
+    def count(self, counts: dict[str, int]) -> None:
+        for path in walk.files(self._scope):
+            if found := self.count_in(path):
+                counts[path] = found
+
+    def count_in(self, path: str) -> int:
+        try:
+            return sum(1 for _ in self._matches(path))
+        except _Binary:
+            return 0
+        except (Failure, OSError) as error:
+            self._scope.skip(f"{path}: {str(error).rpartition(': ')[2]}")
+            return 0
+
+    def place(self, paths: list[str], most: int, places: dict[str, list[tuple[int, int]]]) -> None:
+        for path in paths:
+            try:
+                for line, before in self._matches(path):
+                    places.setdefault(path, []).append((line, len(before.encode("utf-8", "surrogateescape"))))
+                    if len(places[path]) == most:
+                        break
+            except (_Binary, Failure, OSError):
+                self._scope.skip(f"{path}: it changed during the search")
+
+    def _matches(self, path: str) -> Iterator[tuple[int, str]]:
+        """The number of each matching line, and its text before the match."""
+        line = 1
+        for raw in self._passages(path):
+            text = self._readable(raw) if path == self._scope.named else raw
+            counted = start = 0
+            # Searching many lines at once is far quicker, but such a match may span lines: each is checked alone.
+            while start < len(text):
+                if not self._pattern.looks_around:
+                    if not (candidate := self._search(text, start)):
+                        break
+                    start = text.rfind("\n", 0, candidate.start()) + 1
+                if (end := text.find("\n", start)) < 0:
+                    break
+                if match := self._search(text[start:end]):
+                    line += text.count("\n", counted, start)
+                    counted = start
+                    yield line, raw[start : start + match.start()]
+                start = end + 1
+            line += text.count("\n", counted)
+
+    def _passages(self, path: str) -> Iterator[str]:
+        """The file as runs of whole lines, each with its newline."""
+        named = path == self._scope.named
+        with TextFile(self._scope.root + path, path) as file:
+            if file.looks_binary and not named:
+                raise _Binary
+            held: list[str] = []
+            for block in file.blocks(file.start):
+                if "\0" in block and not named:
+                    raise _Binary
+                lines, newline, rest = block.rpartition("\n")
+                if newline:
+                    yield self._plain("".join([*held, lines, newline]))
+                    held.clear()
+                held.append(rest)
+                if len(held) * len(block) > _LONGEST_LINE:
+                    raise Failure("it has a line too long to search without ripgrep")
+            if last := "".join(held):
+                yield self._plain(last + "\n")
+
+    @staticmethod
+    def _readable(raw: str) -> str:
+        """In its own 8-bit encoding, where that keeps every character in its place."""
+        text, _ = settle(raw, UTF_8)
+        return text if len(text) == len(raw) else raw
+
+    def _plain(self, text: str) -> str:
+        return text.replace("\r\n", "\n") if self._pattern.crlf and "\r" in text else text
+
+
+class _Binary(Exception):
+    pass

@@ -1,0 +1,47 @@
+"""A limit on time that also interrupts a regular expression. It works on the main thread only."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]  # `signal` imports enum, which is slow
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
+
+class _Expired(BaseException):
+    """Not an Exception, so that no library swallows it."""
+
+
+class Deadline:
+    """Leaves its `with` block after so many seconds, and sets `expired`. An alarm that was already set is put back."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = min(max(seconds, 0.001), 86_400)
+        self._running = False
+        self.expired = False
+
+    def __enter__(self) -> Deadline:
+        self._outer, self._interval = _signal.setitimer(_signal.ITIMER_REAL, 0)
+        self._handler = _signal.signal(_signal.SIGALRM, self._expire)
+        self._started = time.monotonic()
+        self._running = True
+        _signal.setitimer(_signal.ITIMER_REAL, self._seconds)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        self._running = False
+        _signal.setitimer(_signal.ITIMER_REAL, 0)
+        _signal.signal(_signal.SIGALRM, self._handler)
+        if self._outer:
+            left = self._outer - (time.monotonic() - self._started)
+            _signal.setitimer(_signal.ITIMER_REAL, max(left, 0.001), self._interval)
+        self.expired = kind is _Expired
+        return self.expired
+
+    def _expire(self, _number: int, frame: FrameType | None) -> None:
+        if frame and frame.f_code in (Deadline.__enter__.__code__, Deadline.__exit__.__code__):
+            _signal.setitimer(_signal.ITIMER_REAL, 0.001 * self._running)  # outside the block nothing would catch it
+        else:
+            raise _Expired

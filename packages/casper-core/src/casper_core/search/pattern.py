@@ -1,0 +1,80 @@
+"""One pattern, spelled for ripgrep and for Python, so that both match the same lines."""
+
+from __future__ import annotations
+
+import re
+
+from casper_core.errors import Failure
+
+_TOKEN = re.compile(r"\\[xu]\{[0-9a-fA-F]{1,6}\}|\\.|\[:[a-z]+:\]|\[\^?\]?|\(\?<(?![=!])|.", re.DOTALL)
+_SPECIAL = frozenset("\\.+*?()|[]{}^$#&-~")
+_PLAIN = frozenset("!\"%',/:;=@_`")
+_FOR_PYTHON = {r"\A": "^", r"\z": "$", r"\Z": "$", r"\<": r"\b(?=\w)", r"\>": r"\b(?<=\w)", "(?<": "(?P<"}
+_CLASSES = {
+    "[:alnum:]": "0-9A-Za-z",
+    "[:alpha:]": "A-Za-z",
+    "[:ascii:]": r"\x00-\x7f",
+    "[:blank:]": r" \t",
+    "[:cntrl:]": r"\x00-\x1f\x7f",
+    "[:digit:]": "0-9",
+    "[:graph:]": "!-~",
+    "[:lower:]": "a-z",
+    "[:print:]": " -~",
+    "[:punct:]": r"!-/:-@\[-`{-~",
+    "[:space:]": r" \t-\r",
+    "[:upper:]": "A-Z",
+    "[:word:]": "0-9A-Za-z_",
+    "[:xdigit:]": "0-9A-Fa-f",
+}
+
+
+class Pattern:
+    def __init__(self, text: str, literal: bool, ignore_case: bool) -> None:
+        self.ignore_case = ignore_case
+        if literal:
+            self._tokens = ["\\" + character if character in _SPECIAL else character for character in text]
+        else:
+            self._tokens = _TOKEN.findall(text)
+        if any(token in ("\n", r"\n") and not in_set for token, in_set in self._placed()):
+            raise Failure("a pattern cannot hold a newline: grep matches one line at a time. Use `context` to see more")
+        # A line's CR is not part of it, unless that is what is being looked for.
+        self.crlf = not any(token in ("\r", r"\r") and not in_set for token, in_set in self._placed())
+        self.looks_around = any(mark in text for mark in ("(?!", "(?<!"))
+
+    def for_ripgrep(self) -> str:
+        """Older versions refuse a backslash before punctuation that needs none."""
+        return "".join(token[1] if token[0] == "\\" and token[1:] in _PLAIN else token for token in self._tokens)
+
+    def compile(self) -> re.Pattern[str]:
+        source = "".join(_for_python(token, in_set) for token, in_set in self._placed())
+        try:
+            return re.compile(source, re.MULTILINE | (re.IGNORECASE if self.ignore_case else 0))
+        except (re.error, ValueError, OverflowError, RecursionError) as error:
+            why = getattr(error, "msg", "it is too large")
+            if why in (r"bad escape \p", r"bad escape \P"):
+                why = r"\p{…} needs ripgrep, and a class that it knows"
+            raise Failure(
+                f"the pattern is not a valid regular expression: {why}. "
+                "Escape special characters with a backslash, or set `literal` to search for the exact text"
+            ) from None
+
+    def _placed(self) -> list[tuple[str, bool]]:
+        """Each token, and whether it is inside `[…]`."""
+        placed, in_set = [], False
+        for token in self._tokens:
+            placed.append((token, in_set))
+            in_set = not _ends_set(token) if in_set else token[0] == "[" and token not in _CLASSES
+        return placed
+
+
+def _ends_set(token: str) -> bool:
+    return token in ("]", "[]", "[^]")
+
+
+def _for_python(token: str, in_set: bool) -> str:
+    if token.startswith((r"\x{", r"\u{")):
+        return rf"\U{token[3:-1]:0>8}"
+    if not in_set:
+        return _FOR_PYTHON.get(token, token)
+    # Python warns on stderr about a bare `[`, `||` and the like in a set.
+    return _CLASSES.get(token) or ("\\" + token if token[0] in "[|&~" else token)
