@@ -1,0 +1,133 @@
+// Starting casper's executables, reading them and stopping them.
+
+import { spawn, spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { environment } from "./environment.js";
+
+// casper gives a command one second between TERM and KILL, then answers with what it had printed.
+const GRACE_MS = 3000;
+const BLOCKING_MS = 10_000;
+const MAX_COMPLAINT = 4096;
+
+export class Programs {
+  #scripts;
+  #python;
+  #running = new Set();
+
+  /** `scripts` is the directory of the executables, and `python` runs them where their own first line might not. */
+  constructor({ scripts = guessScripts(), python } = {}) {
+    this.#scripts = scripts;
+    this.#python = python;
+  }
+
+  /** `onLine` gets each line of the program's stdout. */
+  start(name, words, ctx, onLine) {
+    const child = spawn(...this.#command(name, words), { cwd: existing(ctx?.cwd), env: environment(ctx) });
+    const program = new Program(name, child, onLine);
+    this.#running.add(program);
+    program.ended.then(() => this.#running.delete(program));
+    return program;
+  }
+
+  /** The rows of one verb's reply, and what it said on stderr. A refusal is thrown. */
+  async reply(words, { request, ctx, signal } = {}) {
+    let output = "";
+    const program = this.start("casper", words, ctx, (line) => (output = line));
+    const stop = () => program.stop();
+    signal?.addEventListener("abort", stop);
+    program.finish(request);
+    const ending = await program.ended;
+    signal?.removeEventListener("abort", stop);
+    return { rows: rowsOf(output, signal?.aborted ? "Aborted." : ending), complaints: program.complaints };
+  }
+
+  /** The rows of a reply, for the one place where Pi cannot await them. */
+  rowsNow(words, request) {
+    const options = { input: JSON.stringify(request), encoding: "utf8", timeout: BLOCKING_MS, maxBuffer: Infinity };
+    const done = spawnSync(...this.#command("casper", words), options);
+    return rowsOf(done.stdout, `casper did not answer: ${done.error?.message ?? done.stderr}`);
+  }
+
+  stopAll() {
+    for (const program of this.#running) program.stop();
+  }
+
+  #command(name, words) {
+    const file = join(this.#scripts, name);
+    return this.#python ? [this.#python, [file, ...words]] : [file, words];
+  }
+}
+
+class Program {
+  #child;
+  #stderr = "";
+
+  constructor(name, child, onLine) {
+    this.#child = child;
+    let partial = "";
+    // Not readline, which also splits at U+2028.
+    child.stdout.setEncoding("utf8").on("data", (chunk) => {
+      const lines = chunk.split("\n");
+      lines[0] = partial + lines[0];
+      partial = lines.pop();
+      for (const line of lines) onLine(line);
+    });
+    child.stderr.setEncoding("utf8").on("data", (chunk) => (this.#stderr = (this.#stderr + chunk).slice(-MAX_COMPLAINT)));
+    child.stdin.on("error", () => {}); // it has gone, and `ended` says how
+
+    /** How it ended, as a sentence for when that was too early. */
+    this.ended = new Promise((resolve) => {
+      child.on("error", (error) => resolve(`${name} could not be started (${error.message}); is it still installed?`));
+      child.on("close", (status, signal) => {
+        const how = signal ? `was killed by ${signal}` : `ended with status ${status}`;
+        resolve(`${name} ${how} before it had answered. ${this.complaints}`.trim());
+      });
+    });
+  }
+
+  get complaints() {
+    return this.#stderr.trim();
+  }
+
+  send(value) {
+    this.#child.stdin.write(`${JSON.stringify(value)}\n`);
+  }
+
+  /** Close its stdin, after one last value if there is one. */
+  finish(value) {
+    if (value) this.send(value);
+    this.#child.stdin.end();
+  }
+
+  stop() {
+    this.#child.kill("SIGTERM");
+    setTimeout(() => this.#child.kill("SIGKILL"), GRACE_MS).unref();
+  }
+}
+
+export function parsed(line) {
+  try {
+    return JSON.parse(line) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function rowsOf(output, otherwise) {
+  const reply = parsed(output);
+  if (!reply?.ok) throw new Error(reply?.error ?? otherwise);
+  return reply.result;
+}
+
+/** From PREFIX/lib/pythonX.Y/site-packages/casper_cli/pi to PREFIX/bin. Failing that, PATH is searched. */
+function guessScripts() {
+  const scripts = fileURLToPath(new URL("../../../../../bin", import.meta.url));
+  return existsSync(join(scripts, "casper")) ? scripts : "";
+}
+
+/** Node blames the program for a missing directory; casper, given it in the call, names the real cause. */
+function existing(directory) {
+  return directory && existsSync(directory) ? directory : undefined;
+}

@@ -1,0 +1,80 @@
+// How calls, results and notices look in Pi's transcript.
+
+import { Box, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { clip, linesOf, paint, visible } from "./paint.js";
+
+const CALL_ROWS = 3;
+const RESULT_ROWS = 12;
+const LAST_ROWS = 4; // a command's verdict is at its end
+
+/** The name, the first required argument bare, and the others as `name=value`. Bulky ones wait for expansion. */
+export function callView({ name, parameters }, args, theme, { expanded, keyHint }) {
+  const given = Object.entries(args ?? {}).map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]);
+  const subject = given.find(([key]) => key === parameters.required?.[0]);
+  const [first = [], ...rest] = linesOf(subject?.[1], "path");
+  const others = given
+    .filter((entry) => entry !== subject && entry[1] !== undefined)
+    .map(([key, text]) => ({ role: "muted", text: visible(` ${key}=${expanded ? text : glimpse(text)}`) }));
+  const lines = [[{ role: "title", text: first.length ? `${name} ` : name }, ...first], ...rest];
+  lines.at(-1).push(...others);
+  return new Lines(lines, theme, expanded ? undefined : { rows: CALL_ROWS, last: 0, keyHint });
+}
+
+/** A partial result is the detail of a question, which is never folded: the person is about to decide on it. */
+export function resultView({ content, details }, { expanded, isPartial }, theme, { isError, keyHint }) {
+  const said = content.flatMap((part) => part.text ?? []).join("\n");
+  const lines = details?.lines?.length ? details.lines : linesOf(said, isError ? "error" : "muted");
+  return new Lines(lines, theme, expanded || isPartial ? undefined : { rows: RESULT_ROWS, last: LAST_ROWS, keyHint });
+}
+
+export function noticeView({ content }, { expanded, outputPad, keyHint }, theme) {
+  const box = new Box(outputPad, 1, (text) => theme.bg("customMessageBg", text));
+  const fold = expanded ? undefined : { rows: RESULT_ROWS, last: 0, keyHint };
+  box.addChild(new Lines(linesOf(content, "text"), theme, fold));
+  return box;
+}
+
+function glimpse(text) {
+  const [start] = text.match(/^.{0,40}/u);
+  return start === text ? text : `${start}…`;
+}
+
+/** Painted lines, wrapped. With `fold`, at most `rows` of them, the `last` few taken from the end. */
+class Lines {
+  #lines;
+  #theme;
+  #fold;
+  #drawn;
+
+  constructor(lines, theme, fold) {
+    this.#lines = lines;
+    this.#theme = theme;
+    this.#fold = fold;
+  }
+
+  render(width) {
+    if (this.#drawn?.width !== width) this.#drawn = { width, rows: this.#rows(width).map((row) => clip(row, width)) };
+    return this.#drawn.rows;
+  }
+
+  invalidate() {
+    this.#drawn = undefined;
+  }
+
+  #rows(width) {
+    const lines = this.#lines;
+    const painted = (line) => paint(line, this.#theme);
+    const wrapped = (line) => wrapTextWithAnsi(painted(line), Math.max(width, 1));
+    if (!this.#fold) return lines.flatMap(wrapped);
+
+    const { rows, last, keyHint } = this.#fold;
+    if (lines.length <= rows) return lines.flatMap((line) => atMost(Math.floor(rows / lines.length), wrapped(line)));
+    const first = rows - last - 1;
+    const more = this.#theme.fg("muted", `… ${lines.length - first - last} more lines, `) + keyHint("app.tools.expand", "to expand");
+    return [...lines.slice(0, first).map(painted), more, ...lines.slice(lines.length - last).map(painted)];
+  }
+}
+
+function atMost(count, rows) {
+  return rows.length <= count ? rows : [...rows.slice(0, count - 1), `${rows[count - 1]} …`];
+}
