@@ -3,6 +3,375 @@
 -- They use only the `casper.*` API that any plugin has. To change one, copy its declaration into
 -- ~/.config/casper/after/plugin/ and edit it there: the last declaration of a name wins.
 
+-- Reading -------------------------------------------------------------------------------------------------------------
+
+-- What a program's colours mean. A bright colour (9 to 14) that is not listed counts as its plain one.
+casper.theme = { [1] = "error", [2] = "ok", [3] = "warn", [4] = "path", [5] = "keyword", [6] = "type", [8] = "muted" }
+
+do
+  local CAT_LINES, CAT_KB = 2000, 50
+  local LS_ENTRIES, FIND_PATHS, GREP_MATCHES, GREP_WIDTH, SEARCH_SECONDS = 1000, 1000, 200, 400, 20
+  local IMAGES = { ["image/png"] = true, ["image/jpeg"] = true, ["image/gif"] = true, ["image/webp"] = true }
+  local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r" }
+
+  local function counted(count, one, many) return count .. " " .. (count == 1 and one or many or one .. "s") end
+
+  -- A name may hold a line break, and must not pass for two names.
+  local function one_line(name) return (name:gsub("[\r\n]", ESCAPES)) end
+
+  -- A reply that is built a line at a time, for the model and for the person alike.
+  local Reply = {}
+  Reply.__index = Reply
+
+  local function new_reply() return setmetatable({ said = {}, lines = {} }, Reply) end
+
+  -- Takes a role and its text, then another role and its text, and so on.
+  function Reply:add(...)
+    local given, text, spans = { ... }, "", {}
+    for i = 1, #given, 2 do
+      text = text .. given[i + 1]
+      spans[#spans + 1] = casper.paint.wanted and { role = given[i], text = given[i + 1] } or nil
+    end
+    self.said[#self.said + 1], self.lines[#self.lines + 1] = text, spans
+  end
+
+  function Reply:note(format, ...) self:add("muted", "(" .. format:format(...) .. ")") end
+
+  function Reply:result(failed)
+    return { said = table.concat(self.said, "\n"), shown = { shown = "painted", lines = self.lines }, failed = failed }
+  end
+
+  local function cat_binary(path, file)
+    local reply = new_reply()
+    reply:add("path", path, "text", (" is binary: %s (%s), %s"):format(file.kind, file.media, counted(file.size, "byte")))
+    local result = reply:result()
+    result.image = IMAGES[file.media] and { path = file.path, media = file.media } or nil
+    return result
+  end
+
+  local function how_to_go_on(file)
+    local next = file.next
+    if next.column then
+      return ("(line %d is longer; continue with offset=%d column=%d)"):format(file.last, next.offset, next.column)
+    end
+    local total = file.lines and counted(file.lines, "line") or counted(file.size, "byte")
+    return ("(lines %d to %d of a file of %s; continue with offset=%d)"):format(file.first, file.last, total, next.offset)
+  end
+
+  casper.tool("cat", {
+    description = ("Read a file, up to %d lines or %d KB at a time."):format(CAT_LINES, CAT_KB),
+    needs = "read",
+    parameters = {
+      type = "object",
+      properties = {
+        path = { type = "string" },
+        offset = { type = "integer", description = "First line, from 1; negative counts from the end" },
+        limit = { type = "integer", minimum = 1, description = "Most lines" },
+        column = { type = "integer", minimum = 0, description = "First character, to continue inside a long line" },
+      },
+      required = { "path" },
+    },
+    run = function(args)
+      local file = casper.must(casper.fs.read(args.path, {
+        offset = args.offset,
+        column = args.column,
+        limit = math.min(args.limit or CAT_LINES, CAT_LINES),
+        max_bytes = CAT_KB * 1024,
+      }))
+      if file.binary then return cat_binary(args.path, file) end
+
+      local said, shown, notes = file.text, casper.paint.code(file.text, file.path), {}
+      if file.encoding ~= "UTF-8" then notes[#notes + 1] = "(encoding: " .. file.encoding .. ")" end
+      if file.next then notes[#notes + 1] = how_to_go_on(file) end
+      for _, note in ipairs(notes) do
+        said = said .. (said:sub(-1) == "\n" and "" or "\n") .. note
+        if casper.paint.wanted then table.insert(shown.lines, { { role = "muted", text = note } }) end
+      end
+      return { said = said, shown = shown }
+    end,
+  })
+
+  casper.tool("ls", {
+    description = "List a directory.",
+    needs = "read",
+    parameters = { type = "object", properties = { path = { type = "string", description = "Default: ." } } },
+    run = function(args)
+      local path, reply = args.path or ".", new_reply()
+      local entries, why, total = casper.fs.ls(path, { limit = LS_ENTRIES })
+      if why then
+        local entry = casper.must(casper.fs.stat(path))
+        casper.must((entry.leads_to or entry.kind) ~= "directory", why)
+        entry.name, entries = path, { entry }
+      end
+      for _, entry in ipairs(entries) do
+        local name = one_line(entry.name)
+        if entry.target then
+          reply:add("text", name, "dim", " -> ", entry.leads_to and "muted" or "error", one_line(entry.target))
+        elseif entry.kind == "directory" then
+          reply:add("path", name .. "/")
+        else
+          reply:add("text", name)
+        end
+      end
+      if #entries == 0 then reply:note("empty directory") end
+      if total > #entries then reply:note("%d of %d entries; `find` with a glob gets the rest", #entries, total) end
+      return reply:result()
+    end,
+  })
+
+  -- Ends a search's reply with whatever it did not look at. One that ran out of time with nothing has failed.
+  local function finish_search(reply, found)
+    if found.total == 0 and not found.timed_out then reply:add("muted", "no matches") end
+    if found.skipped_ignored then reply:note("ignored paths were skipped; set ignored=true to include them") end
+    if found.skipped_binary then reply:note("binary files were not searched") end
+    if found.unreadable > 0 then
+      local more = found.unreadable > #found.problems and "; …" or ""
+      reply:note("could not read %s: %s%s", counted(found.unreadable, "path"), table.concat(found.problems, "; "), more)
+    end
+    if found.timed_out then
+      reply:note("timed out after %d s, so this is incomplete; narrow path or glob, or simplify the pattern",
+        SEARCH_SECONDS)
+    end
+    return reply:result(found.timed_out and found.total == 0)
+  end
+
+  local function add_paths(reply, paths, total)
+    for _, path in ipairs(paths) do reply:add("path", one_line(path)) end
+    if total > #paths then reply:note("%d of %d files; raise limit, or narrow path or glob", #paths, total) end
+  end
+
+  local GLOB = { type = "string", description = "Such as *.py (at any depth) or src/**/*.{c,h}" }
+  local IGNORED = { type = "boolean", description = "Include what .gitignore excludes" }
+
+  casper.tool("find", {
+    description = "Find files by glob. Sorted; includes hidden files; obeys .gitignore.",
+    needs = "read",
+    parameters = {
+      type = "object",
+      properties = {
+        glob = GLOB,
+        path = { type = "string", description = "Directory to search" },
+        limit = { type = "integer", minimum = 1, description = "Default " .. FIND_PATHS },
+        ignored = IGNORED,
+      },
+    },
+    run = function(args)
+      local reply = new_reply()
+      local found = casper.must(casper.fs.find(args.glob, {
+        path = args.path,
+        limit = args.limit or FIND_PATHS,
+        ignored = args.ignored,
+        seconds = SEARCH_SECONDS,
+      }))
+      add_paths(reply, found.paths, found.total)
+      return finish_search(reply, found)
+    end,
+  })
+
+  local function add_lines(reply, found, with_context)
+    local matches, encodings, last, clipped = 0, {}, nil, nil
+    for _, line in ipairs(found.lines) do
+      local follows = not last or last.path == line.path and last.line + 1 == line.line
+      if with_context and not follows then reply:add("dim", "--") end
+      local mark = line.match and ":" or "-"
+      reply:add("path", one_line(line.path), "dim", mark .. line.line .. mark, line.match and "text" or "context",
+        (line.column and "…" or "") .. line.text .. (line.more and "…" or ""))
+      if line.encoding and not encodings[line.path] then
+        encodings[line.path], encodings[#encodings + 1] = true, one_line(line.path) .. " is " .. line.encoding
+      end
+      matches, last = matches + (line.match and 1 or 0), line
+      clipped = clipped or (line.column or line.more) and line
+    end
+    if #encodings > 0 then reply:note("%s", table.concat(encodings, "; ")) end
+    if clipped then
+      reply:note("… marks a cut in a long line; read on with cat, as in path=%s offset=%d column=%d",
+        one_line(clipped.path), clipped.line, clipped.column or 1)
+    end
+    if found.cut then
+      reply:note("stopped at %d lines; narrow the search, or ask for less context", #found.lines)
+    elseif found.total > matches then
+      reply:note("%d of %d matches in %s; raise limit, or narrow the search",
+        matches, found.total, counted(found.total_files, "file"))
+    end
+  end
+
+  casper.tool("grep", {
+    description = "Search text files for a regular expression, over the same files as find. Gives path:line:text.",
+    needs = "read",
+    parameters = {
+      type = "object",
+      properties = {
+        pattern = { type = "string" },
+        path = { type = "string", description = "File or directory to search" },
+        glob = GLOB,
+        ignore_case = { type = "boolean" },
+        literal = { type = "boolean", description = "The pattern is exact text" },
+        context = { type = "integer", minimum = 0, description = "Lines around each match" },
+        files_only = { type = "boolean" },
+        limit = { type = "integer", minimum = 1, description = "Most matches in all; default " .. GREP_MATCHES },
+        ignored = IGNORED,
+      },
+      required = { "pattern" },
+    },
+    run = function(args)
+      local reply = new_reply()
+      local found = casper.must(casper.fs.grep(args.pattern, {
+        path = args.path,
+        glob = args.glob,
+        ignore_case = args.ignore_case,
+        literal = args.literal,
+        context = args.context,
+        files_only = args.files_only,
+        limit = args.limit or GREP_MATCHES,
+        ignored = args.ignored,
+        width = GREP_WIDTH,
+        seconds = SEARCH_SECONDS,
+      }))
+      if args.files_only then
+        add_paths(reply, found.paths, found.total_files)
+      else
+        add_lines(reply, found, (args.context or 0) > 0)
+      end
+      return finish_search(reply, found)
+    end,
+  })
+end
+
+-- Changing files -----------------------------------------------------------------------------------------------------
+
+do
+  local MAX_BYTES = 64 * 1024 * 1024 -- a larger file is refused before it is read
+  local LINES_NAMED = 20
+
+  local function options(path)
+    return { path = path, diff = casper.paint.wanted, max_bytes = MAX_BYTES }
+  end
+
+  local function reply(said, diff)
+    return { said = said, shown = diff and casper.paint.diff(diff) }
+  end
+
+  local function counted(number, noun)
+    return ("%d %s%s"):format(number, noun, number == 1 and "" or "s")
+  end
+
+  -- " at lines 3, 9", for `total` places of which `lines` has the first.
+  local function at(lines, total)
+    if #lines == 0 then return "" end
+    local named = math.min(#lines, LINES_NAMED)
+    local more = total > named and (" and %d more"):format(total - named) or ""
+    return (" at line%s %s%s"):format(total == 1 and "" or "s", table.concat(lines, ", ", 1, named), more)
+  end
+
+  casper.tool("patch", {
+    description = "Show the unified diff between two files. Changes nothing; `apply` is the tool that applies a patch.",
+    needs = "read",
+    parameters = {
+      type = "object",
+      properties = {
+        old = { type = "string", description = "Path of the old file" },
+        new = { type = "string", description = "Path of the new file" },
+      },
+      required = { "old", "new" },
+    },
+    run = function(args)
+      local diff = casper.must(casper.fs.diff(args.old, args.new, { max_bytes = MAX_BYTES }))
+      if diff == "" then return "no differences" end
+      return reply(diff, diff)
+    end,
+  })
+
+  casper.tool("write", {
+    description = "Create or replace a file, and its directories. An existing file keeps its encoding and line endings.",
+    needs = "write",
+    parameters = {
+      type = "object",
+      properties = {
+        path = { type = "string", description = "The file" },
+        contents = { type = "string", description = "Its whole text" },
+      },
+      required = { "path", "contents" },
+    },
+    run = function(args)
+      local done = casper.must(casper.fs.write(args.path, args.contents, options()))
+      if done.action == "unchanged" then return args.path .. " is unchanged: it holds that already" end
+      local verb = done.action == "created" and "created" or "replaced"
+      return reply(("%s %s (%s)"):format(verb, args.path, counted(done.lines, "line")), done.diff)
+    end,
+  })
+
+  local old = { type = "string", description = "The text to replace, as it is in the file" }
+  local new = { type = "string", description = "The text to put in its place" }
+  local all = { type = "boolean", description = "Replace every match" }
+
+  casper.tool("edit", {
+    description = "Replace text in a file. `old` must match once, unless `all` is set. "
+      .. "For several changes to one file, send `edits`: they are made in order, all or none.",
+    needs = "write",
+    parameters = {
+      type = "object",
+      properties = {
+        path = { type = "string", description = "The file" },
+        old = old,
+        new = new,
+        all = all,
+        edits = {
+          type = "array",
+          description = "Instead of `old` and `new`",
+          items = { type = "object", properties = { old = old, new = new, all = all }, required = { "old", "new" } },
+        },
+      },
+      required = { "path" },
+    },
+    run = function(args)
+      local edits = args.edits or {}
+      if #edits == 0 then
+        edits = { { old = args.old, new = args.new, all = args.all or false } }
+      elseif (args.old or "") ~= "" or (args.new or "") ~= "" then
+        return { said = "send either `old` and `new`, or `edits`: move that pair into the list", failed = true }
+      end
+      for _, edit in ipairs(edits) do
+        if edit.all == nil then edit.all = args.all end
+      end
+      local done = casper.must(casper.fs.edit(args.path, edits, options()))
+      if done.action == "unchanged" then return args.path .. " is unchanged: the new text is the same as the old" end
+      local what = counted(done.replaced, "replacement") .. at(done.lines, done.replaced)
+      return reply(("edited %s: %s"):format(args.path, what), done.diff)
+    end,
+  })
+
+  local function summary(file)
+    local said = ("%s %s%s"):format(file.action, file.from and file.from .. " to " or "", file.path)
+    if file.added + file.removed > 0 then
+      said = ("%s (+%d -%d%s)"):format(said, file.added, file.removed, at(file.lines, #file.lines))
+    end
+    if file.executable == nil then return said end
+    return said .. (file.executable and ", now executable" or ", no longer executable")
+  end
+
+  casper.tool("apply", {
+    description = "Apply a unified diff, a git diff or a `*** Begin Patch` envelope. "
+      .. "It can add, change, delete and rename many files, and changes all of them or none.",
+    needs = "write",
+    parameters = {
+      type = "object",
+      properties = {
+        patch = { type = "string", description = "The patch's text" },
+        path = { type = "string", description = "The directory that its names start from; default the current one" },
+      },
+      required = { "patch" },
+    },
+    run = function(args)
+      local done = casper.must(casper.fs.apply(args.patch, options(args.path)))
+      local said = {}
+      for number, file in ipairs(done.files) do
+        said[number] = summary(file)
+      end
+      return reply(table.concat(said, "\n"), done.diff)
+    end,
+  })
+end
+
 -- Commands: shell, pwd, job -------------------------------------------------------------------------------------------
 
 do
@@ -126,6 +495,124 @@ do
       if pattern and not job.matched then table.insert(remarks, { "warn", "(`until` was not seen)" }) end
       table.insert(remarks, { job.state == "dead" and "error" or "muted", "(" .. status(job) .. ")" })
       return transcript(job, remarks, job.state == "dead")
+    end,
+  })
+end
+
+-- Terminals: screen, term ---------------------------------------------------------------------------------------------
+
+if casper.term then
+  local SCREEN_ROWS, ROWS, COLS = 16, 24, 80
+  -- How long `term` waits at most when `wait` is not given.
+  local FOR_PATTERN, FOR_START, FOR_INPUT, LONGEST = 10, 5, 2, 86400
+
+  local function given(text) return text ~= "" and text or nil end
+
+  local function command_or_id(args)
+    local command, id = given(args.command), given(args.id)
+    casper.must(not (command and id), "give `command` to start a program, or `id` for one that runs, not both")
+    return command, id
+  end
+
+  casper.tool("screen", {
+    description = "Run a program in a terminal that the person sees and types in, or with `id` hand them a `term` "
+      .. "terminal. Says the exit status and the last screen. They leave by pressing esc twice.",
+    needs = "run",
+    parameters = {
+      properties = {
+        command = { type = "string" },
+        id = { type = "string" },
+        rows = { type = "integer", description = ("3 to 30 (default %d)"):format(SCREEN_ROWS) },
+      },
+    },
+    run = function(args)
+      if args.answered then return { said = args.answered, failed = args.answered:find("^failed: ") ~= nil } end
+      local command, id = command_or_id(args)
+      casper.must(command or id, "give a `command` to run, or the `id` of a `term` terminal")
+      casper.must(casper.term.list(id))
+      local rows = math.max(3, math.min(args.rows or SCREEN_ROWS, 30))
+      return casper.surface({ rows = rows, about = command or "term " .. id })
+    end,
+    screen = function(args)
+      local command, id = command_or_id(args)
+      return { shell = command, terminal = id }
+    end,
+  })
+
+  local function state(term)
+    return term.state == "running" and "running"
+      or term.state == "dead" and "dead (the process that held it was killed)"
+      or term.stopped == "closed" and "closed"
+      or term.stopped and "stopped (" .. term.stopped .. ")"
+      or term.signal and "ended by " .. term.signal
+      or "exited (exit " .. term.code .. ")"
+  end
+
+  local function report(term, pattern)
+    local head = ("term %s %s"):format(term.id, state(term))
+    if term.cursor then
+      head = head .. ("; %dx%d, cursor at row %d, column %d"):format(term.cols, term.rows, term.cursor.row + 1, term.cursor.col + 1)
+    end
+    local remarks = {}
+    if term.attached then table.insert(remarks, "(the person is attached)") end
+    if term.unsent then table.insert(remarks, "(nothing was typed: the program no longer runs)") end
+    if pattern and not term.matched then table.insert(remarks, "(`until` was not seen in what was drawn during this call)") end
+    if term.scrolled then
+      local where = term.scrolled.path and "; they are in " .. term.scrolled.path or ""
+      table.insert(remarks, ("(at least %d lines scrolled off the top%s)"):format(term.scrolled.lines, where))
+    end
+
+    local said, lines = { head, given(term.screen) }, { { { role = "title", text = head } } }
+    if casper.paint.wanted then
+      for _, line in ipairs(term.lines or casper.paint.plain(term.screen or "").lines) do table.insert(lines, line) end
+      while #lines[#lines] == 0 do table.remove(lines) end
+    end
+    for _, remark in ipairs(remarks) do
+      table.insert(said, remark)
+      table.insert(lines, { { role = "muted", text = remark } })
+    end
+    local failed = term.state == "dead" or term.unsent
+    return { said = table.concat(said, "\n"), shown = { shown = "painted", lines = lines }, failed = failed }
+  end
+
+  casper.tool("term", {
+    description = "Your own terminal, kept between calls, for REPLs, debuggers and full-screen programs. Starts "
+      .. "`command` or finds `id`, types, presses, waits for `until` or for quiet, and says the screen.",
+    needs = "run",
+    parameters = {
+      properties = {
+        command = { type = "string" },
+        id = { type = "string" },
+        type = { type = "string", description = "Text to type. Enter is never implied." },
+        press = { type = "array", items = { type = "string" }, description = "Keys, such as enter, esc, up, ctrl+c" },
+        ["until"] = { type = "string", description = "Regular expression to wait for in what is drawn next" },
+        wait = { type = "number", minimum = 0, description = ("Most seconds to wait (%d for `until`)"):format(FOR_PATTERN) },
+        close = { type = "boolean" },
+        rows = { type = "integer", minimum = 1, description = ("Default %d"):format(ROWS) },
+        cols = { type = "integer", minimum = 1, description = ("Default %d"):format(COLS) },
+      },
+    },
+    run = function(args)
+      local command, id = command_or_id(args)
+      local pattern, input = given(args["until"]), given(args.type) or args.press and args.press[1]
+      if not command and not id then
+        casper.must(not (input or pattern or args.close), "give a `command` to start, or the `id` of a terminal")
+        local lines = {}
+        for i, term in ipairs(casper.must(casper.term.list())) do
+          lines[i] = ("term %s %s: %s"):format(term.id, state(term), (term.command:gsub("%s+", " ")))
+        end
+        return #lines > 0 and table.concat(lines, "\n") or "no terminals; give a `command` to start one"
+      end
+
+      id = id or casper.must(casper.term.start(command, { rows = args.rows or ROWS, cols = args.cols or COLS }))
+      local resized = args.rows or args.cols
+      local wait = args.wait or pattern and FOR_PATTERN or command and FOR_START or (input or resized) and FOR_INPUT or 0
+      local term, why = casper.term.use(id, {
+        type = args.type, press = args.press, pattern = pattern, wait = math.min(wait, LONGEST),
+        rows = args.rows, cols = args.cols, close = args.close,
+      })
+      if not term and command then casper.term.use(id, { close = true }) end
+      return report(casper.must(term, why), pattern)
     end,
   })
 end

@@ -90,11 +90,12 @@ class Spill:
         self._kept = self._offered = 0
         self._fd = -1
         self._trouble = ""
+        self.path: str | None = None
         try:
             directory = caller.directory("output")
             _make_room(directory)
-            self._path = f"{directory}/{time.time_ns():x}-{os.getpid()}.txt"
-            self._fd = os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+            path = f"{directory}/{time.time_ns():x}-{os.getpid()}.txt"
+            self._fd, self.path = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), path
         except (OSError, Failure) as error:
             self._trouble = str(error)
 
@@ -114,8 +115,8 @@ class Spill:
         if not self._kept:
             return f"The whole text could not be kept: {self._trouble}"
         if self._kept < self._offered:
-            return f"The first {self._kept} bytes are in {self._path}"
-        return f"The whole text is in {self._path}"
+            return f"The first {self._kept} bytes are in {self.path}"
+        return f"The whole text is in {self.path}"
 
 
 def _make_room(directory: str) -> None:

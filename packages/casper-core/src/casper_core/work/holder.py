@@ -227,6 +227,8 @@ class Holder:
                 self.peers.append(peer)
 
     def _check_caller(self) -> None:
+        if self.caller and self.peers:
+            self.caller.touch()  # a caller is not idle while someone waits or watches here
         if self.caller and self.caller.is_gone():
             self.end("its caller has gone")
         self.later(_CALLER_CHECK_SECONDS, self._check_caller)

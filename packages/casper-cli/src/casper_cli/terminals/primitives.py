@@ -1,0 +1,107 @@
+"""`casper.term`: terminals that are kept between calls."""
+
+from __future__ import annotations
+
+from casper_core.caller import Caller
+from casper_core.errors import Failure
+from casper_core.work import ledger
+from casper_core.work.channel import connect
+from casper_core.work.ledger import TERMINALS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from casper_core.call import Call
+    from casper_core.work.channel import Channel
+    from casper_core.work.ledger import Entry
+
+MAX_ROWS, MAX_COLS = 500, 1000
+ANSWER_SECONDS = 10
+_first_channels: dict[str, Channel] = {}
+
+
+def list_terminals(call: Call, id: str | None = None) -> list[dict[str, Any]]:
+    """The caller's terminals; or the one called `id`, whichever of this user's callers has it."""
+    call.outside_jail("use a terminal")
+    return [entry.status() for entry in ([anyones(id)] if id else TERMINALS.entries(call.caller))]
+
+
+def anyones(name: str) -> Entry:
+    for caller in Caller.everyone():
+        if name in caller.entries(TERMINALS.plural):
+            return TERMINALS.find(caller, name)
+    raise Failure(f"no such terminal: {name[:80]}")
+
+
+def start(call: Call, command: str, *, rows: int = 24, cols: int = 80) -> str:
+    """The id of a new terminal. Its output is read from the first `use`, or once this process has gone."""
+    from casper_cli.terminals.program import Program
+
+    call.outside_jail("start a terminal")
+    _check_size(rows, cols)
+    TERMINALS.check_room(call.caller)
+    holder = Program.in_shell(call, command).start(rows, cols, stays=True)
+    try:
+        if entry := TERMINALS.admit(call.caller, holder, command):
+            _first_channels[entry.id] = holder
+            return entry.id
+        raise Failure(next((said["error"] for said in holder.inbox if "error" in said), "the terminal did not start"))
+    except BaseException:
+        holder.close()
+        raise
+
+
+def use(
+    call: Call,
+    id: str,
+    *,
+    type: str = "",
+    press: list[object] | None = None,
+    pattern: str | None = None,
+    wait: float = 0,
+    rows: int | None = None,
+    cols: int | None = None,
+    close: bool = False,
+) -> dict[str, Any]:
+    """Type, press, wait for `pattern` or for quiet, and give the screen; then close it if asked."""
+    call.outside_jail("use a terminal")
+    call.may_wait(wait)
+    _check_size(1 if rows is None else rows, 1 if cols is None else cols)
+    entry = TERMINALS.find(call.caller, id)
+    keys = list(map(str, press or ()))
+    seen = None
+    if holder := _first_channels.pop(id, None) or connect(entry.path):
+        wish = {"type": type, "press": keys, "pattern": pattern, "wait": wait, "rows": rows, "cols": cols}
+        with holder:
+            holder.send({"use": wish | {"paint": call.settings.paint}})
+            seen = holder.receive(wait + ANSWER_SECONDS)
+    if seen and "error" in seen:
+        raise Failure(seen["error"])
+    if close:
+        ledger.end([entry.path], "closed")
+    if seen and "matched" in seen:
+        scrolled = seen.pop("scrolled")
+        return {"id": id} | seen | ({"scrolled": _kept(call, scrolled)} if scrolled else {}) | _closed(seen, close)
+    status = entry.status()
+    if status["state"] == "running":
+        raise Failure(f"term {id} does not answer: the process that holds it is stopped or overloaded")
+    return status | {"unsent": bool(type or keys)}
+
+
+def _closed(seen: dict[str, Any], close: bool) -> dict[str, str]:
+    return {"state": "ended", "stopped": "closed"} if close and seen["state"] == "running" else {}
+
+
+def _kept(call: Call, text: str) -> dict[str, object]:
+    from casper_core.cut import Spill
+
+    spill = Spill(call.caller)
+    spill.add(f"{text}\n".encode())
+    spill.close()
+    return {"lines": text.count("\n") + 1, "path": spill.path}
+
+
+def _check_size(rows: int, cols: int) -> None:
+    if not (1 <= rows <= MAX_ROWS and 1 <= cols <= MAX_COLS):
+        raise Failure(f"a terminal has 1 to {MAX_ROWS} rows and 1 to {MAX_COLS} columns")

@@ -1,0 +1,109 @@
+"""A terminal as a surface: a program of its own, or the model's terminal, borrowed."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING, Any
+
+from casper_core.errors import Failure
+from casper_core.work import environment, ledger
+from casper_core.work.channel import connect
+from casper_core.work.execute import with_changes, word
+from casper_core.work.holder import Launched
+
+from casper_cli.terminals.primitives import ANSWER_SECONDS, MAX_COLS, MAX_ROWS, anyones
+from casper_cli.terminals.program import Program
+
+if TYPE_CHECKING:
+    from casper_core.call import Call
+    from casper_core.work.channel import Channel, Message
+
+# A borrowed terminal gets `esc` only once it is clear that no second one follows. Otherwise leaving would put half an
+# `alt+` key in front of whatever the model types next.
+_SECOND_ESCAPE_SECONDS = 0.5
+
+
+class View:
+    """`declared` is what a tool's `screen` returned: a `command` with `args`, a `shell` line, or a `terminal` id."""
+
+    def __init__(self, call: Call, declared: dict[str, Any], rows: int, cols: int) -> None:
+        call.outside_jail("run a program in a terminal")
+        self._after_escape = False
+        self._withheld: tuple[float, dict[str, Any]] | None = None
+        self._entry = anyones(word(declared["terminal"])) if "terminal" in declared else None
+        self._holder: Channel | None
+        if self._entry:
+            self._holder = connect(self._entry.path)
+        else:
+            size = min(rows or 24, MAX_ROWS), min(cols or 80, MAX_COLS)
+            self._holder = _program(call, declared).start(*size, stays=False)
+
+    def step(self, frame: dict[str, Any]) -> dict[str, Any] | None:
+        if frame["event"] == "close":
+            return None  # the holder sees this process go
+        if frame["event"] == "key" and frame["state"] == "down":
+            if frame["key"] == "esc" and self._after_escape:
+                return self._leave()
+            self._after_escape = frame["key"] == "esc"
+            if self._after_escape and self._entry:
+                self._withheld = time.monotonic() + _SECOND_ESCAPE_SECONDS, frame
+                return None
+        if "rows" in frame:
+            frame = frame | {"rows": min(frame["rows"], MAX_ROWS), "cols": min(frame["cols"], MAX_COLS)}
+        picture = None
+        for due in (*self._released(), frame):
+            reply = self._ask({"frame": due})
+            if "state" in reply:
+                return self._done(reply)
+            picture = {"lines": reply["draw"], "cursor": reply["cursor"]} if reply else picture
+        return picture
+
+    def _released(self) -> list[dict[str, Any]]:
+        if not self._withheld or (self._after_escape and time.monotonic() < self._withheld[0]):
+            return []
+        (_, escape), self._withheld = self._withheld, None
+        return [escape]
+
+    def _ask(self, message: Message) -> Message:
+        reply = None
+        if self._holder:
+            self._holder.send(message)
+            reply = self._holder.receive(ANSWER_SECONDS)
+        if reply is None:
+            if self._entry and (status := self._entry.status())["state"] == "ended":
+                return status
+            self._end()
+            raise Failure("the process that held the terminal was killed, or does not answer")
+        if "error" in reply:
+            raise Failure(reply["error"])
+        return reply
+
+    def _leave(self) -> dict[str, Any]:
+        look = {"type": "", "press": [], "pattern": None, "wait": 0, "rows": None, "cols": None, "paint": False}
+        return self._done(self._ask({"use": look}))
+
+    def _done(self, facts: Message) -> dict[str, Any]:
+        self._end()
+        if facts["state"] == "running":
+            how = f"the person detached; term {self._entry.id} still runs" if self._entry else "closed by the person"
+        elif facts.get("stopped"):
+            how = f"stopped ({facts['stopped']})"
+        else:
+            how = f"ended by {facts['signal']}" if facts.get("signal") else f"exit {facts['code']}"
+        return {"answered": f"{how}\n{facts['screen']}".rstrip("\n")}
+
+    def _end(self) -> None:
+        if isinstance(self._holder, Launched):
+            self._holder.dismiss()
+        elif self._entry:
+            ledger.end_strays(self._entry.path)
+
+
+def _program(call: Call, declared: dict[str, Any]) -> Program:
+    if "shell" in declared:
+        return Program.in_shell(call, word(declared["shell"]))
+    args, env = declared.get("args") or [], declared.get("env") or {}
+    if "command" not in declared or not isinstance(args, list) or not isinstance(env, dict):
+        raise Failure("`screen` returns {command = text, args = {…}, cwd = text, env = {NAME = text}}")
+    argv = [word(value) for value in (declared["command"], *args)]
+    return Program(argv, with_changes(environment.inherited(), env), call.absolute(word(declared.get("cwd", ""))))
