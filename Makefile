@@ -1,0 +1,50 @@
+PYTHON ?= python3
+PREFIX ?= $(HOME)/.local
+BIN := .venv/bin
+BENCH := .cache/bench
+
+.PHONY: run test test-packages lint bench build install clean
+
+run: .venv/.installed  ## make some real calls on this repository
+	$(BIN)/casper run ls path=packages
+	$(BIN)/casper run grep pattern='^casper\.tool|^  casper\.tool' path=tools.lua
+	$(BIN)/casper run cat path=packages/casper-cli/src/casper_cli/main.py limit=15
+	$(BIN)/casper run shell command='echo "hello from $$PWD"'
+
+test: .venv/.dev  ## every test; Pi's are skipped, with the reason, if it cannot be installed
+	scripts/install-pi || test -z "$$CI"
+	$(BIN)/pytest -n auto
+
+test-packages: .venv/.dev  ## each package's tests, in an environment that holds only it and what it declares
+	$(BIN)/python scripts/test_packages.py
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench:  ## in an ordinary install, since an editable one starts differently
+	test -x $(BENCH)/bin/python || $(PYTHON) -m venv $(BENCH)
+	$(BENCH)/bin/python -m pip install --quiet .
+	$(BENCH)/bin/python -m bench $(ONLY)
+
+build: .venv/.dev  ## every wheel and sdist, in dist/
+	$(BIN)/hatch build --all
+
+install:  ## the executables in PREFIX/bin, and tools.lua in the config directory
+	$(PYTHON) scripts/install.py "$(PREFIX)"
+
+clean:
+	rm -rf .venv .cache dist
+
+.venv/.installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python scripts/install.py --launcher
+	touch $@
+
+.venv/.dev: .venv/.installed
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python scripts/install.py --launcher
+	touch $@

@@ -1,0 +1,72 @@
+"""`make install`: casper in an environment of its own, its executables in PREFIX/bin, and tools.lua to edit.
+
+With `--launcher`, only mend the launcher of the environment that runs this script.
+"""
+
+import itertools
+import os
+import shlex
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+EXECUTABLES = ("casper", "casper-agent", "casper-birdy", "casper-dino", "casper-screen")
+LONGEST_SHEBANG = 127
+
+
+def install(prefix: Path) -> None:
+    environment = prefix / "lib/casper"
+    shipped_before = [file.read_bytes() for file in environment.glob("lib/*/site-packages/casper_cli/tools.lua")]
+    if not (environment / "bin/python").exists():
+        venv.create(environment, with_pip=True, symlinks=True, clear=True)
+    if subprocess.run([environment / "bin/python", "-m", "pip", "install", "--quiet", REPOSITORY]).returncode:
+        sys.exit("pip could not install casper; nothing else was changed")
+    mend_launcher(environment / "bin")
+    (prefix / "bin").mkdir(exist_ok=True)
+    for name in EXECUTABLES:
+        link, target = prefix / "bin" / name, environment / "bin" / name
+        if link.resolve() != target.resolve():
+            set_aside(link)
+            link.symlink_to(target)
+    print(f"installed {prefix / 'bin/casper'}")
+    place_tools(shipped_before)
+    if str(prefix / "bin") not in os.get_exec_path():
+        print(f'add it to your PATH: export PATH={shlex.quote(str(prefix / "bin"))}:"$PATH"')
+
+
+def mend_launcher(directory: Path) -> None:
+    """pip writes the launcher's `#!` line unquoted, which the kernel cannot read if it is long or has a space."""
+    python = str(directory / "python")
+    if len(os.fsencode(python)) > LONGEST_SHEBANG - 2 or any(character.isspace() for character in python):
+        (directory / "casper").write_text(f'#!/bin/sh\nexec {shlex.quote(python)} -P -m casper_cli "$@"\n')
+
+
+def place_tools(shipped_before: list[bytes]) -> None:
+    tools = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "casper/tools.lua"
+    tools.parent.mkdir(parents=True, exist_ok=True)
+    shipped = (REPOSITORY / "tools.lua").read_bytes()
+    draft = tools.with_name("tools.lua.new")
+    draft.write_bytes(shipped)
+    if not tools.is_file() or tools.read_bytes() not in (shipped, *shipped_before):
+        set_aside(tools)
+    draft.replace(tools)
+    print(f"installed {tools}")
+
+
+def set_aside(path: Path) -> None:
+    """Keep what is at `path` under a new name, without replacing an earlier backup."""
+    if os.path.lexists(path):
+        names = (path.with_name(f"{path.name}.bak{f'.{n}' if n else ''}") for n in itertools.count())
+        backup = path.rename(next(name for name in names if not os.path.lexists(name)))
+        print(f"kept your {path.name} as {backup}")
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("casper needs Python 3.11 or later; name one with `make install PYTHON=python3.11`")
+    if sys.argv[1] == "--launcher":
+        mend_launcher(Path(sys.executable).parent)
+    else:
+        install(Path(sys.argv[1]).expanduser().absolute())
