@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from casper_core.errors import Failure
 from casper_core.search.child import Child
@@ -68,8 +69,8 @@ class Ripgrep:
         """Fill in the line and the byte within it of each file's first matches."""
 
         def take(path: str, fields: bytes) -> None:
-            line, column, _ = fields.split(b":", 2)
-            places.setdefault(path, []).append((int(line), int(column) - 1))
+            line, *column, _ = fields.split(b":", 2)  # an empty match at the end of a file gets no column
+            places.setdefault(path, []).append((int(line), int(b"".join(column) or sys.maxsize) - 1))
 
         options = ["--line-number", "--column", "--text", "--max-columns=1", f"--max-count={most}", "--"]
         for start in range(0, len(paths), _FILES_A_RUN):
@@ -117,15 +118,15 @@ def _run(argv: list[str], scope: Scope, take: Callable[[bytes], None]) -> None:
         child = Child([argv[0], "--no-config", "--null", "--color=never", *argv[1:]])
     except (OSError, ValueError) as error:
         raise Declined(str(error)) from None
-    problems, answered = scope.problem_count, False
+    answered = False
     with child:
         for data in child.output(complain):
             answered = True
             take(data)
-    if child.status in (0, 1) or (child.status == 2 and (answered or scope.problem_count > problems)):
+    if child.status in (0, 1) or (child.status == 2 and (answered or scope.problems) and not complaints):
         return
     if complaints and complaints[0].startswith("No files were searched"):
         return
     if answered:
-        raise Failure(f"ripgrep died in the middle of the search (status {child.status}); try again")
+        raise Failure(f"ripgrep failed in the middle of the search (status {child.status}) {' '.join(complaints)}")
     raise Declined("\n".join(complaints))

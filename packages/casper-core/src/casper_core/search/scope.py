@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from casper_core.call import Call
     from casper_core.search.glob import Glob
 
-_MOST_PROBLEMS_KEPT = 5
+_MOST_PROBLEMS_NAMED = 5
 
 
 class Scope:
@@ -23,8 +23,7 @@ class Scope:
         self.named: str | None = None  # a file that the call spells out, which is taken even if it is ignored
         self.walks = True
         self.root_is_ignored = False
-        self.problems: list[str] = []
-        self.problem_count = 0
+        self.problems: set[str] = set()
 
         start = locate(call, path or ".")
         if not os.path.isdir(start):
@@ -78,11 +77,10 @@ class Scope:
 
     def skip(self, problem: str) -> None:
         """Record that something could not be read, as `path: why`."""
-        self.problem_count += 1
-        self.problems = sorted([*self.problems, self.shown(problem.removeprefix(self.root))])[:_MOST_PROBLEMS_KEPT]
+        self.problems.add(self.shown(problem.removeprefix(self.root)))
 
     def report(self) -> dict[str, object]:
-        return {"unreadable": self.problem_count, "problems": self.problems}
+        return {"unreadable": len(self.problems), "problems": sorted(self.problems)[:_MOST_PROBLEMS_NAMED]}
 
 
 def _is_within(path: str, directory: str) -> bool:

@@ -1,0 +1,83 @@
+import subprocess
+
+import pytest
+from support.world import program
+
+IGNORED = "no matches\n(ignored paths were skipped; set ignored=true to include them)"
+
+
+@pytest.fixture(autouse=True, params=["ripgrep", "built-in"])
+def engine(request, casper):
+    if request.param == "ripgrep":
+        program("rg")
+    else:
+        casper.env["PATH"] = ""
+
+
+def tree(casper, *paths):
+    for path in paths:
+        casper.write(path, "x\n")
+
+
+def git(directory, *argv):
+    env = {"HOME": str(directory), "GIT_CONFIG_NOSYSTEM": "1"}
+    return subprocess.check_output([program("git"), *argv], cwd=directory, env=env, text=True).strip()
+
+
+def test_find_and_grep_read_globs_alike(casper):
+    tree(casper, "src/a.py", "src/x/b.py", "src/c.md")
+    both = "src/a.py\nsrc/x/b.py"
+    for glob, expected in {"src/**/*.py": both, "./src/*.py": "src/a.py", "*.{py,c}": both}.items():
+        assert casper.said("find", glob=glob) == expected
+        assert casper.said("grep", pattern="x", glob=glob, files_only=True) == expected
+    assert casper.said("find", glob="*.rs") == "no matches"
+    assert casper.said("find", glob="src") == casper.said("find", glob="src/") == casper.said("find")
+
+
+def test_ignore_rules_do_not_leak(casper):
+    tree(casper, "cache/blob", "lib/k.txt")
+    casper.write("cache/.gitignore", "*")
+    git(casper.cwd, "init", "-q")
+    assert casper.said("find") == git(casper.cwd, "ls-files", "-co", "--exclude-standard") == "lib/k.txt"
+
+    casper.write(".gitignore", "*")
+    child = casper.cwd / "lib"
+    git(child, "init", "-q")
+    assert casper.call("find", cwd=str(child))["said"] == git(child, "ls-files", "-co", "--exclude-standard") == "k.txt"
+
+
+def test_hidden_and_ignored_files_are_not_reported_as_absent(casper):
+    tree(casper, ".github/ci.yml", "dist/o.js")
+    casper.write(".gitignore", "dist/\n")
+    assert casper.said("find", glob="**/*.yml") == ".github/ci.yml"
+    assert casper.said("find", glob="dist/o.js") == casper.said("find", path="dist") == "dist/o.js"
+    assert casper.said("find", glob="*.js") == casper.said("find", glob="dist/*.js") == IGNORED
+    assert casper.said("grep", pattern="x", glob="*.js") == IGNORED
+    assert casper.said("find", glob="*.js", ignored=True) == "dist/o.js"
+
+
+def test_git_itself_is_never_entered(casper):
+    tree(casper, ".git/HEAD", "sub/.git/HEAD", "f")
+    assert casper.said("find", ignored=True) == "f"
+    for glob in ("HEAD", ".git/*", ".git/HEAD"):
+        assert casper.said("find", glob=glob, ignored=True).startswith("no matches")
+
+
+def test_links_are_listed_and_not_followed(casper):
+    tree(casper, "d/f")
+    (casper.cwd / "d/up").symlink_to("..")
+    assert casper.said("find") == "d/f\nd/up"
+
+
+def test_a_limit_is_stated(casper):
+    tree(casper, "c", "a", "b")
+    assert casper.said("find", limit=2) == "a\nb\n(2 of 3 files; raise limit, or narrow path or glob)"
+
+
+def test_a_jail_keeps_the_search_beneath_cwd(casper):
+    tree(casper, "f", casper.home / "secret")
+    (casper.cwd / "out").symlink_to(casper.home)
+    casper.env["CASPER_JAIL"] = "1"
+    assert casper.said("grep", pattern="x") == "f:1:x"
+    for args in ({"path": ".."}, {"path": "out"}, {"glob": "../*/*"}, {"glob": "out/*"}, {"glob": "~/secret"}):
+        assert "magi.isolation" in casper.failure("find", **args)
