@@ -7,6 +7,7 @@ which is put in front of the next read, so the result cannot depend on where rea
 import re
 from codecs import utf_8_decode
 
+from . import _flood
 from ._pen import parse_sgr
 from ._screen import Screen
 from ._sequences import SIMPLE, Action, parse_csi, run_string
@@ -25,9 +26,9 @@ _STRING = re.compile(rf"\x1b([{_INNER}]*+)([]PX^_])(.*)", re.DOTALL)
 _TOKEN = re.compile(
     rf"""
     ([^\x00-\x1f\x7f-\x9f]*+)                             # text, then
-    (?: \x1b\[ ([0-;]{{0,64}}+) (m)                       # SGR,
+    (?: \x1b\[ ([0-;]{{0,64}}+ m)                         # SGR,
       | \x1b\[ ([ -?]{{0,64}}+ [@-~])                     # another ordinary CSI,
-      | ( \r\n (?: (?:[ -~]*+\r\n){{16,}} )?              # or a line's end, with the plain lines that follow it,
+      | ( \r\n                                            # a line's end,
         | \x1b [{_INNER}]*+
           (?: \[ [{_INNER} -?]*+ [@-~]?                   # any other CSI,
             | \] [^\x07\x18\x1a\x1b]*+ [\x07\x18\x1a]?    # a string,
@@ -56,9 +57,20 @@ class Parser:
             batch = self._partial_char + data[start : start + _BATCH]
             text, used = utf_8_decode(batch, "replace", False)
             self._partial_char = batch[used:]
-            self._run(screen, text, replies)
+            self._skim(screen, text, replies)
             _forget()
         return "".join(replies).encode()
+
+    def _skim(self, screen: Screen, text: str, replies: list[str]) -> None:
+        done = 0
+        for start, filled, tail, end in _flood.find(text, screen.lines):
+            self._run(screen, text[done:start], replies)
+            done = start
+            if not self._partial_sequence:  # or the lines are inside a string
+                self._run(screen, text[start:filled], replies)
+                self._run(screen, _flood.skip(screen, text[filled:tail]) + text[tail:end], replies)
+                done = end
+        self._run(screen, text[done:], replies)
 
     def _run(self, screen: Screen, source: str, replies: list[str]) -> None:
         draw, sgr_seen, csi_seen = screen.draw, _sgr_seen.get, _csi_seen.get
@@ -66,13 +78,13 @@ class Parser:
         tokens.pop()  # the empty match at the end
         self._partial_sequence = ""
         for token in tokens:
-            text, parameters, sgr, csi, other = token
+            text, sgr, csi, other = token
             if text:
                 draw(text)
             if sgr:
-                change = sgr_seen(parameters)
+                change = sgr_seen(sgr)
                 if change is None:
-                    change = _sgr_seen[parameters] = parse_sgr(parameters)
+                    change = _sgr_seen[sgr] = parse_sgr(sgr[:-1])
                 screen.pen = screen.pen & change[0] | change[1]
                 continue
             if csi:
@@ -84,10 +96,6 @@ class Parser:
                 reply = SIMPLE[other](screen)
             elif other.startswith("\x1b"):
                 reply = self._escape(screen, other, last=token is tokens[-1])
-            elif other.startswith("\r\n"):
-                screen.new_line()
-                screen.draw_lines(other[2:-2].split("\r\n"))
-                continue
             else:
                 continue
             if reply:

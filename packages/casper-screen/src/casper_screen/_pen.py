@@ -33,47 +33,55 @@ _CHANGES: dict[int, tuple[int, int]] = {
 _TARGETS = {38: (~FG, 1 << _FG_SHIFT), 48: (~BG, 1 << _BG_SHIFT), 58: (-1, 0)}
 
 
-class _Numbers(dict[str, int]):
-    """Looking a number up is several times quicker than int(), and true colour is little else."""
+class _Bytes(dict[str, int]):
+    """Parameters as numbers, or -1 above 255. Looking one up is several times quicker than int()."""
 
     def __missing__(self, digits: str) -> int:
-        return int(digits) if digits.isdigit() else -1
+        return self.get(digits.lstrip("0") or "0", -1)
 
 
-_number = _Numbers({"": 0} | {str(n): n for n in range(256)}).__getitem__
+_BYTES = _Bytes({str(n): n for n in range(256)})
 
 
 def parse_sgr(parameters: str) -> tuple[int, int]:
-    """The `(keep, put)` of `CSI parameters m`."""
+    """The `(keep, put)` of `CSI parameters m`. True colours are too various to remember, so this has to be quick."""
+    if ":" in parameters:
+        parameters = ";".join(map(_without_colons, parameters.split(";")))
     keep, put = _UNCHANGED
     fields = iter(parameters.split(";"))
     for field in fields:
-        code, details = _number(field), fields
-        if code < 0:  # the form with colons carries its own details
-            head, *rest = field.split(":")
-            code = _number(head)
-            if code == 4 and _number(rest[0]) == 0:
-                code = 24
-            if len(rest) > 4:
-                del rest[1]  # the colour space
-            details = iter(rest)
+        code = _BYTES[field]
         if code in _TARGETS:
-            kind = _number(next(details, ""))
-            if kind == 2:
-                r, g, b = _number(next(details, "")), _number(next(details, "")), _number(next(details, ""))
-                colour, valid = _DIRECT | r << 16 | g << 8 | b, 0 <= r | g | b < 256
-            else:
-                index = _number(next(details, "?")) if kind == 5 else -1
-                colour, valid = _INDEXED | index, 0 <= index < 256
-            if not valid:
-                continue
             keeps, place = _TARGETS[code]
-            puts = colour * place
+            try:
+                kind, first = _BYTES[next(fields)], _BYTES[next(fields)]
+                if kind == 2:
+                    puts = (_DIRECT | first * 65536 | _BYTES[next(fields)] * 256 | _BYTES[next(fields)]) * place
+                else:
+                    puts = (_INDEXED | first if kind == 5 else -1) * place
+            except StopIteration:
+                break
+            if puts < 0:  # a part of the colour was out of range
+                continue
         else:
             keeps, puts = _CHANGES.get(code, _UNCHANGED)
-        keep &= keeps
-        put = put & keeps | puts
+        keep, put = (keeps, puts) if keep == -1 and not put else (keep & keeps, put & keeps | puts)
     return keep, put
+
+
+def _without_colons(field: str) -> str:
+    """The older spelling of one parameter and its details."""
+    head, *details = field.split(":")
+    if not details:
+        return head
+    if _BYTES[head] == 4:
+        return "4" if _BYTES[details[0]] else "24"
+    if _BYTES[head] in _TARGETS:
+        if _BYTES[details[0]] == 5 and len(details) > 1:
+            return f"{head};5;{details[1]}"
+        if _BYTES[details[0]] == 2 and len(details) > 3:
+            return ";".join([head, "2", *details[1:5][-3:]])  # a colour space may come first
+    return "256"  # means nothing
 
 
 def format_sgr(pen: int) -> str:

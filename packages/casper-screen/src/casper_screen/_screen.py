@@ -7,7 +7,7 @@ from ._carriage import Carriage, Saved
 from ._line import Line
 from ._pen import BG
 from ._scrollback import Scrollback
-from ._width import CELLS, MARK, TAIL
+from ._width import CELLS, MARK, TAIL, surely_narrow
 
 
 class Screen(Carriage):
@@ -41,12 +41,16 @@ class Screen(Carriage):
 
     def draw(self, data: str) -> None:
         cursor = self.cursor
-        end = cursor.x + len(data)
-        if end <= self.columns and self.direct and data.isascii():
-            self.grid[cursor.y].write(cursor.x, data, self.pen)
+        line, start, length = self.grid[cursor.y], cursor.x, len(data)
+        end = start + length
+        if end <= self.columns and self.direct and not line.wide and (data.isascii() or surely_narrow(data)):
+            line.chars[start:end] = data  # line.write(), spelled out because it is most of what a redraw does
+            line.pens[start:end] = [self.pen] * length
+            line.frozen = None
             cursor.x = end
         else:
-            data = self.translate(data)
+            if not self.direct:
+                data = self.translate(data)
             self._lay_out(data)
         self.last_drawn = data
 
@@ -86,26 +90,6 @@ class Screen(Carriage):
                 self.new_line()
             else:
                 cursor.x = self.columns - width
-
-    def draw_lines(self, lines: list[str]) -> None:
-        """Draw lines of ASCII from the left edge, each followed by CR LF.
-
-        In a flood most would scroll off before anyone could look, and these never become cells.
-        """
-        rows = self.lines
-        whole_screen = self.bottom - self.top + 1 == rows
-        if len(lines) > 2 * rows and whole_screen and self.direct and modes.AUTOWRAP in self.mode:
-            self.draw_lines(lines[:rows])  # over what was there; it leaves the cursor on a fresh last row
-            self.scroll_up(rows - 1)
-            if modes.ALTERNATE not in self.mode:
-                self.scrollback.add_unseen(lines[rows:-rows], self.columns)
-            self.last_drawn = next(filter(None, reversed(lines)), self.last_drawn)
-            self.cursor.y = 0
-            lines = lines[-rows:]
-        for text in lines:
-            if text:
-                self.draw(text)
-            self.new_line()
 
     def alignment_display(self) -> None:
         self.grid = [Line(self.columns, char="E") for _ in range(self.lines)]
@@ -149,6 +133,16 @@ class Screen(Carriage):
 
     def scroll_down(self, count: int) -> None:
         self._push_down(self.top, count)
+
+    def scrolls_plainly(self) -> bool:
+        whole_screen = self.bottom - self.top + 1 == self.lines
+        return whole_screen and self.direct and modes.AUTOWRAP in self.mode
+
+    def pass_over(self, lines: list[str]) -> None:
+        """Take lines as drawn from a fresh last row and scrolled off. A screenful more must follow to fill the rest."""
+        self.scroll_up(self.lines - 1)
+        if modes.ALTERNATE not in self.mode:
+            self.scrollback.add_unseen(lines, self.columns, stand_ins=self.lines - 1)
 
     def insert_rows(self, count: int) -> None:
         if self.top <= self.cursor.y <= self.bottom:

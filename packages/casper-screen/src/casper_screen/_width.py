@@ -1,14 +1,20 @@
 """How many cells a character takes."""
 
+import re
+
 TAIL = "\0"  # fills the second cell of a wide character
 MARK = "\1"  # comes before a character that has no cell, and joins the one before it
 
 _REMEMBERED = 8192
 
+# Latin, Greek, Cyrillic, dashes and quotes, arrows, boxes, blocks and braille: most of what is not ASCII on a screen.
+NARROW = " -~\xa0-\u02ff\u0391-\u0482\u2010-\u2027\u2190-\u21ff\u2500-\u25fc\u2800-\u28ff"
+surely_narrow = re.compile(f"[{NARROW}]*").fullmatch
+
 
 def char_width(char: str) -> int:
     """0, 1 or 2, a code point at a time, as the C library tells the programs that we run."""
-    if char < "\u0300":
+    if surely_narrow(char):
         return 1
     from unicodedata import category
 

@@ -1,0 +1,47 @@
+"""In a flood most lines scroll off unseen. Simple ones go to the scrollback and never become cells."""
+
+import re
+from collections.abc import Iterator
+
+from ._screen import Screen
+from ._width import NARROW
+
+# Text one cell wide, tabs, SGR, and the erase to the end of the line that grep and compilers put after a colour.
+_TEXT = rf"[{NARROW}\t]*+"
+_STYLING = re.compile(r"\x1b\[(?:[0-;]{0,64}+m|K)")
+_LINES = re.compile(rf"\r\n((?:{_TEXT}(?:\r\n|(?:{_STYLING.pattern}{_TEXT})+\r\n))+)")
+
+
+def find(text: str, rows: int) -> Iterator[tuple[int, int, int, int]]:
+    """Where each stretch of simple lines starts, has filled the screen, has a screenful left, and ends."""
+    for lines in _LINES.finditer(text):
+        start, end = lines.span(1)
+        if text.count("\n", start, end) > 3 * rows:
+            filled, tail = start, end
+            for _ in range(rows):
+                filled = text.index("\n", filled) + 1
+                tail = text.rindex("\n", 0, tail - 1) + 1
+            yield start, filled, tail, end
+
+
+def skip(screen: Screen, text: str) -> str:
+    """Pass over whole lines, a screenful from either end of their stretch, if that can be done exactly.
+
+    Returns what must still be run in their place: the SGR that leaves the pen as they would, or else all of them.
+    """
+    if not screen.scrolls_plainly():
+        return text
+    styled, tabs = "\x1b" in text, "\t" in text
+    plain = _STYLING.sub("", text) if styled else text
+    lines = (plain.expandtabs() if tabs else plain).split("\r\n")
+    lines.pop()
+    if tabs and screen.tabstops != set(range(8, screen.columns, 8)):
+        return text
+    if (tabs or (styled and "\x1b[K" in text)) and max(
+        map(len, lines)
+    ) >= screen.columns:  # both act otherwise at the edge
+        return text
+    screen.pass_over(lines)
+    screen.last_drawn = plain.rstrip("\r\n\t")[-1:] or screen.last_drawn
+    last_reset = max(0, text.rfind("\x1b[m"), text.rfind("\x1b[0m")) if styled else len(text)
+    return "".join(_STYLING.findall(text, last_reset)) + "\x1b[K"  # the fresh row takes the pen's background
