@@ -1,0 +1,1 @@
+"""Changing files: only the bytes asked for, in every file or in none."""

@@ -1,0 +1,133 @@
+"""What is at a path, as a value."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from casper_core.errors import Failure
+from casper_core.fs.opening import open_regular
+
+MAX_BYTES = 64 << 20
+
+
+class Node:
+    """A file, a symbolic link (whose `data` is its target) or a directory.
+
+    Without an `owner` it is yet to be created, so the umask applies to its `mode`. An `inode` marks a file that must
+    be rewritten in place, since a new one could not have the same hard links or the same owner.
+    """
+
+    __slots__ = ("data", "inode", "mode", "owner", "xattrs")
+
+    def __init__(
+        self,
+        mode: int,
+        data: bytes = b"",
+        owner: tuple[int, int] | None = None,
+        xattrs: dict[str, bytes] | None = None,
+        inode: str = "",
+    ) -> None:
+        self.mode = mode
+        self.data = data
+        self.owner = owner
+        self.xattrs = xattrs or {}
+        self.inode = inode
+
+    @property
+    def kind(self) -> int:
+        return stat.S_IFMT(self.mode)
+
+    def holding(self, data: bytes) -> Node:
+        return Node(self.mode, data, self.owner, self.xattrs, self.inode)
+
+    def with_mode(self, mode: int) -> Node:
+        return Node(mode, self.data, self.owner, self.xattrs, self.inode)
+
+
+class Change:
+    """What a resolved path holds, and what it is to hold. None is nothing."""
+
+    __slots__ = ("after", "before", "path")
+
+    def __init__(self, path: str, before: Node | None, after: Node | None) -> None:
+        self.path = path
+        self.before = before
+        self.after = after
+
+    @property
+    def is_of_a_file(self) -> bool:
+        return any(node and not is_directory(node) for node in (self.before, self.after))
+
+    @property
+    def in_place(self) -> bool:
+        return bool(self.before and self.after and self.before.inode and self.before.inode == self.after.inode)
+
+
+def new_file(data: bytes) -> Node:
+    return Node(stat.S_IFREG | 0o666, data)
+
+
+def is_directory(node: Node | None) -> bool:
+    return node is not None and node.kind == stat.S_IFDIR
+
+
+def alike(found: Node | None, meant: Node | None) -> bool:
+    if found is None or meant is None:
+        return found is meant
+    return found.kind == meant.kind and found.data == meant.data and (not meant.owner or found.mode == meant.mode)
+
+
+def look(path: str, name: str, max_bytes: int = MAX_BYTES) -> Node | None:
+    """What is at `path` itself, without following a link there. Failures call it `name`."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise Failure(f"cannot reach {name}: {error.strerror}") from None
+    if stat.S_IFMT(status.st_mode) not in (stat.S_IFLNK, stat.S_IFDIR):
+        return read_file(path, name, max_bytes)
+    target = os.fsencode(os.readlink(path)) if stat.S_ISLNK(status.st_mode) else b""
+    return Node(status.st_mode, target, (status.st_uid, status.st_gid))
+
+
+def read_file(path: str, name: str, max_bytes: int = MAX_BYTES) -> Node:
+    """The regular file that `path` leads to."""
+    descriptor, status = open_regular(path, name)
+    with open(descriptor, "rb") as file:
+        require_size(status.st_size, name, max_bytes)
+        data = file.read(status.st_size + 1)
+        if len(data) > status.st_size:  # still growing, or in /proc, where sizes are zero
+            data += file.read(max_bytes)
+            require_size(len(data), name, max_bytes)
+        inode = f"{status.st_dev}:{status.st_ino}" if status.st_nlink > 1 or not _can_own(status) else ""
+        return Node(status.st_mode, data, (status.st_uid, status.st_gid), _xattrs(descriptor), inode)
+
+
+def require_size(size: int, name: str, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise Failure(
+            f"{name} is too large: {size:,} bytes, and the limit is {max_bytes / (1 << 20):g} MiB. "
+            "Use a streaming command, such as `sed` or `diff`, through `shell`"
+        )
+
+
+def require_writable(path: str, node: Node, name: str) -> None:
+    """A rename would replace a read-only file without complaint, and so would root."""
+    if not node.mode & 0o222 or not os.access(path, os.W_OK):
+        raise Failure(
+            f"{name} is read-only (mode {stat.S_IMODE(node.mode):o}); if it is meant to change, make it writable first"
+        )
+
+
+def _can_own(status: os.stat_result) -> bool:
+    user = os.geteuid()
+    return user == 0 or (status.st_uid == user and status.st_gid in (os.getegid(), *os.getgroups()))
+
+
+def _xattrs(descriptor: int) -> dict[str, bytes]:
+    try:
+        return {name: os.getxattr(descriptor, name) for name in os.listxattr(descriptor)}
+    except (AttributeError, OSError):  # not on this system, or not on this file system
+        return {}

@@ -1,0 +1,1 @@
+"""Reading patches and placing their hunks. Nothing here touches a file."""

@@ -1,0 +1,202 @@
+"""Unified diffs, with or without git's headers.
+
+A hunk runs to the next header, whatever its counts say. They only settle what the lines cannot: whether a line that
+looks like a header, a signature or prose is one.
+"""
+
+from __future__ import annotations
+
+import re
+
+from casper_core.change.patch import names
+from casper_core.change.patch.hunks import counts, is_blank, read_hunk, without_trailing_blanks
+from casper_core.change.patch.model import FilePatch
+from casper_core.errors import Failure
+
+_FENCE = ("```", "~~~")
+_BETWEEN_FILES = re.compile(
+    r"diff -|Index: |Only in .*: |Binary files .* differ$|(?:From|commit) [0-9a-f]{40}|\*\*\* End |EOF$"
+)
+_GIT_FIELD = re.compile(
+    r"(old mode|new mode|deleted file mode|new file mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) "
+)
+_BINARY_LINE = re.compile(r"(?:literal \d+|delta \d+|[A-Za-z][!-~]{5,65}|)$")
+_PROSE = re.compile(r"[^-+]|[-+] \S|--")
+
+
+def read_diffs(lines: list[str]) -> list[FilePatch]:
+    return _Reader(lines).read()
+
+
+class _Reader:
+    def __init__(self, lines: list[str]) -> None:
+        self._lines = lines
+        self._at = 0
+        self._fenced = False
+        self._from_git = False
+
+    def read(self) -> list[FilePatch]:
+        files: list[FilePatch] = []
+        while line := self._line(self._at):
+            if line.startswith(("diff --cc ", "diff --combined ", "@@@ ")):
+                raise Failure("a merge's combined diff cannot be applied; make one against a single parent")
+            if line.startswith("diff --git "):
+                files.append(self._git_file())
+            elif self._is_header(self._at):
+                files.append(self._plain_file())
+            elif line.startswith("@@") and files:
+                self._read_hunks(files[-1])  # the same file, after a remark
+            elif line.startswith(("@@ -", "*** Begin Patch")) or re.match(r"Binary files .* differ$", line):
+                raise Failure(
+                    f"line {self._at + 1} of the patch, {line.strip()[:80]!r}, is not part of a file's unified diff. "
+                    "Put `--- a/FILE` and `+++ b/FILE` above each file's hunks, and use one format throughout"
+                )
+            else:
+                self._fenced ^= line.startswith(_FENCE)
+                self._at += 1
+        return files
+
+    def _line(self, at: int) -> str:
+        return self._lines[at] if at < len(self._lines) else ""
+
+    def _is_header(self, at: int) -> bool:
+        return self._line(at).startswith("--- ") and self._line(at + 1).startswith("+++ ")
+
+    def _sides(self, at: int) -> tuple[str | None, str | None]:
+        return names.side(self._lines[at]), names.side(self._lines[at + 1])
+
+    def _plain_file(self) -> FilePatch:
+        start, self._from_git = self._at, False
+        old, new = self._sides(start)
+        if not (old or new) or "" in (old, new):
+            raise Failure(f"lines {start + 1} and {start + 2} of the patch must name a file")
+        file = FilePatch(old, new)
+        self._at += 2
+        self._read_hunks(file)
+        file.guesses = names.readings(old, new)
+        if old and new:
+            if not file.hunks:
+                raise Failure(
+                    f"the patch has no hunks for {file.guesses[0]}; put `@@` and the lines to change under it"
+                )
+            if names.is_from_the_epoch(self._lines[start]) and not file.hunks[0].old:
+                file.old = None
+            elif names.is_from_the_epoch(self._lines[start + 1]) and not file.hunks[0].new:
+                file.new = None
+        return file
+
+    def _git_file(self) -> FilePatch:
+        start, self._from_git = self._at, True
+        pair = names.git_pair(self._lines[start])
+        self._at += 1
+        fields = {}
+        while found := _GIT_FIELD.match(line := self._line(self._at)):
+            fields[found[1]] = line[found.end() :].rstrip("\r\n")
+            self._at += 1
+        added, deleted = "new file mode" in fields, "deleted file mode" in fields
+        if headed := self._is_header(self._at):
+            old, new = self._sides(self._at)
+            added, deleted = added or old is None, deleted or new is None
+            pair = (old, new) if old and new else pair
+            self._at += 2
+        old, new = names.without_prefixes(*pair) if pair else ("", "")
+        for verb in ("rename", "copy"):
+            old, new = (names.unquoted(fields.get(f"{verb} {end}", "")) or n for end, n in (("from", old), ("to", new)))
+        if not (old and new) or (added and deleted):
+            raise Failure(
+                f"cannot tell which file line {start + 1} of the patch means; write `diff --git a/FILE b/FILE`"
+            )
+        file = FilePatch(None if added else old, None if deleted else new)
+        file.copy = "copy from" in fields
+        ids, _, mode = fields.get("index", "").partition(" ")
+        file.old_id = ids.partition("..")[0]
+        file.old_mode = _mode(fields.get("old mode") or fields.get("deleted file mode") or mode)
+        file.new_mode = _mode(fields.get("new mode") or fields.get("new file mode") or "")
+        if self._line(self._at).startswith(("GIT binary patch", "Binary files ")):
+            file.binary = self._binary_lines()
+        elif headed or self._line(self._at).startswith("@@"):
+            self._read_hunks(file)
+        if old == new and not (file.hunks or added or deleted or file.new_mode) and file.binary is None:
+            raise Failure(f"the patch has no hunks for {old}; put `@@` and the lines to change under it")
+        return file
+
+    def _binary_lines(self) -> list[str]:
+        self._at = start = self._at + 1
+        if self._lines[start - 1].startswith("GIT"):
+            while self._line(self._at) and _BINARY_LINE.match(self._line(self._at)):
+                self._at += 1
+        return [line.rstrip() for line in self._lines[start : self._at]]
+
+    def _read_hunks(self, file: FilePatch) -> None:
+        while True:
+            headers = []
+            while self._line(self._at).startswith("@@"):
+                headers.append(self._lines[self._at])
+                self._at += 1
+            if body := self._body(counts(headers[-1]) if headers else None, bare=not headers):
+                file.hunks.append(read_hunk(headers, body))
+            elif headers:
+                raise Failure(f"the hunk at line {self._at} of the patch is empty; it may have been cut short")
+            if not self._line(self._at).startswith("@@"):
+                return
+
+    def _body(self, announced: tuple[int, int] | None, bare: bool) -> list[str]:
+        start = self._at
+        counted = self._counted_end(start, *announced) if announced else None
+        while self._line(self._at) and not self._ends_hunk(self._at, counted):
+            self._at += 1
+        if counted is not None and counted <= self._at and _is_trailer(self._lines[counted : self._at]):
+            return self._lines[start:counted]
+        body = without_trailing_blanks(self._lines[start : self._at])
+        changes = [at for at, line in enumerate(body) if line[0] in "+-"]
+        if not changes and bare:
+            return []
+        if not self._fenced:  # prose may follow, after a blank line
+            for at in range(changes[-1] + 1 if changes else 1, len(body)):
+                if body[at].startswith(_FENCE) or (is_blank(body[at - 1]) and body[at][0] not in " \r\n"):
+                    return without_trailing_blanks(body[:at])
+        return body
+
+    def _counted_end(self, at: int, old: int, new: int) -> int | None:
+        """Where the hunk ends if its counts are true."""
+        while old > 0 or new > 0 or self._line(at).startswith("\\ "):
+            line = self._line(at)
+            mark = " " if is_blank(line) else line[:1]
+            if mark not in (" ", "-", "+", "\\"):
+                return None
+            old, new, at = old - (mark in " -"), new - (mark in " +"), at + 1
+        return at if old == new == 0 else None
+
+    def _ends_hunk(self, at: int, counted: int | None) -> bool:
+        line = self._lines[at]
+        if line[0] not in " +-":
+            return (
+                line.startswith("@@") or bool(_BETWEEN_FILES.match(line)) or (self._fenced and line.startswith(_FENCE))
+            )
+        if not self._is_header(at):
+            return False
+        # It could as well remove a line that starts with `-- ` and add one that starts with `++ `.
+        old, new = self._sides(at)
+        plausible = old is None or new is None or len(set(names.without_prefixes(old, new))) == 1
+        opens = self._line(at + 2).startswith("@@")
+        if counted is not None and at < counted:
+            return opens and plausible and not self._from_git
+        return opens or plausible or at == counted
+
+
+def _is_trailer(lines: list[str]) -> bool:
+    """Whether what follows a hunk's counted end is no part of it: nothing, a mail's signature, or prose."""
+    if not (lines := without_trailing_blanks(lines)):
+        return True
+    if lines[0].rstrip() == "--" and len(lines) > 1 and lines[1][0] not in " +-\\":
+        lines = lines[1:]
+    first = next(line for line in lines if not is_blank(line))
+    return first[0] not in " +-" and all(_PROSE.match(line) for line in lines)
+
+
+def _mode(text: str) -> int | None:
+    if not (text := text.strip()):
+        return None
+    if not re.fullmatch(r"(?:100|0)?[0-7]{3}|120000|160000", text):
+        raise Failure(f"{text[:20]!r} is not a mode that a patch can give; use 100644, 100755 or 120000")
+    return int(text, 8)

@@ -1,0 +1,39 @@
+"""From a patch as it was sent, among prose, in a fence or indented, to what it asks for."""
+
+from __future__ import annotations
+
+import re
+
+from casper_core.change.patch.diffs import read_diffs
+from casper_core.change.patch.envelope import read_envelopes
+from casper_core.change.patch.model import FilePatch
+from casper_core.change.text import split_lines
+from casper_core.errors import Failure
+
+_OPENING = r"(?:(\*\*\* (?:Begin Patch|(?:Add|Delete|Update) File:))|diff --(?:git|cc|combined) |--- .*\n\1\+\+\+ )"
+
+
+def parse(patch: str) -> list[FilePatch]:
+    patch = patch.removeprefix("\ufeff")
+    if "\n" not in patch:
+        patch = patch.replace("\r", "\n")
+    opening = re.search(f"^(){_OPENING}", patch, re.MULTILINE) or re.search(
+        f"^([ \t]++){_OPENING}", patch, re.MULTILINE
+    )
+    if not opening:
+        raise Failure(
+            "no patch was found. Send a unified diff, with `--- a/FILE` and `+++ b/FILE` above each file's `@@` hunks, "
+            "or one between `*** Begin Patch` and `*** End Patch`"
+        )
+    # A CR on a header was added on the way; one on a body line alone is the file's.
+    if patch[opening.start() :].partition("\n")[0].endswith("\r"):
+        patch = patch.replace("\r\n", "\n").removesuffix("\r")
+    lines = [line.removeprefix(opening[1]) for line in split_lines(patch)]
+    if lines[-1].isspace() and not lines[-1].endswith("\n"):
+        lines[-1] = "\n"
+    elif not lines[-1].endswith("\n"):
+        lines[-1] += "\r\n" if len(lines) > 1 and lines[-2].endswith("\r\n") and lines[-1][-1:] != "\r" else "\n"
+    files = read_envelopes(lines) if opening[2] else read_diffs(lines)
+    if not files:
+        raise Failure("the patch names no file, so there is nothing to apply")
+    return files

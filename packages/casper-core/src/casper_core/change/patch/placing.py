@@ -1,0 +1,227 @@
+"""Applying hunks to a text. The body says where a hunk goes; its numbers only choose between equal matches."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from casper_core.change import loose
+from casper_core.change.nearest import nearest
+from casper_core.change.patch.index import Index
+from casper_core.change.patch.model import Hunk
+from casper_core.change.restyle import restyle
+from casper_core.change.runs import shared_ends
+from casper_core.change.text import ending_at, ending_of, split_lines, without_ending
+from casper_core.errors import Failure
+
+MAX_LINES = 8_000_000
+_LISTED = 20
+_EXPLAINED = 10
+
+_FOLDS: dict[str, Callable[[str], str]] = {
+    "exact": str,
+    "endings": lambda text: text.replace("\r\n", "\n"),
+    "loose": loose.skeleton,
+}
+
+
+class Placed:
+    """The new text, the line in the old one at which each hunk's change starts, and what is worth saying."""
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.lines: list[int] = []
+        self.notes: list[str] = []
+        self.problems: list[str] = []
+
+
+def place(text: str, hunks: list[Hunk], deadline: float) -> Placed:
+    if text.count("\n") > MAX_LINES:
+        raise Failure(f"it has more than {MAX_LINES:,} lines, too many to patch; use `edit`")
+    file, placed = _File(text, deadline), Placed()
+    for number, hunk in enumerate(hunks, 1):
+        title = f"hunk {number}" + (f" ({hunk.header[:100]})" if hunk.header.strip("@") else "")
+        try:
+            line, forgiven = file.take(hunk, explain=len(placed.problems) < _EXPLAINED)
+        except Failure as failure:
+            placed.problems.append(f"{title} {failure}")
+        except TimeoutError:
+            placed.problems.append(f"time ran out at {title}; send fewer hunks at once, with true line numbers")
+            break
+        else:
+            placed.lines.append(line)
+            if forgiven:
+                placed.notes.append(
+                    f"hunk {number} was a loose match, at line {line}: the file has different {forgiven}"
+                )
+    placed.text = file.result()
+    return placed
+
+
+class _File:
+    """Every hunk is matched against the original. A last line that has no ending is lent one meanwhile."""
+
+    def __init__(self, text: str, deadline: float) -> None:
+        self._deadline = deadline
+        self._ending = ending_at(text, len(text))
+        self._lent = self._unended = bool(text) and not text.endswith("\n")
+        self._text = text + self._ending * self._lent
+        self._lines = split_lines(self._text)
+        self._indexes: dict[str, Index] = {}
+        self._splices: list[tuple[int, int, list[str]]] = []
+        # Two cells a line: the gap before it, and the line. A hunk marks what it rewrites.
+        self._taken = bytearray(2 * len(self._lines) + 1)
+        self._cursor = self._drift = 0
+
+    def take(self, hunk: Hunk, explain: bool) -> tuple[int, str]:
+        """Find a place for `hunk`. Gives the line at which its change starts, and what the match overlooked."""
+        self._check_time()
+        old = [self._ended(line) for line in hunk.old]
+        if old:
+            row, fold = self._find(hunk, old, explain)
+        else:
+            row, fold = self._insertion(hunk), "exact"
+        found = self._lines[row : row + len(old)]
+        new = [self._ended(line) for line in hunk.new]
+        if fold != "exact":
+            steps = [(mark, self._ended(line)) for mark, line in hunk.steps]
+            new = restyle("".join(found), steps, self._ending)
+        elif not old and self._is_all_crlf() and not any(line.endswith("\r\n") for line in hunk.new):
+            new = [without_ending(line) + "\r\n" for line in new]
+        head, tail = _context(hunk)
+        start, end = row + head, row + len(old) - tail
+        if head < len(hunk.steps):
+            if self._overlaps(start, end):
+                raise Failure(f"changes lines that an earlier hunk changes, at line {start + 1}; join the two")
+            self._taken[2 * start + 1 : 2 * end] = b"\1" * max(2 * (end - start) - 1, 0)
+            self._splices.append((start, end, new[head : len(new) - tail]))
+        if _is_unended(hunk.old) != _is_unended(hunk.new) and row + len(old) == len(self._lines):
+            self._unended = _is_unended(hunk.new)
+        self._cursor = end
+        if hunk.offset is not None:
+            self._drift = row - hunk.offset
+        return start + 1, loose.forgiven("".join(found), "".join(old)) if fold == "loose" else ""
+
+    def result(self) -> str:
+        lines: list[str] = []
+        done = 0
+        for start, end, new in sorted(self._splices, key=lambda splice: splice[:2]):
+            lines += self._lines[done:start] + new
+            done = end
+        text = "".join(lines + self._lines[done:])
+        if not self._unended:
+            return text
+        return text.removesuffix(self._ending) if text.endswith(self._ending) else without_ending(text)
+
+    def _ended(self, line: str) -> str:
+        return line if line.endswith("\n") else line + self._ending
+
+    def _is_all_crlf(self) -> bool:
+        return self._ending == "\r\n" and self._text.count("\r\n") == len(self._lines)
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise TimeoutError
+
+    def _overlaps(self, start: int, end: int) -> bool:
+        return self._taken.find(1, 2 * start + (end > start), 2 * end + (end == start)) >= 0
+
+    def _find(self, hunk: Hunk, old: list[str], explain: bool) -> tuple[int, str]:
+        for fold in _FOLDS:
+            rows = self._candidates(hunk, old, fold)
+            if len(rows) == 1:
+                return rows[0], fold
+            if rows:
+                raise Failure(
+                    f"fits at {_listing(rows)}{', and only loosely' * (fold == 'loose')}. Give it more lines of context"
+                )
+        if not explain:
+            raise Failure("does not match")
+        new = "".join(hunk.new)
+        already = ", and may have been applied already" if len(hunk.new) > 1 and new in self._text else ""
+        if next(self._matches(old, "endings"), None) is not None:
+            raise Failure(
+                "matches only where it cannot go: on lines that an earlier hunk changes, before its `@@` line, "
+                "or short of the end of the file that it claims"
+            )
+        raise Failure(f"does not match{already}. {nearest(self._text, ''.join(old))}")
+
+    def _candidates(self, hunk: Hunk, old: list[str], fold: str) -> list[int]:
+        """The best rows for `old` when lines are compared after `fold`."""
+        if hunk.at_end or _is_unended(hunk.old):
+            last = len(self._lines) - len(old)
+            return list(self._matches(old, fold, last, last)) if last >= 0 else []
+        if hunk.anchors:
+            firsts = (next(self._matches(old, fold, row), None) for row in self._anchored(hunk.anchors))
+            return sorted({row for row in firsts if row is not None})
+        head, tail = _context(hunk)
+
+        def free(first: int, last: int | None = None) -> Iterator[int]:
+            rows = self._matches(old, fold, first, last)
+            return (row for row in rows if not self._overlaps(row + head, max(row + len(old) - tail, row + head)))
+
+        if hunk.offset is None or fold == "loose":
+            later = [] if fold == "loose" else list(islice(free(self._cursor - head), _LISTED + 1))
+            return later or list(islice(free(0), _LISTED + 1))
+        expected, reach = min(max(hunk.offset + self._drift, 0), len(self._lines)), 0
+        if fold == "exact" and self._lines[expected : expected + len(old)] == old:
+            return [expected]  # as it mostly is, and then no index is built
+        while not (rows := list(free(expected - reach, expected + reach))) and reach < len(self._lines):
+            reach = reach * 4 + 16
+        least = min((abs(row - expected) for row in rows), default=0)
+        return [row for row in rows if abs(row - expected) == least]
+
+    def _matches(self, old: list[str], fold: str, first: int = 0, last: int | None = None) -> Iterator[int]:
+        if fold not in self._indexes:
+            self._indexes[fold] = Index(self._text, _FOLDS[fold])
+        block = "".join(old)
+        for row in self._indexes[fold].rows(block, first, last):
+            self._check_time()
+            if fold != "loose" or loose.same_words("".join(self._lines[row : row + len(old)]), block):
+                yield row
+
+    def _anchored(self, anchors: list[str]) -> list[int]:
+        """The rows that the last of `anchors` can mean, each coming after the one before it."""
+        rows = self._rows_of(anchors[0])
+        for anchor in anchors[1:]:
+            inner = self._rows_of(anchor)
+            rows = sorted({next((row for row in inner if row > outer), -1) for outer in rows[: _LISTED + 1]} - {-1})
+        if not rows:
+            missing = anchors[-1] if len(anchors) == 1 else " then ".join(anchors)
+            raise Failure(
+                f"is to follow `{missing[:200]}`, which is not in the file. {nearest(self._text, anchors[-1])}"
+            )
+        return ([row for row in rows if row >= self._cursor] or rows)[: _LISTED + 1]
+
+    def _rows_of(self, anchor: str) -> list[int]:
+        whole = list(self._matches([anchor + "\n"], "loose"))
+        return whole or [row for row, line in enumerate(self._lines) if loose.holds_words(line, anchor)]
+
+    def _insertion(self, hunk: Hunk) -> int:
+        """A hunk with nothing to match goes after its anchor, or where its numbers say, or at the end."""
+        if hunk.anchors and not hunk.at_end:
+            rows = self._anchored(hunk.anchors)
+            if len(rows) > 1:
+                raise Failure(f"could follow any of {_listing(rows)}. Give it lines of context")
+            return rows[0] + 1
+        if hunk.offset is None or hunk.at_end or not self._lines:
+            return len(self._lines)
+        if hunk.offset + self._drift > len(self._lines):
+            raise Failure(
+                f"is to follow line {hunk.offset}, and the last is {len(self._lines)}. Give it lines of context"
+            )
+        return max(hunk.offset + self._drift, 0)
+
+
+def _context(hunk: Hunk) -> tuple[int, int]:
+    """How many lines come before its first change, and how many after its last."""
+    return shared_ends([mark for mark, _ in hunk.steps], [" "] * len(hunk.steps))
+
+
+def _is_unended(lines: list[str]) -> bool:
+    return bool(lines) and not ending_of(lines[-1])
+
+
+def _listing(rows: list[int]) -> str:
+    return "lines " + ", ".join(str(row + 1) for row in rows[:_LISTED]) + " and more" * (len(rows) > _LISTED)

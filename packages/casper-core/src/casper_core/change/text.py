@@ -1,0 +1,76 @@
+"""A file's bytes as text that turns back into the same bytes."""
+
+from __future__ import annotations
+
+from casper_core.errors import Failure
+from casper_core.fs.encodings import UTF_8, detect
+
+_BOM = "\ufeff"
+
+
+class Text:
+    """`sample` is what the caller wrote for this file. Where it spells out a mark, a lone CR or UTF-8 that the file
+    has too, `string` keeps them, so that the two can be compared; otherwise they are hidden and put back later.
+    With `raw`, nothing is hidden and the bytes are taken for UTF-8."""
+
+    def __init__(self, data: bytes, sample: str = "", *, raw: bool = False) -> None:
+        found = None if raw else detect(data)
+        self.binary = found is None
+        if found is None or (not found.codec.startswith("utf") and _is_spelled_in_bytes(sample, data)):
+            found = UTF_8
+        self.encoding = found
+        self._bom = b"" if sample.startswith(_BOM) else found.bom
+        self.string = str(memoryview(data)[len(self._bom) :], found.codec, "surrogateescape")
+        self._cr_only = not self.binary and "\n" not in self.string and "\r" in self.string and "\r" not in sample
+        if self._cr_only:
+            self.string = self.string.replace("\r", "\n")
+
+    def encode(self, string: str, name: str) -> bytes:
+        if self._cr_only:
+            string = string.replace("\r\n", "\n").replace("\n", "\r")
+        try:
+            return self._bom + string.encode(self.encoding.codec, "surrogateescape")
+        except UnicodeEncodeError as error:
+            character = string[error.start]
+            raise Failure(
+                f"{name} is {self.encoding.name}, which cannot hold {character!r} (U+{ord(character):04X}). "
+                "Spell it another way, or convert the file first, as with `iconv`"
+            ) from None
+
+
+def split_lines(string: str) -> list[str]:
+    """Lines with their endings. Unlike `str.splitlines`, only a line feed ends one."""
+    if not any(other in string for other in "\v\f\x1c\x1d\x1e\x85\u2028\u2029") and (
+        "\r" not in string or string.count("\r") == string.count("\r\n")
+    ):
+        return string.splitlines(keepends=True)
+    *ended, last = string.split("\n")
+    return [line + "\n" for line in ended] + ([last] if last else [])
+
+
+def ending_of(line: str) -> str:
+    return "\r\n" if line.endswith("\r\n") else "\n" if line.endswith("\n") else ""
+
+
+def without_ending(line: str) -> str:
+    return line.removesuffix(ending_of(line))
+
+
+def ending_at(string: str, position: int) -> str:
+    """How the line at `position` ends, or the one before it if it does not."""
+    feed = string.find("\n", position)
+    if feed < 0:
+        feed = string.rfind("\n")
+    return "\r\n" if feed > 0 and string[feed - 1] == "\r" else "\n"
+
+
+def count_lines(string: str) -> int:
+    return string.count("\n") + (bool(string) and not string.endswith("\n"))
+
+
+def _is_spelled_in_bytes(sample: str, data: bytes) -> bool:
+    """Whether `sample` holds raw bytes, or UTF-8 from a file that only a stray byte keeps from being UTF-8."""
+    if sample.isascii():
+        return False
+    wide = sorted(character for character in set(sample) if not character.isascii())
+    return any("\ud800" <= character <= "\udfff" for character in wide) or any(c.encode() in data for c in wide[:64])

@@ -1,0 +1,65 @@
+import os
+import shutil
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+from casper_core.call import Call
+
+
+class Project:
+    """A directory to change, and a call that starts there."""
+
+    def __init__(self, root):
+        self.root = root
+        self.call = Call(str(root))
+        root.mkdir()
+
+    def fill(self, files):
+        for name, data in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+
+    def clear(self):
+        shutil.rmtree(self.root)
+        self.root.mkdir()
+
+    def read(self, name):
+        return (self.root / name).read_bytes()
+
+    def files(self):
+        return {name: data for name, (mode, _, data) in self.state().items() if stat.S_ISREG(mode)}
+
+    def state(self):
+        """Every entry's mode, number of links and contents."""
+        found = {}
+        for path in self.root.rglob("*"):
+            status = path.lstat()
+            data = os.readlink(path) if path.is_symlink() else None if path.is_dir() else path.read_bytes()
+            found[str(path.relative_to(self.root))] = (status.st_mode, data is None or status.st_nlink, data)
+        return found
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    return Project(Path(os.path.realpath(tmp_path)) / "project")
+
+
+@pytest.fixture
+def git(project, tmp_path):
+    """Runs git on the project, with the repository kept outside it."""
+    if not shutil.which("git"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("git is not installed")
+    env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "GIT_CONFIG_NOSYSTEM": "1"}
+    env |= {"GIT_DIR": str(tmp_path / "git"), "GIT_WORK_TREE": str(project.root)}
+
+    def run(*argv, stdin=b""):
+        done = subprocess.run(["git", *argv], input=stdin, env=env, cwd=project.root, capture_output=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.decode("utf-8", "surrogateescape")
+
+    run("init", "-q")
+    return run
