@@ -1,5 +1,7 @@
 """The prompt that magi opens before a tool may act."""
 
+import json
+
 import pytest
 from support.magi import Magi
 
@@ -118,3 +120,9 @@ def test_without_offers_it_denies(prompt):
     with prompt(subject=None, offers=[]) as surface:
         surface.press("down", "enter")
     assert (surface.answered, surface.stderr) == ("no", "")
+
+
+def test_offers_may_be_json_text(prompt):
+    with prompt(offers=json.dumps(OFFERS), rows=8) as surface:
+        surface.press("down", "enter")
+    assert surface.answered == "always"

@@ -87,7 +87,8 @@ def _visible(character: str) -> str:
 
 
 def _rows(line: str, cols: int) -> list[str]:
-    rows, at = [], 0
+    rows: list[str] = []
+    at = 0
     while True:
         # The slice keeps a long line linear, and leaves room for several accents on every character.
         row = clip(line[at : at + 8 * cols], cols) or line[at : at + 1]
