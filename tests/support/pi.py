@@ -10,6 +10,11 @@ EXECUTABLE = REPOSITORY / ".cache/pi/bin/pi"
 MODELS = [{"id": "mock-sonnet", "reasoning": True, "input": ["text", "image"]}, {"id": "mock-haiku"}]
 
 
+def pid_in(file):
+    """The process id that a command is about to write to `file`."""
+    return int(eventually(lambda: file.exists() and file.read_text()))
+
+
 class Pi:
     """Puts `pi` on the world's PATH, with `mock/mock-sonnet` as its default. Use it in a `with`."""
 
@@ -47,6 +52,11 @@ class Pi:
         self.settings |= settings
         self.write("settings.json", self.settings)
 
+    def install_extension(self):
+        """Have every Pi in this world load casper's extension."""
+        self.configure(extensions=[self.world.raw("pi-extension").stdout.decode().removesuffix("\n")])
+        return self
+
     def run(self, *argv, env=None):
         """`pi -p` to its end."""
         return subprocess.run(
@@ -58,6 +68,13 @@ class Pi:
             text=True,
             timeout=120,
         )
+
+    def results(self, *answers, argv=(), env=None):
+        """What the model is told by the tools that `answers` use, in `pi -p`."""
+        self.model.script(*answers)
+        done = self.run(*argv, "go", env=env)
+        assert done.returncode == 0, done.stderr
+        return self.model.requests[-1].results
 
     def interactive(self, *argv, rows=40, cols=100):
         """Pi in a terminal. Give the first prompt in `argv`: Pi ignores Enter while it starts."""

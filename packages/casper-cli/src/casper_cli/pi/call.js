@@ -18,7 +18,8 @@ export async function call(pending) {
     const [result] = rows;
     const pause = PAUSES[result.shown?.shown];
     if (!pause) return result;
-    if (run === MAX_RUNS) throw new Error(`\`${tool}\` still had no result after ${MAX_RUNS - 1} answers from the user.`);
+    if (run === MAX_RUNS)
+      throw new Error(`\`${tool}\` still had no result after ${MAX_RUNS - 1} answers from the user.`);
     answered = await inTurn(() => {
       signal?.throwIfAborted();
       return pause(result.shown, pending);

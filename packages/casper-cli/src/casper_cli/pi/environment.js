@@ -25,7 +25,9 @@ function settings(defaults) {
   const name = ["CASPER_CONFIGURE", "MAGI_TOOLS_CONFIGURE"].find((name) => process.env[name]?.trim());
   try {
     const given = name ? JSON.parse(process.env[name]) : {};
-    return given.constructor === Object ? { [name ?? "CASPER_CONFIGURE"]: JSON.stringify({ ...defaults, ...given }) } : {};
+    return given.constructor === Object
+      ? { [name ?? "CASPER_CONFIGURE"]: JSON.stringify({ ...defaults, ...given }) }
+      : {};
   } catch {
     return {};
   }

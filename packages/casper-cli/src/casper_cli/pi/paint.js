@@ -40,7 +40,12 @@ export function clip(row, width, mark = "…") {
 
 /** Text that did not come painted, as lines of one role. */
 export function linesOf(text, role) {
-  return text ? text.replace(/\r?\n$/, "").split(/\r?\n/).map((line) => [{ role, text: visible(line) }]) : [];
+  return text
+    ? text
+        .replace(/\r?\n$/, "")
+        .split(/\r?\n/)
+        .map((line) => [{ role, text: visible(line) }])
+    : [];
 }
 
 export function plainText(lines) {

@@ -74,7 +74,9 @@ class Program {
       partial = lines.pop();
       for (const line of lines) onLine(line);
     });
-    child.stderr.setEncoding("utf8").on("data", (chunk) => (this.#stderr = (this.#stderr + chunk).slice(-MAX_COMPLAINT)));
+    child.stderr
+      .setEncoding("utf8")
+      .on("data", (chunk) => (this.#stderr = (this.#stderr + chunk).slice(-MAX_COMPLAINT)));
     child.stdin.on("error", () => {}); // it has gone, and `ended` says how
 
     /** How it ended, as a sentence for when that was too early. */

@@ -5,14 +5,18 @@ import { plainText, visible } from "./paint.js";
 /** The id of the option chosen, or what was typed when there are none. */
 export async function ask({ question, options, detail }, { tool, signal, onUpdate, ctx }) {
   if (!ctx.hasUI) {
-    throw new Error(`\`${tool}\` has a question for the user, but Pi is not interactive (${ctx.mode} mode): ${question}`);
+    throw new Error(
+      `\`${tool}\` has a question for the user, but Pi is not interactive (${ctx.mode} mode): ${question}`,
+    );
   }
   // The detail goes in the transcript just above the picker, where any length of it can be scrolled.
   if (detail) onUpdate?.({ content: [{ type: "text", text: plainText(detail) }], details: { lines: detail } });
 
   const title = question.split("\n").map(visible).join("\n");
   // Pi answers with the label, so the numbers keep two that read alike apart.
-  const labels = options.map(({ label, about }, index) => visible(`${index + 1}. ${label}${about ? ` · ${about}` : ""}`));
+  const labels = options.map(({ label, about }, index) =>
+    visible(`${index + 1}. ${label}${about ? ` · ${about}` : ""}`),
+  );
   const answer = options.length
     ? options[labels.indexOf(await ctx.ui.select(title, labels, { signal }))]?.id
     : await ctx.ui.input(title, "", { signal });

@@ -1,6 +1,12 @@
 // A surface in the place of Pi's editor, between two rules.
 
-import { CURSOR_MARKER, isKittyProtocolActive, renderFakeCursor, sliceByColumn, visibleWidth } from "@earendil-works/pi-tui";
+import {
+  CURSOR_MARKER,
+  isKittyProtocolActive,
+  renderFakeCursor,
+  sliceByColumn,
+  visibleWidth,
+} from "@earendil-works/pi-tui";
 import { keyFrames, mouseFrame } from "./input.js";
 import { clip, paint, visible } from "./paint.js";
 import { Surface } from "./surface.js";
@@ -16,7 +22,9 @@ export async function showSurface(wish, pending) {
   if (ctx.mode !== "tui") {
     throw new Error(`\`${tool}\` draws on the user's screen, and Pi has none in ${ctx.mode} mode. Use another tool.`);
   }
-  const { answered, error } = await ctx.ui.custom((tui, theme, _keys, done) => new SurfaceView(wish, pending, tui, theme, done));
+  const { answered, error } = await ctx.ui.custom(
+    (tui, theme, _keys, done) => new SurfaceView(wish, pending, tui, theme, done),
+  );
   if (error) throw new Error(error);
   return answered;
 }
@@ -34,6 +42,7 @@ class SurfaceView {
   #size;
   #frame = { lines: [] };
   #interrupts = [];
+  #half = "";
   #abort = () => this.#surface.end({ error: "Aborted." });
 
   constructor(wish, pending, tui, theme, done) {
@@ -66,7 +75,11 @@ class SurfaceView {
     return [title, ...rows, this.#rule(`${WAY_OUT.key} ×${WAY_OUT.times} abandons`, width)];
   }
 
-  handleInput(data) {
+  handleInput(piece) {
+    // Pi hands over a typed emoji as its two UTF-16 halves.
+    const data = this.#half + piece;
+    this.#half = /^[\ud800-\udbff]$/.test(data) ? data : "";
+    if (this.#half) return;
     for (const frame of keyFrames(data, this.#size.holds)) {
       if (this.#wantsOut(frame)) return this.#surface.end({ error: `The user abandoned \`${this.#pending.tool}\`.` });
       this.#surface.send(frame);
@@ -113,7 +126,8 @@ function withCursor(row, col, width) {
   const padded = row + " ".repeat(width - visibleWidth(row));
   const cell = sliceByColumn(padded, col, 1);
   const next = col + visibleWidth(cell);
-  const marked = sliceByColumn(padded, 0, col) + CURSOR_MARKER + renderFakeCursor(cell) + sliceByColumn(padded, next, width - next);
+  const marked =
+    sliceByColumn(padded, 0, col) + CURSOR_MARKER + renderFakeCursor(cell) + sliceByColumn(padded, next, width - next);
   return clip(marked, width, "");
 }
 

@@ -27,7 +27,8 @@ export class Surface {
     this.#program = programs.start("casper", ["surface", tool], ctx, (line) => this.#receive(line));
     this.#program.ended.then((error) => this.end({ error }));
     // A tick is dropped rather than queued, so a slow surface is never behind the keys.
-    if (tick) this.#ticker = setInterval(() => this.#lastDraw && !this.#unanswered && this.send({ event: "tick" }), tick);
+    if (tick)
+      this.#ticker = setInterval(() => this.#lastDraw && !this.#unanswered && this.send({ event: "tick" }), tick);
   }
 
   send(frame) {

@@ -9,14 +9,17 @@ const LAST_ROWS = 4; // a command's verdict is at its end
 
 /** The name, the first required argument bare, and the others as `name=value`. Bulky ones wait for expansion. */
 export function callView({ name, parameters }, args, theme, { expanded, keyHint }) {
-  const given = Object.entries(args ?? {}).map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]);
-  const subject = given.find(([key]) => key === parameters.required?.[0]);
-  const [first = [], ...rest] = linesOf(subject?.[1], "path");
-  const others = given
-    .filter((entry) => entry !== subject && entry[1] !== undefined)
-    .map(([key, text]) => ({ role: "muted", text: visible(` ${key}=${expanded ? text : glimpse(text)}`) }));
-  const lines = [[{ role: "title", text: first.length ? `${name} ` : name }, ...first], ...rest];
-  lines.at(-1).push(...others);
+  const lines = [[{ role: "title", text: name }]];
+  const add = (text, role) => {
+    const [first, ...rest] = linesOf(` ${text}`, role);
+    lines.at(-1).push(...first);
+    for (const line of rest) lines.push(line);
+  };
+  const { [parameters.required?.[0]]: subject, ...others } = args ?? {};
+  if (subject !== undefined) add(textOf(subject), "path");
+  for (const [key, value] of Object.entries(others)) {
+    add(`${key}=${expanded ? textOf(value) : glimpse(textOf(value))}`, "muted");
+  }
   return new Lines(lines, theme, expanded ? undefined : { rows: CALL_ROWS, last: 0, keyHint });
 }
 
@@ -32,6 +35,10 @@ export function noticeView({ content }, { expanded, outputPad, keyHint }, theme)
   const fold = expanded ? undefined : { rows: RESULT_ROWS, last: 0, keyHint };
   box.addChild(new Lines(linesOf(content, "text"), theme, fold));
   return box;
+}
+
+function textOf(value) {
+  return typeof value === "string" ? value : String(JSON.stringify(value));
 }
 
 function glimpse(text) {
@@ -70,7 +77,9 @@ class Lines {
     const { rows, last, keyHint } = this.#fold;
     if (lines.length <= rows) return lines.flatMap((line) => atMost(Math.floor(rows / lines.length), wrapped(line)));
     const first = rows - last - 1;
-    const more = this.#theme.fg("muted", `… ${lines.length - first - last} more lines, `) + keyHint("app.tools.expand", "to expand");
+    const more =
+      this.#theme.fg("muted", `… ${lines.length - first - last} more lines, `) +
+      keyHint("app.tools.expand", "to expand");
     return [...lines.slice(0, first).map(painted), more, ...lines.slice(lines.length - last).map(painted)];
   }
 }

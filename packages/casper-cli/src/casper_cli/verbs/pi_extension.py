@@ -22,15 +22,15 @@ export default (pi) => casper(pi, {installation});
 
 
 def main(door: Door) -> list[dict[str, Any]]:
-    if door.words == ["spell"]:
-        # The extension's own question, not a public one: see pi/spelling.js.
-        asked: Any = jsontext.loads(b"".join(door.chunks()))
-        return [arguments.check(asked["parameters"], asked["args"])]
-    if door.words:
+    if not door.words:
+        scripts = _scripts()
+        door.print(f"{EXTENSION if _finds(scripts) else _write_loader(scripts)}\n")
+        door.exit()
+    if door.words != ["spell"]:
         raise Refusal('pi-extension takes no arguments; use it as: pi -e "$(casper pi-extension)"')
-    scripts = _scripts()
-    door.print(f"{EXTENSION if _finds(scripts) else _write_loader(scripts)}\n")
-    door.exit()
+    # The extension's own question, not a public one: see pi/spelling.js.
+    asked: Any = jsontext.loads(b"".join(door.chunks()))
+    return [arguments.check(asked["parameters"], asked["args"])]
 
 
 def _scripts() -> Path:
