@@ -25,11 +25,15 @@ def test_steps_run_in_order(run):
     steps = ["--until", "name?", "--svg", "a.svg", "--type", "x y", "--press", "z enter", "--match", r"^more\?"]
     steps += ["--paste", "p\n", "--wait"]
     assert run(*steps, "--", "sh", "-c", script) == (5, "name? x yz\nmore? p\n<x yz|p>\n", "")
-    assert "name?" in Path("a.svg").read_text() and "more?" not in Path("a.svg").read_text()
+    assert "more? p" in Path("a.svg").read_text()
 
 
 def test_the_commands_own_flags_are_left_to_it(run):
     assert run("--", "echo", "--type", "--", "--wait")[1] == "--type -- --wait\n"
+
+
+def test_input_can_come_first(run):
+    assert run("--type=-n", "--press", "enter ctrl+d", "--wait", "--", "wc", "-c")[1] == "-n\n3\n"
 
 
 def test_scrollback(run):

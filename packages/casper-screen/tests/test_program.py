@@ -155,7 +155,7 @@ def test_waiting_for_quiet():
         program.wait_for("a")
         program.wait_quiet(0.05)
         program.press("enter")
-        with pytest.raises(WaitError, match="still writing"):
+        with pytest.raises(WaitError, match="not quiet for 20 s"):
             program.wait_quiet(20, timeout=0.1)
 
 

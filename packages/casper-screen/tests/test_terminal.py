@@ -257,7 +257,9 @@ def test_a_blank_twin_shows_only_what_came_since():
     assert (twin.snapshot().style_at(1, 1).fg, twin.encode_key("up")) == (1, b"\x1bOA")
 
 
-@pytest.mark.parametrize("options", [{"rows": 0}, {"cols": -1}, {"cols": 2.5}, {"rows": 10**6}, {"scrollback": -1}])
+@pytest.mark.parametrize(
+    "options", [{"rows": 0}, {"cols": -1}, {"cols": 2.5}, {"rows": 9999, "cols": 9999}, {"scrollback": -1}]
+)
 def test_a_bad_size_is_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         Terminal(**options)

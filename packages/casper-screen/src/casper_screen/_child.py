@@ -51,7 +51,9 @@ class Child:
         if spec is None or spec.origin is None:
             raise ModuleNotFoundError("spawn() needs ptyprocess: install it with `pip install ptyprocess`")
         library = os.path.dirname(os.path.dirname(spec.origin))
-        self._link.sendall(marshal.dumps((self._owner, library, argv, env, (rows, cols))))
+        words = [os.fsencode(word) for word in argv]
+        variables = {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
+        self._link.sendall(marshal.dumps((library, words, variables, (rows, cols))))
         answer, descriptors, _, _ = socket.recv_fds(self._link, 4, 1)
         number = int.from_bytes(answer, signed=True)
         if number < 0:
@@ -61,7 +63,7 @@ class Child:
         return number, descriptors[0]
 
     def read(self, most: int) -> bytes:
-        """What has been written so far. A pty gives 4 KB at a time, and larger batches are quicker to parse."""
+        """What has been written so far, which a pty gives 4 KB at a time."""
         data = b""
         while len(data) < most and not self._hung_up:
             try:

@@ -5,20 +5,24 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from time import monotonic
 from typing import Any
 
 from ._input import encode_key
 from ._program import TIMEOUT, Program, WaitError, spawn
 
-# Seconds without output after which a program is taken to have drawn its screen, or to be ready for input.
-_QUIET = 0.3
-_QUIET_FOR_INPUT = 0.1
-_LONGEST_SETTLE = 2.0
+_WAITS = ("until", "match", "quiet", "wait")
+_START = 1.0  # seconds that a program gets to show something, when the first step does not say what to wait for
+
+# Letting the screen settle: the seconds of quiet to wait for, and the most to spend on it.
+_BEFORE_INPUT = (0.1, 0.5)
+_AFTER_LAST_INPUT = (0.4, 2.0)
+_AFTER_LAST_WAIT = (0.05, 0.2)  # for the rest of the frame
+_WITHOUT_STEPS = (2.0, 2.0)  # most likely the program will exit
 
 _EPILOG = """\
-Steps run in the order given. Before input, a picture and the end, the screen gets up to 2 s to settle.
+Steps run in the order given. Where no step says what to wait for, the screen gets a moment to settle.
 Exit status: 0 if every step was done, 1 if a wait failed, 2 for bad usage, 126 or 127 if COMMAND could not start.
 
 example:
@@ -78,6 +82,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--cols", type=int, default=80, metavar="N", help="default: %(default)s")
     option("--cwd", metavar="DIR", help="where to run COMMAND")
     option("--timeout", type=_seconds, default=TIMEOUT, metavar="SECONDS", help="for each wait; default: %(default)g")
+    option("--svg", metavar="FILE", help="write a picture of the final screen")
     option("--record", metavar="FILE", help="write an asciicast")
     option("--scrollback", action="store_true", help="search and print what scrolled off, too")
     step = parser.add_argument_group("steps").add_argument
@@ -90,7 +95,6 @@ def _parser() -> argparse.ArgumentParser:
     step("--match", action=_Step, type=_pattern, metavar="REGEX", help="wait for a regular expression")
     step("--quiet", action=_Step, type=_seconds, metavar="SECONDS", help="wait for that long without output")
     step("--wait", action=_Step, nargs=0, help="wait for COMMAND to exit, and exit with its status")
-    step("--svg", action=_Step, metavar="FILE", help="write a picture of the screen as it is now")
     return parser
 
 
@@ -106,6 +110,8 @@ def main(argv: Sequence[str] | None = None) -> int:
                 return _perform(program, options)
             finally:
                 _print(program.terminal.text(scrollback=options.scrollback))
+                if options.svg:
+                    Path(options.svg).write_text(program.terminal.snapshot().svg(), encoding="utf-8")
     except WaitError as error:
         return _complain(str(error).partition(". The screen:\n")[0], 1)
     except ValueError as error:
@@ -118,10 +124,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _perform(program: Program, options: argparse.Namespace) -> int:
-    status = 0
+    status, waited = 0, False
+    if options.steps and options.steps[0][0] not in _WAITS:
+        with suppress(WaitError):
+            program.wait_for(re.compile(r"\S"), _START)
     for step, value in options.steps:
-        if step not in ("until", "match", "quiet", "wait"):
-            _settle(program, _QUIET if step == "svg" else _QUIET_FOR_INPUT)
+        if step not in _WAITS and not waited:
+            _settle(program, *_BEFORE_INPUT)
+        waited = step in _WAITS
         match step:
             case "type":
                 program.type(value)
@@ -139,18 +149,13 @@ def _perform(program: Program, options: argparse.Namespace) -> int:
                 program.wait_quiet(value, options.timeout)
             case "wait":
                 status = program.wait(options.timeout)
-            case "svg":
-                Path(value).write_text(program.snapshot().svg(), encoding="utf-8")
-    _settle(program, _QUIET)
+    _settle(program, *(_AFTER_LAST_WAIT if waited else _AFTER_LAST_INPUT if options.steps else _WITHOUT_STEPS))
     return status if status >= 0 else 128 - status
 
 
-def _settle(program: Program, quiet: float) -> None:
-    """Let the program finish drawing, and give one that has shown nothing time to start. Never fails."""
-    deadline = monotonic() + _LONGEST_SETTLE
-    while program.status is None and (left := deadline - monotonic()) > 0:
-        if not program.pump(min(quiet, left)) and program.terminal.text():
-            return
+def _settle(program: Program, quiet: float, longest: float) -> None:
+    with suppress(WaitError):
+        program.wait_quiet(quiet, timeout=longest)
 
 
 def _print(text: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from codecs import getincrementaldecoder
+from math import inf
 from typing import Any
 
 from ._input import ALT, BUTTONS, CHARACTER_KEYS, CTRL, LETTER_KEYS, SHIFT, TILDE_KEYS
@@ -30,7 +31,7 @@ _STATES = {"2": "repeat", "3": "up"}
 
 
 class Decoder:
-    """Esc is both a key and the start of a sequence, so while `waiting` the caller gives it a moment, then flushes."""
+    """Esc is both a key and the start of a sequence, so when nothing follows for `patience` seconds, flush."""
 
     def __init__(self) -> None:
         self.holds = False  # the terminal said that it has the kitty keyboard protocol
@@ -39,8 +40,9 @@ class Decoder:
         self._rest = ""
 
     @property
-    def waiting(self) -> bool:
-        return bool(self._rest)
+    def patience(self) -> float:
+        """Short for what could be a key, and long for what can only be a sequence held up on its way."""
+        return inf if not self._rest else 0.03 if len(self._rest) <= 2 else 1.0
 
     def feed(self, data: bytes) -> list[Frame]:
         text = self._rest + self._utf8.decode(data)

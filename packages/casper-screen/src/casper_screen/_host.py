@@ -13,7 +13,6 @@ from ._tty import HungUp, Signalled, Tty, borrowed
 
 Surface = Callable[[Frame], Mapping[str, Any] | None]
 
-_ESC_WAIT = 0.03  # seconds for the rest of a sequence to follow its ESC
 _ANSWER_WAIT = 0.25  # seconds for the terminal to say what it can do; a later answer comes as a resize
 
 
@@ -80,11 +79,11 @@ def _frames(terminal: Tty, most_rows: int | None, period: float, args: Frame) ->
         for frame in frames:
             yield frame, frame is frames[-1]
 
-        wake_at = min(next_tick, read_at + _ESC_WAIT if decoder.waiting else inf)
+        wake_at = min(next_tick, read_at + decoder.patience)
         if data := terminal.read(None if wake_at == inf else max(0, wake_at - monotonic())):
             events, read_at = decoder.feed(data), monotonic()
         else:
-            events = decoder.flush() if monotonic() >= read_at + _ESC_WAIT else []
+            events = decoder.flush() if monotonic() >= read_at + decoder.patience else []
 
 
 def _ask_for_releases(terminal: Tty, decoder: Decoder) -> list[Frame]:

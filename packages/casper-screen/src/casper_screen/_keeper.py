@@ -26,6 +26,7 @@ _IUTF8 = 0x4000
 class Keeper:
     def __init__(self) -> None:
         self.host = socket.socket(fileno=0)
+        self.host_pid = os.getppid()
         self.program = 0
         self.signals, wakeup = os.pipe()
         os.set_blocking(wakeup, False)
@@ -38,15 +39,15 @@ class Keeper:
 
     def run(self) -> None:
         with self.host.makefile("rb") as request:
-            host_pid, library, argv, env, size = marshal.load(request)
+            library, argv, env, size = marshal.load(request)
         sys.path.append(library)
         try:
             self.start(argv, env, size)
-            self.watch(host_pid)
+            self.watch()
         finally:
             self.end_all()
 
-    def start(self, argv: list[str], env: dict[str, str], size: tuple[int, int]) -> None:
+    def start(self, argv: list[bytes], env: dict[bytes, bytes], size: tuple[int, int]) -> None:
         from ptyprocess import ptyprocess  # type: ignore[import-untyped]
 
         # Leave the lookup to execvpe, which follows the program's PATH, keeps argv[0] and tells why it failed.
@@ -62,9 +63,9 @@ class Keeper:
             socket.send_fds(self.host, [_pack(child.pid)], [child.fd])
         os.chdir("/")
 
-    def watch(self, host_pid: int) -> None:
+    def watch(self) -> None:
         """Until the host closes the socket or dies, or we are told to stop."""
-        while os.getppid() == host_pid and self.reap():
+        while os.getppid() == self.host_pid and self.reap():
             ready = select.select([self.host.fileno(), self.signals], [], [], _HOST_CHECK)[0]
             if self.host.fileno() in ready or (ready and set(os.read(self.signals, 256)) != {signal.SIGCHLD}):
                 return

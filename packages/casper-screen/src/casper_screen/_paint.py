@@ -12,8 +12,8 @@ _ROLE_COLOURS = {
     **dict.fromkeys(("error", "removed"), "31"),
     **dict.fromkeys(("ok", "added", "string"), "32"),
     **dict.fromkeys(("warn", "number"), "33"),
-    **dict.fromkeys(("func",), "34"),
-    **dict.fromkeys(("keyword",), "35"),
+    "func": "34",
+    "keyword": "35",
     **dict.fromkeys(("path", "marker", "type"), "36"),
 }
 _ROLE_WEIGHTS = {"title": "1", "dim": "2"}

@@ -65,7 +65,8 @@ def parse_sgr(parameters: str) -> tuple[int, int]:
                 continue
         else:
             keeps, puts = _CHANGES.get(code, _UNCHANGED)
-        keep, put = (keeps, puts) if keep == -1 and not put else (keep & keeps, put & keeps | puts)
+        keep &= keeps
+        put = put & keeps | puts
     return keep, put
 
 

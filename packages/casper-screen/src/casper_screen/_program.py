@@ -18,7 +18,7 @@ from ._width import text_width
 TIMEOUT = 10.0
 
 _IDENTITY = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
-_BATCH = 1 << 14  # bytes parsed at once
+_SMALLEST_BATCH, _LARGEST_BATCH = 1 << 8, 1 << 16  # bytes parsed at once
 _TURN = 0.005  # seconds of output after which the caller has its turn
 _LEFT_IN_PTY = 1 << 18  # more bytes than a pty holds: beyond these, it is not the program's last words that we read
 _MOST_UNSENT = 1 << 20  # bytes; a program that is this far behind gets no more replies
@@ -73,6 +73,7 @@ class Program:
         self._name = name
         self._child = child
         self._recording = recording
+        self._batch = 1 << 12
         self._esc_sent_at = -inf
         self._release = weakref.finalize(self, _release, child, recording)
 
@@ -108,12 +109,18 @@ class Program:
         return b""
 
     def _take_turn(self) -> bytes:
-        output, end = b"", monotonic() + _TURN
-        while monotonic() < end or not output:
-            batch = self._draw(self._child.read(_BATCH))
-            if not batch:
+        """Large batches are quicker to parse, but a few bytes can ask for much work, so their size follows the time."""
+        output, start = b"", monotonic()
+        while batch := self._child.read(self._batch):
+            began = monotonic()
+            output += self._draw(batch)
+            if monotonic() - began > _TURN:
+                self._batch = max(len(batch) // 2, _SMALLEST_BATCH)
+            elif len(batch) == self._batch:
+                self._batch = min(self._batch * 2, _LARGEST_BATCH)
+            if monotonic() - start > _TURN:
                 break
-            output += batch
+        self._child.write()
         return output
 
     def _draw(self, output: bytes) -> bytes:
@@ -212,10 +219,15 @@ class Program:
 
     def wait_quiet(self, seconds: float = 0.2, timeout: float | None = TIMEOUT) -> None:
         """Wait until the program has written nothing for `seconds`, or has exited."""
-        deadline = inf if timeout is None else monotonic() + timeout
-        while self.pump(seconds) and self.status is None:
-            if monotonic() > deadline:
-                raise self._failure(f"was still writing after {timeout:g} s")
+        start = quiet_since = monotonic()
+        deadline = inf if timeout is None else start + timeout
+        while self.status is None:
+            if self.pump(min(quiet_since + seconds, deadline) - monotonic()):
+                quiet_since = monotonic()
+            elif monotonic() >= quiet_since + seconds:
+                return
+            if self.status is None and monotonic() >= deadline:
+                raise self._failure(f"was not quiet for {seconds:g} s within {timeout:g} s")
 
     def wait(self, timeout: float | None = TIMEOUT) -> int:
         """Wait for the program to exit, and return its status. All that it wrote is then on the screen."""

@@ -7,7 +7,7 @@ from ._carriage import Carriage, Saved
 from ._line import Line
 from ._pen import BG
 from ._scrollback import Scrollback
-from ._width import CELLS, MARK, TAIL, surely_narrow
+from ._width import MARK, TAIL, surely_narrow, to_cells
 
 
 class Screen(Carriage):
@@ -48,6 +48,8 @@ class Screen(Carriage):
             line.pens[start:end] = [self.pen] * length
             line.frozen = None
             cursor.x = end
+        elif self.direct and MARK not in (cells := to_cells(data)) and start + len(cells) <= self.columns:
+            self._write(line, cells)
         else:
             if not self.direct:
                 data = self.translate(data)
@@ -60,7 +62,7 @@ class Screen(Carriage):
         self._lay_out(self.last_drawn[-1:] * min(count, screenful + count % self.columns))
 
     def _lay_out(self, text: str) -> None:
-        first, *marked = (text if text.isascii() else text.translate(CELLS)).split(MARK)
+        first, *marked = to_cells(text).split(MARK)
         self._put(first)
         for cells in marked:
             if self.cursor.x:
@@ -76,10 +78,7 @@ class Screen(Carriage):
             if fitting:
                 if modes.INSERT in self.mode:
                     line.insert(cursor.x, len(fitting), self.pen)
-                line.write(cursor.x, fitting, self.pen)
-                if TAIL in fitting:
-                    line.wide = True
-                cursor.x += len(fitting)
+                self._write(line, fitting)
                 start += len(fitting)
                 continue
             width = 2 if cells[start + 1 : start + 2] == TAIL else 1
@@ -90,6 +89,11 @@ class Screen(Carriage):
                 self.new_line()
             else:
                 cursor.x = self.columns - width
+
+    def _write(self, line: Line, cells: str) -> None:
+        line.write(self.cursor.x, cells, self.pen)
+        line.wide = line.wide or TAIL in cells
+        self.cursor.x += len(cells)
 
     def alignment_display(self) -> None:
         self.grid = [Line(self.columns, char="E") for _ in range(self.lines)]

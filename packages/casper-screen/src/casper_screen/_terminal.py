@@ -10,6 +10,7 @@ from ._snapshot import Cursor, Snapshot
 
 SCROLLBACK = 2000
 _LONGEST_SIDE = 65535  # the most that a pty can be told
+_MOST_CELLS = 10_000_000
 
 
 class Terminal:
@@ -101,3 +102,5 @@ def _check_size(rows: int, cols: int) -> None:
     for name, value in (("rows", rows), ("cols", cols)):
         if not isinstance(value, int) or not 1 <= value <= _LONGEST_SIDE:
             raise ValueError(f"{name} must be a whole number from 1 to {_LONGEST_SIDE}, not {value!r}")
+    if rows * cols > _MOST_CELLS:
+        raise ValueError(f"{rows} rows by {cols} cols is too large: a screen has at most {_MOST_CELLS:,} cells")

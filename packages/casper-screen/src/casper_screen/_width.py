@@ -12,7 +12,7 @@ NARROW = " -~\xa0-\u02ff\u0391-\u0482\u2010-\u2027\u2190-\u21ff\u2500-\u25fc\u28
 surely_narrow = re.compile(f"[{NARROW}]*").fullmatch
 
 
-def char_width(char: str) -> int:
+def _char_width(char: str) -> int:
     """0, 1 or 2, a code point at a time, as the C library tells the programs that we run."""
     if surely_narrow(char):
         return 1
@@ -33,16 +33,20 @@ class _Cells(dict[int, str]):
         if len(self) >= _REMEMBERED:
             self.clear()
         char = chr(code)
-        cells = self[code] = (MARK + char, char, char + TAIL)[char_width(char)]
+        cells = self[code] = (MARK + char, char, char + TAIL)[_char_width(char)]
         return cells
 
 
-# A table for str.translate, which then lays a whole run out in C.
-CELLS = _Cells()
+_CELLS = _Cells()
+
+
+def to_cells(text: str) -> str:
+    """The text with TAIL and MARK put in, so that one without marks is as long as it is wide."""
+    return text if text.isascii() else text.translate(_CELLS)
 
 
 def text_width(text: str) -> int:
-    cells = text if text.isascii() else text.translate(CELLS)
+    cells = to_cells(text)
     return len(cells) - 2 * cells.count(MARK)
 
 
@@ -50,7 +54,7 @@ def clusters(text: str) -> list[tuple[str, int]]:
     """Each character with the marks that follow it, and its width."""
     found: list[tuple[str, int]] = []
     for char in text:
-        cells = CELLS[ord(char)]
+        cells = _CELLS[ord(char)]
         if cells[0] != MARK:
             found.append((char, len(cells)))
         elif found:
