@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -56,7 +57,7 @@ def _searches(bench: Bench) -> Iterator[Row]:
 
     searches = {
         "find": ({"glob": "*.h"}, ["--files", "--glob=*.h"], 11),
-        "grep": ({"pattern": r"FIXME\(\w+\)"}, ["--line-number", r"FIXME\(\w+\)"], 5),
+        "grep": ({"pattern": r"FIXME\(\w+\)"}, ["--line-number", r"FIXME\(\w+\)"], 3),
     }
     for tool, (args, argv, runs) in searches.items():
         request: dict[str, object] = {"path": tree, **args}
@@ -68,5 +69,6 @@ def _searches(bench: Bench) -> Iterator[Row]:
         )
         what = f"`{tool}` over {size:,} files"
         yield Row(f"{what}, less one call's start-up", (ours - start_up) / theirs, "x ripgrep", 1.2)
-        [built_in] = medians(bench.call(tool, request, PATH=""), runs=1)
-        yield Row(f"{what}, built-in search", (built_in - start_up) / theirs, "x ripgrep")
+        start = time.perf_counter()
+        cut_short = " (cut short by its deadline)" * (b"(timed out after" in bench.call(tool, request, PATH="")())
+        yield Row(f"{what}, built-in search{cut_short}", (time.perf_counter() - start - start_up) / theirs, "x ripgrep")

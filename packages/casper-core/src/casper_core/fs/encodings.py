@@ -83,13 +83,12 @@ def _is_text(data: bytes, encoding: Encoding, whole: bool) -> bool:
 def _unmarked_utf_16(data: bytes, whole: bool) -> Encoding | None:
     """Evident only when most characters are ASCII, so that every other byte is zero."""
     sample = data[:_SAMPLE]
-    even, odd = sample[::2], sample[1::2]
-    for low, high, encoding in (
-        (even, odd, Encoding("UTF-16LE with no BOM", "utf-16-le")),
-        (odd, even, Encoding("UTF-16BE with no BOM", "utf-16-be")),
+    for high, encoding in (
+        (sample[1::2], Encoding("UTF-16LE with no BOM", "utf-16-le")),
+        (sample[::2], Encoding("UTF-16BE with no BOM", "utf-16-be")),
     ):
-        narrow = bytes(byte for byte, above in zip(low, high, strict=False) if not above)
-        evident = len(narrow) >= 3 and len(narrow) > len(low) * 0.6 and narrow.translate(None, _CONTROLS) == narrow
-        if evident and _is_text(data, encoding, whole):
-            return encoding
+        if high.count(0) > max(2, len(high) * 0.6) and _is_text(data, encoding, whole):
+            narrow = sample.decode(encoding.codec, "ignore").encode("ascii", "ignore")
+            if narrow.translate(None, _CONTROLS) == narrow:
+                return encoding
     return None

@@ -16,11 +16,14 @@ from pygments.lexers._mapping import LEXERS
 
 # Where several lexers claim a name and the first by alphabet is not the one that people mean.
 _PREFERRED = {
+    ".gd": "GDScriptLexer",
     ".h": "CLexer",
     ".hh": "CppLexer",
     ".html": "HtmlLexer",
     ".inc": "PhpLexer",
     ".m": "ObjectiveCLexer",
+    ".mm": "ObjectiveCppLexer",
+    ".pm": "PerlLexer",
     ".pl": "PerlLexer",
     ".R": "SLexer",
     ".r": "SLexer",
@@ -77,8 +80,8 @@ def lexer_for(name: str, text: str) -> Lexer:
 
     def compile_rule(rule: str | words, flags: int, state: str) -> object:
         if isinstance(rule, words):
-            present = [word for word in rule.words if word.casefold() in folded]
-            rule = words(present or list(rule.words)[:1], rule.prefix, rule.suffix)
+            known = list(rule.words)
+            rule = words([word for word in known if word.casefold() in folded] or known[:1], rule.prefix, rule.suffix)
         pattern = rule if isinstance(rule, str) else rule.get()  # type: ignore[no-untyped-call]
         pattern = pattern.replace(unistring.xid_continue, continues).replace(unistring.xid_start, starts)
         return re.compile(pattern, flags).match

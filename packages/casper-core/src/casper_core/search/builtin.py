@@ -36,7 +36,7 @@ class BuiltIn:
         except _Binary:
             return 0
         except (Failure, OSError) as error:
-            self._scope.skip(f"{path}: {str(error).rpartition(': ')[2]}")
+            self._scope.skip(path, error)
             return 0
 
     def place(self, paths: list[str], most: int, places: dict[str, list[tuple[int, int]]]) -> None:
@@ -47,7 +47,7 @@ class BuiltIn:
                     if len(places[path]) == most:
                         break
             except (_Binary, Failure, OSError):
-                self._scope.skip(f"{path}: it changed during the search")
+                self._scope.skip(path, "it changed during the search")
 
     def _matches(self, path: str) -> Iterator[tuple[int, str]]:
         """The number of each matching line, and its text before the match."""

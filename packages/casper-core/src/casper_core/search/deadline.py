@@ -1,4 +1,4 @@
-"""A limit on time that also interrupts a regular expression. It works on the main thread only."""
+"""A limit on time that also interrupts a regular expression."""
 
 from __future__ import annotations
 
@@ -23,14 +23,18 @@ class Deadline:
         self.expired = False
 
     def __enter__(self) -> Deadline:
-        self._outer, self._interval = _signal.setitimer(_signal.ITIMER_REAL, 0)
-        self._handler = _signal.signal(_signal.SIGALRM, self._expire)
+        try:
+            self._handler = _signal.signal(_signal.SIGALRM, self._expire)
+        except ValueError:  # off the main thread, as while declarations load, which has a limit of its own
+            return self
         self._started = time.monotonic()
         self._running = True
-        _signal.setitimer(_signal.ITIMER_REAL, self._seconds)
+        self._outer, self._interval = _signal.setitimer(_signal.ITIMER_REAL, self._seconds)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        if not self._running:
+            return False
         self._running = False
         _signal.setitimer(_signal.ITIMER_REAL, 0)
         _signal.signal(_signal.SIGALRM, self._handler)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
-
 from casper_core.errors import Failure
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 _MOST_ALTERNATIVES = 1000
-_MOST_CHARACTERS = 20_000
-_TOKEN = re.compile(r"\\.|\[[!^]?+\]?+[^\]/]*\]|\*+|.", re.DOTALL)
+_MOST_CHARACTERS = 4096
 
 
 class Glob:
@@ -16,12 +17,17 @@ class Glob:
 
     def __init__(self, text: str) -> None:
         negated = text.startswith("!")
-        alternatives = [_parts(each) for each in _expand(_TOKEN.findall(text[negated:]), text)]
-        pattern = "|".join(map(_regex, alternatives))
-        try:
-            self.matches = re.compile(rf"(?!(?:{pattern})(?:/|\Z))" if negated else rf"(?:{pattern})\Z", re.S).match
-        except re.error as error:
-            raise Failure(f"{text} is not a glob: {error.msg}") from None
+        if len(text) > _MOST_CHARACTERS:
+            raise Failure(f"the glob is longer than {_MOST_CHARACTERS} characters; use a wildcard or several calls")
+        alternatives = [_parts(each) for each in _expand(_tokens(text[negated:]))]
+        self.matches: Callable[[str], object]
+        if not negated and all(map(_is_ending, alternatives)):  # most are, and `re` is slow to import
+            endings = tuple("".join(name[1:]) for _, name in alternatives)
+            self.matches = lambda path: path.endswith(endings)
+        else:
+            from casper_core.search.globregex import matcher
+
+            self.matches = matcher(alternatives, negated)
 
         # What a search may use to do less work. Neither ever excludes a match.
         bounded = not negated and not any(["**"] in parts for parts in alternatives)
@@ -37,10 +43,23 @@ def split_fixed(text: str) -> tuple[str, str]:
     return (text[:end], "./" + (text[end:] or "**")) if end else ("", text)
 
 
-def _expand(tokens: list[str], text: str) -> list[list[str]]:
+def _tokens(text: str) -> list[str]:
+    """Each is a run of stars, a `[set]`, an escaped character or a plain one."""
+    tokens, start = [], 0
+    while start < len(text):
+        end = start + 1 + (text[start] == "\\")
+        if text[start] == "*":
+            end = len(text) - len(text[start:].lstrip("*"))
+        elif text[start] == "[":
+            close = text.find("]", end + 1 + text.startswith(("!", "^"), end))
+            end = close + 1 if close > 0 and "/" not in text[start:close] else end
+        tokens.append(text[start:end])
+        start = end
+    return tokens
+
+
+def _expand(tokens: list[str]) -> list[list[str]]:
     """Every choice of braces. Those with no comma, or no end, are only text."""
-    if len(text) > _MOST_CHARACTERS:
-        raise Failure(f"the glob is longer than {_MOST_CHARACTERS} characters; use a wildcard or several calls")
     done: list[list[str]] = []
     pending = [tokens]
     while pending:
@@ -83,33 +102,11 @@ def _parts(tokens: list[str]) -> list[list[str]]:
     return [part for part in parts if part not in ([], ["."])] or [[]]
 
 
-def _regex(parts: list[list[str]]) -> str:
-    *directories, name = parts
-    start = "".join("(?:.*/)?" if part == ["**"] else _name_regex(part) + "/" for part in directories)
-    return start + (".*" if name == ["**"] else _name_regex(name))
-
-
-def _name_regex(tokens: list[str]) -> str:
-    """What lies between two stars is matched at its first place and never retried, or `*a*a*a*a*b` would take ages."""
-    pieces = [""]
-    for token in tokens:
-        if token[0] == "*":
-            pieces.append("")
-        elif token[0] == "[" and len(token) > 1:
-            # It also matches itself, for the web frameworks that name directories `[id]`.
-            pieces[-1] += f"(?:{_set_regex(token[1:-1])}|{re.escape(token)})"
-        else:
-            pieces[-1] += "[^/]" if token == "?" else re.escape(token[-1])
-    if len(pieces) == 1:
-        return pieces[0]
-    return pieces[0] + "".join(f"(?>[^/]*?{piece})" for piece in pieces[1:-1]) + "[^/]*" + pieces[-1]
-
-
-def _set_regex(members: str) -> str:
-    negated = members[0] in "!^"
-    ranges = re.findall(r"(.)(?:-(.))?", members[negated:], re.DOTALL)
-    listed = "".join(f"{re.escape(low)}-{re.escape(high or low)}" for low, high in ranges if low <= (high or low))
-    return f"[^/{listed}]" if negated else f"(?!/)[{listed}]" if listed else "(?!)"
+def _is_ending(parts: list[list[str]]) -> bool:
+    """Whether it is like `*.py`."""
+    name = parts[-1]
+    plain = all(len(token) == 1 and token not in "*?" for token in name[1:])
+    return parts[:-1] == [["**"]] and name[:1] == ["*"] and plain
 
 
 def _loose(tokens: list[str]) -> str:

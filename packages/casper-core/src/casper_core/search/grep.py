@@ -127,7 +127,7 @@ def _read(
                         return
                     lines.append(line | {"path": scope.shown(path)})
         except (Failure, OSError):
-            scope.skip(f"{path}: it changed during the search")
+            scope.skip(path, "it changed during the search")
 
 
 def _passed_over(scope: Scope) -> dict[str, object]:

@@ -110,7 +110,7 @@ def _run(argv: list[str], scope: Scope, take: Callable[[bytes], None]) -> None:
     def complain(line: str) -> None:
         line = line.removeprefix("rg: ")
         if line.startswith(scope.root) and "(os error" in line:
-            scope.skip(f"{line.partition(': ')[0]}: {line.rpartition(': ')[2].partition(' (os error')[0]}")
+            scope.skip(line.removeprefix(scope.root).partition(": ")[0], line)
         elif len(complaints) < 10:
             complaints.append(line)
 

@@ -67,7 +67,7 @@ class Scope:
 
     def select(self, paths: list[str]) -> list[str]:
         """Those that the glob matches, but for `named`, which searches add themselves."""
-        if self.named in paths:
+        if self.named:
             paths = [path for path in paths if path != self.named]
         return list(filter(self.glob.matches, paths)) if self.glob else paths
 
@@ -75,9 +75,11 @@ class Scope:
         """`path` as the caller can use it."""
         return self._prefix + path
 
-    def skip(self, problem: str) -> None:
-        """Record that something could not be read, as `path: why`."""
-        self.problems.add(self.shown(problem.removeprefix(self.root)))
+    def skip(self, path: str, error: object) -> None:
+        """Record that `path` could not be read. Errors from ripgrep and rignore end in `: why (os error 13)`."""
+        why = error.strerror if isinstance(error, OSError) and error.strerror else str(error).rpartition(": ")[2]
+        shown = self.shown(os.path.relpath(os.path.join(self.root, path), self.root))
+        self.problems.add(f"{shown}: {why.partition(' (os error')[0]}")
 
     def report(self) -> dict[str, object]:
         return {"unreadable": len(self.problems), "problems": sorted(self.problems)[:_MOST_PROBLEMS_NAMED]}

@@ -24,7 +24,7 @@ def _is_regular(scope: Scope, absolute: str) -> bool:
     try:
         return stat.S_ISREG(os.lstat(absolute).st_mode)
     except OSError as error:
-        scope.skip(f"{absolute}: {error.strerror}")
+        scope.skip(absolute, error)
         return False
 
 
@@ -39,7 +39,7 @@ def _obeying(scope: Scope, rules: Rules) -> Iterator[str]:
             yield (last := entry)
         elif entry is not None:
             if "(os error" in str(entry):  # the others are lines that git, too, would pass over in an ignore file
-                scope.skip(f"{last}: {str(entry).rpartition(': ')[2].partition(' (os error')[0]}")
+                scope.skip(last, entry)
         else:  # The entry with no name is somewhere on the way back up from the last one.
             directory = last if os.path.isdir(last) and not os.path.islink(last) else os.path.dirname(last)
             while directory not in combed:
@@ -68,5 +68,5 @@ def _entries(scope: Scope, directory: str) -> list[os.DirEntry[str]]:
     try:
         return [entry for entry in os.scandir(directory) if entry.name != ".git"]
     except OSError as error:
-        scope.skip(f"{directory}: {error.strerror}")
+        scope.skip(directory, error)
         return []
