@@ -1,0 +1,135 @@
+"""The loop that joins stdin, the session, the workers and stdout."""
+
+from __future__ import annotations
+
+import _signal
+import os
+import select
+import time
+
+from casper_cli.door import MAX_REQUEST_BYTES
+from casper_cli.mcp.lines import Lines
+from casper_cli.mcp.outbox import Outbox
+from casper_cli.mcp.pool import Pool
+from casper_cli.mcp.session import Session
+from casper_cli.mcp.worker import ENDING_SIGNALS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from casper_cli.mcp.rpc import Message
+    from casper_cli.mcp.session import Job
+    from casper_cli.mcp.tools import Tools
+
+_TICK_SECONDS = 0.5
+# After the end of stdin, quick calls are still answered, so that requests can simply be piped in.
+_GRACE_SECONDS = 0.5
+_PARTING_SECONDS = 1
+# While the client does not read, first no more calls start. Its cancellations are heard for much longer.
+_UNSENT_TO_PAUSE_CALLS = 1 << 20
+_UNSENT_TO_PAUSE_INPUT = 32 << 20
+
+
+class Server:
+    def __init__(self, out: int, tools: Tools) -> None:
+        self._tools = tools
+        self._lines = Lines(MAX_REQUEST_BYTES)
+        self._outbox = Outbox(out)
+        self._pool = Pool(tools, self._finish)
+        self._session = Session(self._outbox.send, self._pool.add, self._pool.remove)
+        self._fingerprint = tools.fingerprint()
+        self._next_tick = time.monotonic() + _TICK_SECONDS
+        self._deadline: float | None = None  # set by the end of stdin
+        self._signals = _signals_as_bytes()
+
+    def serve(self) -> None:
+        """Until the client leaves or a signal comes. Then end everything that was started for it."""
+        try:
+            while self._turn():
+                pass
+        finally:
+            self._session.close()
+            self._pool.retire(0)
+            self._outbox.flush()
+            self._bury_workers()
+            self._tools.caller.dismiss()
+            self._outbox.flush(_PARTING_SECONDS)
+
+    def _turn(self) -> bool:
+        """Wait for something to happen and deal with it. False when it is time to end."""
+        pool, outbox = self._pool, self._outbox
+        ready = self._wait()
+        if self._signals in ready or ready.get(outbox.fd, 0) & (select.POLLERR | select.POLLHUP):
+            return False
+        for fd in ready.keys() & pool.workers.keys():
+            pool.hear(pool.workers[fd])
+        if 0 in ready:
+            self._read()
+        if time.monotonic() >= self._next_tick:
+            self._tick()
+        outbox.flush()
+        if pool.waiting and len(outbox.unsent) < _UNSENT_TO_PAUSE_CALLS:
+            self._notice_edits()
+            pool.start_waiting()
+        if self._deadline is None:
+            return not outbox.closed
+        return not outbox.closed and bool(pool.running or pool.waiting) and time.monotonic() < self._deadline
+
+    def _wait(self) -> dict[int, int]:
+        unsent = len(self._outbox.unsent)
+        poll = select.poll()
+        poll.register(self._outbox.fd, select.POLLOUT if unsent else 0)
+        for fd in (self._signals, *self._pool.workers):
+            poll.register(fd, select.POLLIN)
+        if self._deadline is None:
+            poll.register(0, select.POLLRDHUP | (select.POLLIN if unsent < _UNSENT_TO_PAUSE_INPUT else 0))
+        until = min(self._next_tick, self._deadline or self._next_tick)
+        return dict(poll.poll(max(until - time.monotonic(), 0) * 1000))
+
+    def _read(self) -> None:
+        try:
+            data = os.read(0, 1 << 16)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        for line in self._lines.feed(data or b"\n"):
+            self._session.receive(line)
+        if not data:
+            self._deadline = time.monotonic() + _GRACE_SECONDS
+
+    def _finish(self, job: Job, outcome: Message) -> None:
+        self._session.finish(job, outcome)
+        if self._deadline is not None:
+            self._deadline = time.monotonic() + _GRACE_SECONDS
+
+    def _tick(self) -> None:
+        self._next_tick = time.monotonic() + _TICK_SECONDS
+        self._pool.retire()
+        if len(self._outbox.unsent) < _UNSENT_TO_PAUSE_CALLS:
+            self._notice_edits()
+            for job in self._pool.running.values():
+                self._session.report_progress(job)
+
+    def _notice_edits(self) -> None:
+        if (fingerprint := self._tools.fingerprint()) != self._fingerprint:
+            self._fingerprint = fingerprint
+            self._pool.outdate()
+            self._session.tools_changed()
+
+    def _bury_workers(self) -> None:
+        """Wait for them to end, so that none starts a job after the caller's jobs have been ended."""
+        for worker in list(self._pool.workers.values()):
+            ending = select.poll()
+            ending.register(worker.fd, select.POLLIN)
+            while not worker.ended and ending.poll(_PARTING_SECONDS * 1000):
+                self._pool.hear(worker)
+
+
+def _signals_as_bytes() -> int:
+    """A descriptor that becomes readable when the server is told to end."""
+    readable, writable = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    _signal.set_wakeup_fd(writable)
+    for number in ENDING_SIGNALS:
+        _signal.signal(number, lambda number, frame: None)
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # a parent that ignores it would leave no status to read
+    return readable

@@ -1,0 +1,114 @@
+"""The registry in MCP's terms: cards as tools, and results as content."""
+
+from __future__ import annotations
+
+from casper_core import layers
+from casper_core.errors import Refusal
+from casper_core.lua.values import clean
+from casper_core.settings import Settings
+
+from casper_cli.mcp import rpc
+from casper_cli.wiring import DISTRIBUTION, open_runner
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from casper_core.caller import Caller
+    from casper_core.registry import Tool
+    from casper_core.runner import Runner
+
+    from casper_cli.mcp.rpc import Message
+
+    # A tool's name, its arguments and `answered`. No name asks for the listing.
+    Task = tuple[str | None, Message | None, str | None]
+
+_DEFAULTS = Settings({"output_bytes": 50000, "paint": False})
+_NO_SURFACES = "needs a surface, a part of the person's screen, and MCP has none. They can run it with `casper play`."
+
+
+class Tools:
+    """`fingerprint` is for the server. The rest runs in a worker, on its own copy of this."""
+
+    def __init__(self, root: str, caller: Caller) -> None:
+        self.root = root
+        self.caller = caller
+        self.reusable = False
+        self._runner: Runner | None = None
+        self._only_shipped = False
+
+    def fingerprint(self) -> object:
+        """Equal for as long as loading again would give the same tools. It holds the text: times can miss an edit."""
+        try:
+            settings = Settings.read(self.caller, DISTRIBUTION.settings, _DEFAULTS)
+        except Refusal:
+            return None
+        files = layers.read(DISTRIBUTION.tools, DISTRIBUTION.declarations, settings.load)
+        return settings.values, [(file.path, file.state, file.source) for file in files]
+
+    def perform(self, task: Task, give_up: Callable[[str], object]) -> Message:
+        """A result of `tools/list` or `tools/call`, or else one of `ask`, `refused` and `stopped`.
+
+        Afterwards `reusable` says that no later call could tell that this one ran. That is known only of the shipped
+        tools that read, and only while no other Lua is loaded, which might have wrapped them or looked at the world.
+        """
+        name, args, answered = task
+        self.reusable = False
+        try:
+            runner = self._runner or self._load(give_up)
+        except Refusal as error:
+            return {"refused": (rpc.INTERNAL_ERROR, str(error))}
+        if name is None:
+            self.reusable = self._only_shipped
+            return {"tools": _listing(runner)}
+        try:
+            result = runner.run(name, args, answered)
+        except Refusal as error:
+            return {"refused": (rpc.INVALID_PARAMS, str(error))}
+        self.reusable = self._only_shipped and runner.find(name).needs == "read"
+        return _outcome(runner, result)
+
+    def _load(self, give_up: Callable[[str], object]) -> Runner:
+        runner = self._runner = open_runner(give_up, self.root, self.caller, _DEFAULTS)
+        runner.settings.paint = False  # whatever the variable says: nothing here can show it
+        shipped = layers.File(DISTRIBUTION.tools).source  # `make install` puts a copy among the user's files
+        self._only_shipped = all(
+            file.state == "loaded" and (file.path in DISTRIBUTION.declarations or file.source == shipped)
+            for file in runner.registry.files
+        )
+        return runner
+
+
+def _listing(runner: Runner) -> list[Message]:
+    cards = runner.cards()
+    tools = {clean(tool.name): tool for tool in runner.listed() if not tool.needs_a_person}
+    return [
+        {
+            "name": card["name"],
+            "description": card["description"],
+            "inputSchema": card["parameters"],
+            "annotations": _hints(tools[card["name"]]),
+        }
+        for card in cards
+        if card["name"] in tools
+    ]
+
+
+def _hints(tool: Tool) -> Message:
+    # A client may skip its prompt for a tool that only reads, and a plugin that names no `needs` has promised nothing.
+    reads = tool.needs == "read" or (tool.needs is None and tool.file.bundled)
+    return {"readOnlyHint": reads, "destructiveHint": not reads, "openWorldHint": not reads and tool.needs != "write"}
+
+
+def _outcome(runner: Runner, result: Message) -> Message:
+    shown = result.get("shown", {})
+    if shown.get("shown") == "ask":
+        return {"ask": shown}
+    if shown.get("shown") == "surface":
+        return {"stopped": _NO_SURFACES}
+    content = [{"type": "text", "text": result["said"]}]
+    if "image" in result:
+        from casper_cli.mcp.images import attachment
+
+        content.append(attachment(runner.begin(), result["image"]))
+    return {"content": content, "isError": bool(result.get("failed"))}
