@@ -119,8 +119,39 @@ def test_a_kill_at_any_step_is_rolled_back(project):
     assert project.files() == {
         **dict.fromkeys(["linked", "linked too"], b"two, and longer\n"),
         **dict.fromkeys(["new/moved", "moving too"], b"3\n"),
-        "plain": b"one\n", "file/inner": b"5\n", "folder": b"6\n",
+        "plain": b"one\n",
+        "file/inner": b"5\n",
+        "folder": b"6\n",
     }
+
+
+@pytest.mark.parametrize("direction", ["-R", "--"])
+def test_a_link_and_a_directory_trade_places_without_harm_to_the_target(project, git, direction):
+    def directory():
+        project.clear()
+        project.fill({"target/deep/f": "same\n", "d/deep/f": "same\n"})
+        return project.state()
+
+    def link():
+        project.clear()
+        project.fill({"target/deep/f": "same\n"})
+        (project.root / "d").symlink_to("target")
+        return project.state()
+
+    start, end = (link, directory) if direction == "-R" else (directory, link)
+    directory()
+    git("add", "-A")
+    tree = git("write-tree").strip()
+    link()
+    git("add", "-A")
+    patch = git("diff", "--cached", tree, direction)
+    for at in itertools.count():
+        before = start()
+        if not was_killed(lambda: apply(project.call, patch), at):
+            break
+        recover(project.call)
+        assert project.state() == before, at
+    assert project.state() == end()
 
 
 def test_a_kill_during_the_rollback_is_rolled_back_too(project):

@@ -30,7 +30,8 @@ def settle(changes: list[Change]) -> None:
 
     def stage(change: Change) -> None:
         if change.after and not is_directory(change.after) and not change.in_place:
-            directory = next(up for up in ancestors(change.path) if up not in retyped and os.path.isdir(up))
+            top = min(retyped.intersection(ancestors(change.path)), default=change.path)
+            directory = next(up for up in ancestors(top) if os.path.isdir(up))
             staged[change.path] = spare = _spare(directory, change.path)
             _discard(spare)
             if origin := linked.get(change.after.inode):

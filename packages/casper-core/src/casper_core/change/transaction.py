@@ -85,13 +85,16 @@ def _missing_directories(changes: list[Change]) -> list[Change]:
     known = {change.path for change in changes}
     missing = []
     for change in changes:
-        for directory in ancestors(change.path) if change.after else ():
-            if directory in known or os.path.isdir(directory):
-                break
-            if os.path.lexists(directory):
-                raise Failure(f"cannot create {change.path}: {directory} is not a directory")
-            known.add(directory)
-            missing.append(Change(directory, None, Node(stat.S_IFDIR | 0o777)))
+        new = False  # beneath a directory that is yet to be made, the disk has nothing to say
+        for directory in [*ancestors(change.path)][::-1] if change.after else ():
+            if directory not in known:
+                if not new and os.path.isdir(directory):
+                    continue
+                if not new and os.path.lexists(directory):
+                    raise Failure(f"cannot create {change.path}: {directory} is not a directory")
+                known.add(directory)
+                missing.append(Change(directory, None, Node(stat.S_IFDIR | 0o777)))
+            new = True
     return missing
 
 

@@ -80,7 +80,7 @@ class Tree:
         return [Change(path, self._before[path], node) for path, node in after.items()], problems
 
     def _target(self, path: str) -> str | None:
-        if path in self._after:
+        if path in self._after and not is_directory(self._before[path]):  # a directory has yet to be emptied
             node = self._after[path]
             return os.fsdecode(node.data) if node and node.kind == stat.S_IFLNK else None
         if any(up in self._after for up in ancestors(path)):
@@ -95,11 +95,11 @@ class Tree:
 
     def _conflict(self, path: str, after: dict[str, Node | None]) -> str | None:
         """Why there cannot be a file at `path`. It waits for the whole patch, since a later part may make room."""
-        for up in ancestors(path):
-            if up == self.root:
-                break
-            if after[up] if up in after else os.path.lexists(up) and not os.path.isdir(up):
+        gone = False
+        for up in [*ancestors(path)][::-1]:
+            if after[up] if up in after else not gone and os.path.lexists(up) and not os.path.isdir(up):
                 return f"{self.name(up)} is a file, so nothing can be put inside it"
+            gone = gone or up in after
         if is_directory(self._before[path]):
             for directory, directories, files in os.walk(path):
                 for inner in (os.path.join(directory, name) for name in files + directories):

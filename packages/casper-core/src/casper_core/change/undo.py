@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from casper_core.change.disk import ancestors, settle, sweep
 from casper_core.change.nodes import Change, Node, alike, is_directory, look
 from casper_core.change.runs import shared_prefix
@@ -13,12 +15,15 @@ def undo(changes: list[Change]) -> list[Change]:
     read = {change.before.inode: change.before.data for change in changes if change.before and change.before.inode}
     rewritten = {c.after.inode: (read[c.after.inode], c.after.data) for c in changes if c.after and c.after.inode}
     largest = max((len(node.data) for c in changes for node in (c.before, c.after) if node), default=0)
+    links = {change.path for change in changes if os.path.islink(change.path)}
     back: dict[str, Change] = {}
     foreign = []
     for change in changes:
         sweep(change.path)
         try:
-            now = look(change.path, change.path, largest)
+            # A link may stand where a directory was, or was to be. What it leads to is no part of the change.
+            hidden = not links.isdisjoint(ancestors(change.path))
+            now = None if hidden else look(change.path, change.path, largest)
         except Failure:
             foreign.append(change)
             continue

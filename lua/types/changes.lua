@@ -1,0 +1,71 @@
+---@meta
+-- Changing and comparing files. Each function gives `nil, why` when it fails, and has then changed nothing.
+-- docs/changing-files.md has the rules that they share.
+
+---@class casper.ChangeOptions
+---@field diff? boolean Also give a diff for a person to look at, ready for `casper.paint.diff`.
+---@field max_bytes? integer Refuse a file that is, or would become, larger. The default is 64 MiB.
+
+---@class casper.WriteOptions: casper.ChangeOptions
+---@field raw? boolean Write these very bytes, whatever encoding and line endings the file had.
+
+---@class casper.Written
+---@field action "created"|"changed"|"unchanged"
+---@field lines integer How many lines the contents have.
+---@field bytes integer The file's new size.
+---@field diff? string
+
+---Create or replace a file, and create its directories.
+---@param path string
+---@param contents string
+---@param options? casper.WriteOptions
+---@return casper.Written?
+---@return string? why
+function casper.fs.write(path, contents, options) end
+
+---@class casper.Edit
+---@field old string The text to replace; never empty.
+---@field new string
+---@field all? boolean Replace every match. Otherwise there must be exactly one.
+
+---@class casper.Edited
+---@field action "changed"|"unchanged"
+---@field replaced integer How many matches were replaced.
+---@field lines integer[] Their lines, each as of its own edit; at most 200 for one edit.
+---@field diff? string
+
+---Make every edit, each on the result of the one before, or none. A loose match adds a line to what the tool says.
+---@param path string
+---@param edits casper.Edit[]
+---@param options? casper.ChangeOptions
+---@return casper.Edited?
+---@return string? why
+function casper.fs.edit(path, edits, options) end
+
+---@class casper.ApplyOptions: casper.ChangeOptions
+---@field path? string The directory that the patch's names start from, and may not leave. The default is the call's.
+
+---@class casper.AppliedFile
+---@field action "created"|"changed"|"unchanged"|"deleted"|"renamed"|"copied"
+---@field path string
+---@field from? string What it was renamed or copied from.
+---@field added integer Lines that the patch marks `+`.
+---@field removed integer Lines that the patch marks `-`.
+---@field lines integer[] The line of the old file at which each hunk's change starts.
+---@field executable? boolean Present only if that changed.
+
+---Apply a unified diff, a git diff or a `*** Begin Patch` envelope, to all of its files or to none.
+---@param patch string
+---@param options? casper.ApplyOptions
+---@return { files: casper.AppliedFile[], diff?: string }?
+---@return string? why
+function casper.fs.apply(patch, options) end
+
+---The unified diff that gives `old` the contents of `new`. It is empty if they are the same, and one sentence if either
+---is binary or only their encodings differ.
+---@param old string A path.
+---@param new string A path.
+---@param options? { max_bytes?: integer }
+---@return string?
+---@return string? why
+function casper.fs.diff(old, new, options) end
