@@ -134,6 +134,14 @@ def test_a_signal_restores_the_terminal_and_takes_its_course(number):
     assert frames()[-1] == {"event": "close"}
 
 
+def test_a_terminal_that_goes_away_closes_the_surface(tmux, eventually):
+    tmux("new-session", "-d", "trap '' HUP; " + hosting("> out"))
+    eventually(lambda: "pid" in tmux("capture-pane", "-p"))
+    tmux("kill-server")
+    eventually(lambda: Path("out").read_text() == "answered None\n")
+    assert frames()[-1] == {"event": "close"}
+
+
 def test_releases_are_asked_for_where_the_terminal_has_them(eventually):
     output = bytearray()
 

@@ -6,6 +6,7 @@ import tracemalloc
 import pytest
 from casper_screen import Terminal
 from casper_screen._width import NARROW, surely_narrow, text_width
+from wcwidth import wcwidth
 
 TEXT = ["a", "bc ", "0123456789", "é", "─", "日", "👍", "\u0301", "\u200d", "q", "\x9b"]
 CONTROLS = [*"\0\a\b\t\n\v\r\x0e\x0f\x18\x1a\x7f", "\r\n"]
@@ -124,6 +125,5 @@ def test_memory_is_bounded(start, more):
 
 
 def test_the_characters_taken_as_narrow_are():
-    from wcwidth import wcwidth
-
-    assert {wcwidth(char) for char in map(chr, range(ord(max(NARROW)) + 1)) if surely_narrow(char)} == {1}
+    taken = set(filter(surely_narrow, map(chr, range(ord(max(NARROW)) + 1))))
+    assert set(map(wcwidth, taken - {"\N{SOFT HYPHEN}"})) == {1}  # older releases give that one no width
