@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import _signal  # type: ignore[import-not-found]  # `signal` imports enum, which is slow
+import _signal  # `signal` imports enum, which is slow
 import time
 
 TYPE_CHECKING = False

@@ -78,7 +78,7 @@ class Scope:
     def skip(self, path: str, error: object) -> None:
         """Record that `path` could not be read. Errors from ripgrep and rignore end in `: why (os error 13)`."""
         why = error.strerror if isinstance(error, OSError) and error.strerror else str(error).rpartition(": ")[2]
-        shown = self.shown(os.path.relpath(os.path.join(self.root, path), self.root))
+        shown = os.path.normpath(self.shown(os.path.relpath(os.path.join(self.root, path), self.root)))
         self.problems.add(f"{shown}: {why.partition(' (os error')[0]}")
 
     def report(self) -> dict[str, object]:
