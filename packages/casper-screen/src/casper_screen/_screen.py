@@ -44,8 +44,11 @@ class Screen(Carriage):
         line, start, length = self.grid[cursor.y], cursor.x, len(data)
         end = start + length
         if end <= self.columns and self.direct and not line.wide and (data.isascii() or surely_narrow(data)):
-            line.chars[start:end] = data  # line.write(), spelled out because it is most of what a redraw does
-            line.pens[start:end] = [self.pen] * length
+            # line.write(), spelled out because it is most of what a redraw does
+            if length == 1:
+                line.chars[start], line.pens[start] = data, self.pen
+            else:
+                line.chars[start:end], line.pens[start:end] = data, [self.pen] * length
             line.frozen = None
             cursor.x = end
         elif self.direct and MARK not in (cells := to_cells(data)) and start + len(cells) <= self.columns:

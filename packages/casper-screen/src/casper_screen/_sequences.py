@@ -127,6 +127,7 @@ _CSI: dict[str, tuple[Action, tuple[int, ...] | None]] = {
     "?$p": (partial(replies.mode, private=True), (0,)),  # DECRQM
 }
 
+_TO_A_CELL = re.compile(r"([1-9][0-9]*);([1-9][0-9]*)H")
 _CSI_PARTS = re.compile(r"([<-?]?)([0-9;]*)([ -/]*[@-~])")
 
 
@@ -136,6 +137,8 @@ def _ignore(_: Screen) -> None:
 
 def parse_csi(body: str) -> tuple[Action, tuple[int, ...]]:
     """The action and arguments of `CSI body`. SGR is not among them: see _pen."""
+    if cell := _TO_A_CELL.fullmatch(body):  # there are too many of these to remember them all
+        return Screen.move_to, (int(cell[1]), int(cell[2]))
     parts = _CSI_PARTS.fullmatch(body)
     if not parts or (name := parts[1] + parts[3]) not in _CSI:
         return _ignore, ()
