@@ -42,20 +42,20 @@ do
   end
 
   local function cat_binary(path, file)
-    local reply = new_reply()
-    reply:add("path", path, "text", (" is binary: %s (%s), %s"):format(file.kind, file.media, counted(file.size, "byte")))
+    local reply, size = new_reply(), counted(file.size, "byte")
+    reply:add("path", path, "text", (" is binary: %s (%s), %s"):format(file.kind, file.media, size))
     local result = reply:result()
     result.image = IMAGES[file.media] and { path = file.path, media = file.media } or nil
     return result
   end
 
   local function how_to_go_on(file)
-    local next = file.next
-    if next.column then
-      return ("(line %d is longer; continue with offset=%d column=%d)"):format(file.last, next.offset, next.column)
+    local offset, column = file.next.offset, file.next.column
+    if column then
+      return ("(line %d is longer; continue with offset=%d column=%d)"):format(file.last, offset, column)
     end
     local total = file.lines and counted(file.lines, "line") or counted(file.size, "byte")
-    return ("(lines %d to %d of a file of %s; continue with offset=%d)"):format(file.first, file.last, total, next.offset)
+    return ("(lines %d to %d of a file of %s; continue with offset=%d)"):format(file.first, file.last, total, offset)
   end
 
   casper.tool("cat", {
@@ -633,7 +633,8 @@ do
     local runtime = variable("XDG_RUNTIME_DIR")
     if named or not runtime then return { named } end
     directory = runtime .. "/" .. directory
-    local entries, paths = casper.must(casper.fs.ls(directory)), {}
+    local paths, entries, why = {}, casper.fs.ls(directory)
+    casper.must(not (why and variable("CASPER_JAIL")), why) -- not being allowed to look is not "not running"
     table.sort(entries, function(a, b) return a.mtime > b.mtime or a.mtime == b.mtime and a.name < b.name end)
     for _, entry in ipairs(entries) do
       if entry.name:find(pattern) then paths[#paths + 1] = directory .. "/" .. entry.name end
@@ -739,9 +740,8 @@ do
   })
 end
 
+-- Two surfaces that show text from elsewhere: `session` and `permission`.
 do
-  local ROWS, MEMORIES = 12, 8
-
   -- Whatever the harness sent, as text.
   local function text_of(value)
     if type(value) == "table" then return casper.json.encode(value) end
@@ -750,12 +750,14 @@ do
 
   -- One row of at most `cols`, with nothing hidden in it, which ends in … if there was more.
   local function row_of(value, cols)
-    local rows = casper.text.wrap(text_of(value), cols)
-    if #rows == 1 then return rows[1] end
-    return casper.text.clip(table.concat(rows, "", 1, 2), cols - 1) .. "…"
+    local row = table.concat(casper.text.wrap(text_of(value), cols))
+    return casper.text.width(row) <= cols and row or casper.text.clip(row, cols - 1) .. "…"
   end
 
-  local WONDERS = {
+  local ROWS, MEMORIES = 12, 8
+
+  -- An answer of any other shape is given as JSON.
+  local WORDING = {
     session = function(said) return said.id and said.cwd and ("%s in %s"):format(said.id, said.cwd) end,
     model = function(said)
       return said.name and said.context_window and ("%s, context window %s"):format(said.name, said.context_window)
@@ -774,7 +776,8 @@ do
         found[#found + 1] = { label = wonder, text = "none" }
       else
         for _, item in ipairs(type(said) == "table" and said[1] and said or { said }) do
-          found[#found + 1] = { label = wonder, text = text_of(type(item) == "table" and WONDERS[wonder](item) or item) }
+          local worded = type(item) == "table" and WORDING[wonder](item)
+          found[#found + 1] = { label = wonder, text = text_of(worded or item) }
         end
       end
     end
@@ -823,7 +826,8 @@ do
 
   -- magi opens this surface itself for every permission prompt, and denies on any answer but an offered id.
   local function permission(args, size)
-    local offers = type(args.offers) == "table" and args.offers or {}
+    local offers = args.offers or {}
+    if type(offers) == "string" then offers = casper.must(casper.json.decode(offers)) end -- from `casper play`
     local chosen, scrolled = 1, 0
     local request, page, offer_at -- the request as rows, how many of them are in view, and the offer on each row
 
@@ -841,7 +845,8 @@ do
     local function offer_line(index, note)
       local offer, picked = offers[index], index == chosen
       local label = (picked and "> " or "  ") .. row_of(offer.label or offer.id, size.cols - 2)
-      local line, room = { { role = picked and "ok" or "text", text = label } }, size.cols - casper.text.width(label) - 2
+      local line = { { role = picked and "ok" or "text", text = label } }
+      local room = size.cols - casper.text.width(label) - 2
       if room > 0 and (note or offer.about) then
         line[2] = { role = note and "warn" or "dim", text = "  " .. row_of(note or offer.about, room) }
       end
@@ -858,7 +863,7 @@ do
 
       local cut = page == 0 and "the request does not fit; make the window taller"
       if page < #request and room > 0 then
-        local where = ("… more: rows %d-%d of %d · pgup/pgdn or ←/→ scroll"):format(scrolled + 1, scrolled + page, #request)
+        local where = ("… more: rows %d-%d of %d · ←/→ scroll"):format(scrolled + 1, scrolled + page, #request)
         lines[#lines + 1] = { { role = "warn", text = cut or where } }
       elseif room >= page + 2 then
         lines[#lines + 1] = {}
@@ -899,13 +904,11 @@ do
       elseif event.kind == "resize" then
         size = event
         wrap_request()
-      elseif event.kind == "mouse" and WHEEL[event.what] then
+      elseif WHEEL[event.what] then
         scrolled = scrolled + WHEEL[event.what]
-      elseif event.kind == "mouse" and offer_at[event.row] then
-        if event.what == "press" and (event.button or "left") == "left" then
-          chosen = offer_at[event.row]
-          return answer()
-        end
+      elseif event.what == "press" and (event.button or "left") == "left" and offer_at[event.row] then
+        chosen = offer_at[event.row]
+        return answer()
       end
       return draw()
     end
