@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def show(runner: Runner, call: Request, rows: int, tick: int | None) -> str | None:
-    """The surface runs in its own process, as under any harness, so that no fault of its own leaves the terminal raw."""
+    """The surface has its own process, as under any harness, so that no fault in it leaves the terminal raw."""
     argv = [sys.executable, "-P", "-m", "casper_cli", "surface", call.tool]
     env = os.environ | {"CASPER_CONFIGURE": jsontext.dumps(runner.settings.values)}
     with (

@@ -23,7 +23,7 @@ NEEDS = ("read", "write", "run", "reach")
 class Tool:
     """`spec` is the declaration's own entries, still as Lua values."""
 
-    def __init__(self, name: str, file: File, spec: dict[object, Any], sandbox: Sandbox) -> None:
+    def __init__(self, name: str, file: File, spec: dict[bytes, Any], sandbox: Sandbox) -> None:
         self.name = name
         self.file = file
         self.hidden = bool(spec.get(b"hidden"))

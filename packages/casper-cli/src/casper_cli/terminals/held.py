@@ -128,20 +128,20 @@ class HeldTerminal(Work):
 
     def _use(self, peer: Channel, use: dict[str, Any]) -> None:
         # Everything is checked before anything is sent.
-        typed = use["type"].replace("\r\n", "\r").replace("\n", "\r").encode(errors="surrogateescape")
-        pieces = [typed, *map(self._terminal.encode_key, use["press"])]
+        typed = use.get("type", "").replace("\r\n", "\r").replace("\n", "\r").encode(errors="surrogateescape")
+        pieces = [typed, *map(self._terminal.encode_key, use.get("press", ()))]
         if not self._holder.waits_without_children:
             self._read()  # what was printed before this call is not an answer to it
-        self._own_size = use["rows"] or self._own_size[0], use["cols"] or self._own_size[1]
+        self._own_size = use.get("rows") or self._own_size[0], use.get("cols") or self._own_size[1]
         if not self._viewers:
             self._resize(*self._own_size)
 
         def answer(outcome: dict[str, object]) -> None:
             del self._waits[peer]
-            lines = self._painter.lines(self._terminal.snapshot()) if use["paint"] else None
+            lines = self._painter.lines(self._terminal.snapshot()) if use.get("paint") else None
             peer.send(self._facts() | outcome | {"lines": lines})
 
-        wait = Wait(self._holder, self._terminal, use["pattern"], answer)
+        wait = Wait(self._holder, self._terminal, use.get("pattern"), answer)
         self._pty.write(pieces)
         self._waits[peer] = wait
         self._holder.later(use["wait"], wait.end)

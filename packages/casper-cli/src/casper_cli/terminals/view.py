@@ -79,8 +79,7 @@ class View:
         return reply
 
     def _leave(self) -> dict[str, Any]:
-        look = {"type": "", "press": [], "pattern": None, "wait": 0, "rows": None, "cols": None, "paint": False}
-        return self._done(self._ask({"use": look}))
+        return self._done(self._ask({"use": {"wait": 0}}))
 
     def _done(self, facts: Message) -> dict[str, Any]:
         self._end()

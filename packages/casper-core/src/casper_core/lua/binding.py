@@ -36,6 +36,7 @@ def _load_alone() -> Any:
         raise ImportError(_NAME)
     abc = sys.modules["_collections_abc"]
     stand_ins = {
+        "__builtin__": sys.modules["builtins"],  # tried first, for Python 2, in a search of the whole path
         "collections": _module("collections", abc=abc),
         "collections.abc": abc,
         "functools": _module("functools", wraps=lambda function: __import__("functools").wraps(function)),

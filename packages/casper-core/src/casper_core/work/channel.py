@@ -11,7 +11,7 @@ from casper_core import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Self
 
     Message = dict[str, Any]
 
@@ -83,7 +83,7 @@ class Channel:
         os.close(self.incoming)
         os.close(self.outgoing)
 
-    def __enter__(self) -> Channel:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *raised: object) -> None:

@@ -120,7 +120,7 @@ class Holder:
                 raise Failure(f"cannot start {argv[0]}: no such program")
             marked = {**env, tree.MARK: self._mark}
             return os.posix_spawn(
-                program, argv, marked, file_actions=files, setsid=True, setsigdef=_ALL_SIGNALS, setsigmask=()
+                program, list(argv), marked, file_actions=files, setsid=True, setsigdef=_ALL_SIGNALS, setsigmask=()
             )
         except OSError as error:
             raise Failure(f"cannot start {argv[0]} in {cwd}: {error.strerror}") from None
@@ -155,11 +155,15 @@ class Holder:
         for number in (_signal.SIGCHLD, _signal.SIGTERM, _signal.SIGINT, _signal.SIGHUP):
             _signal.signal(number, lambda number, frame: None)
         _signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
-        self.watch(wakeup, lambda: set(os.read(wakeup, 4096)) - {_signal.SIGCHLD} and self.end("signalled"))
+        self.watch(wakeup, lambda: self._signalled(os.read(wakeup, 4096)))
         self._attempt(lambda: setattr(self, "work", begin(self)))
         while self._reap() or (self.waits_without_children and not self.ending):
             self._attempt(self._turn)
         self._finish()
+
+    def _signalled(self, numbers: bytes) -> None:
+        if set(numbers) != {_signal.SIGCHLD}:
+            self.end("signalled")
 
     def _attempt(self, action: Callable[[], object]) -> None:
         try:
