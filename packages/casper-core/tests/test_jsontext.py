@@ -1,0 +1,28 @@
+import json
+import random
+
+import pytest
+from casper_core import jsontext
+
+
+def test_it_agrees_with_the_standard_module_on_mangled_text():
+    rng = random.Random(2)
+    sample = json.dumps({"a": [1, 2.5, None, True], 'é"\\': {"b": "\u2028\n😀"}, "c": -1e5})
+    for _ in range(5000):
+        at = rng.randrange(len(sample))
+        text = sample[:at] + rng.choice(["", " ", ",", '"', "\\", "}", "0", "\n"]) + sample[at + rng.randrange(2) :]
+        try:
+            expected = json.loads(text, strict=False)
+        except ValueError:
+            with pytest.raises(ValueError):
+                jsontext.loads(text)
+        else:
+            assert jsontext.loads(text.encode()) == expected
+            assert jsontext.dumps(expected) == json.dumps(expected, ensure_ascii=False, separators=(",", ":"))
+
+
+def test_nesting_stops_at_64():
+    assert jsontext.loads("[" * 64 + "]" * 64)
+    for depth in (65, 100_000):
+        with pytest.raises(ValueError, match="64"):
+            jsontext.loads("[" * depth + "]" * depth)

@@ -1,0 +1,124 @@
+"""`term`, and the person taking over the same terminal."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+from support.magi import Magi
+from support.world import alive, eventually, program
+
+
+@pytest.fixture
+def start(casper):
+    """Starts a terminal, and gives its id and screen. They end with a caller that the test owns."""
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as caller:
+        casper.env["CASPER_SESSION"] = f"process:{caller.pid}"
+        casper.caller = caller
+
+        def start(command, **args):
+            head, _, screen = casper.said("term", command=command, wait=60, **args).partition("\n")
+            return re.match(r"term ([a-z0-9]{20,}) ", head)[1], screen
+
+        yield start
+
+
+def test_stepping_through_pdb(casper, start):
+    casper.write("a.py", "x = 6\ny = x * 7\nprint(y)\n")
+    term, screen = start(f"{sys.executable} -m pdb a.py", until=r"\(Pdb\) $")
+    assert "-> x = 6" in screen
+    assert casper.said("term", id=term, type="n", until="n", wait=60).endswith("(Pdb) n")
+    assert "-> y = x * 7" in casper.said("term", id=term, press=["enter"], until=r"\(Pdb\)", wait=60)
+    said = casper.said("term", id=term, type="p x", press="enter", until=r"\(Pdb\)", wait=60)
+    assert said.endswith("(Pdb) p x\n6\n(Pdb)") and " running; 80x24, cursor at row 8, column 7\n" in said
+    assert "exited (exit 0)" in casper.said("term", id=term, type="q\n", until="never", wait=60)
+    assert "nothing was typed" in casper.failure("term", id=term, type="x")
+
+
+def test_until_sees_only_what_is_drawn_after_the_input(casper, start):
+    term, _ = start("printf 'prompt> '; cat", until="prompt> ")
+    assert "`until` was not seen" in casper.said("term", id=term, type="x", until="prompt>", wait=0.3)
+
+
+def test_without_until_it_waits_for_quiet(casper, start):
+    assert start("sleep .5; echo late; cat")[1] == "late"
+
+
+def test_a_full_screen_program(casper, start):
+    program("vim")
+    term, _ = start("vim --clean a.txt", until="~", rows=6, cols=30)
+    assert "hello\n~" in casper.said("term", id=term, type="ihello", until="hello", wait=60)
+    assert "exit 0" in casper.said("term", id=term, press=["esc", ":", "x", "enter"], until="never", wait=60)
+    assert (casper.cwd / "a.txt").read_text() == "hello\n"
+
+
+def test_resizing(casper, start):
+    term, _ = start("echo ready; read; stty size; cat", until="ready", rows=5)
+    assert "7 40" in casper.said("term", id=term, rows=7, cols=40, press=["enter"], until=r"\d \d+", wait=60)
+
+
+def test_what_scrolls_off_is_kept(casper, start):
+    _, screen = start("seq 30; echo end; cat", until="end", rows=5)
+    with open(re.search(r"they are in (.*)\)", screen)[1]) as kept:
+        assert kept.read().split()[:26] == [str(n) for n in range(1, 27)]
+
+
+def test_bad_input_sends_nothing(casper, start):
+    term, _ = start("echo ready; cat", until="ready")
+    assert "unknown key" in casper.failure("term", id=term, type="lost", press=["zork"])
+    assert "not a regular expression" in casper.failure("term", id=term, type="lost", until="(")
+    assert "lost" not in casper.said("term", id=term, type="x", until="x")
+    assert "not both" in casper.failure("term", id=term, command="cat")
+    assert "no such terminal" in casper.failure("term", id="../x")
+    assert "no such terminal" in casper.call("term", {"id": term}, env={"CASPER_SESSION": "other"})["said"]
+    assert "unknown key" in casper.failure("term", command="cat", press=["zork"])
+    assert casper.said("term").count(" running") == 1
+
+
+def test_a_flood_keeps_memory_flat_and_keys_working(casper, start):
+    term, _ = start("yes $(printf %070d 0) | head -c 40M; grep VmHWM /proc/$PPID/status >memory; yes", until="0")
+    memory = casper.cwd / "memory"
+    assert int(eventually(lambda: memory.exists() and memory.read_text(), 120).split()[1]) < 60_000
+    assert "SIGINT" in casper.said("term", id=term, press=["ctrl+c"], until="never", wait=60)
+
+
+@pytest.mark.parametrize("how", ["close", "caller", "holder"])
+def test_nothing_outlives_it(casper, start, how):
+    term, screen = start("trap '' HUP TERM; setsid sleep 60 & echo $PPID $$ $! .; wait", until=r"\.")
+    pids = list(map(int, screen.split()[:3]))
+    if how == "close":
+        assert f"term {term} closed" in casper.said("term", id=term, close=True)
+    elif how == "caller":
+        casper.caller.stdin.close()
+    else:
+        os.kill(pids[0], signal.SIGKILL)
+        assert f"term {term} dead" in casper.failure("term", id=term, until="never", wait=30)
+    assert eventually(lambda: not any(map(alive, pids)))
+
+
+def test_the_cap(casper, start):
+    for _ in range(16):
+        start("echo .; cat", until=r"\.")
+    assert "16 terminals are running" in casper.failure("term", command="cat")
+
+
+def test_the_person_types_a_password_and_hands_the_terminal_back(casper, start):
+    term, _ = start(
+        "read -rsp 'Password: ' p; echo got ${#p}; read -r next; echo ${#next} $(stty size); cat", until="word: "
+    )
+    session = casper.env.pop("CASPER_SESSION")
+
+    def use(surface):
+        assert surface.rows[0].rstrip() == "Password:"
+        surface.press(*"hunter2", "enter")
+        eventually(lambda: surface.tick() or "got 7" in surface.text)
+        surface.press("esc", "esc")
+
+    said = Magi(casper).call("screen", {"id": term}, use=use)["said"]
+    assert said == f"the person detached; term {term} still runs\nPassword: got 7"
+    casper.env["CASPER_SESSION"] = session
+    assert "2 24 80" in casper.said("term", id=term, type="ab\n", until=r"\d \d+ \d+", wait=60)
+    assert not any(b"hunter2" in file.read_bytes() for file in casper.root.rglob("*") if file.is_file())
+    assert "no such terminal" in casper.failure("screen", id="../x")
