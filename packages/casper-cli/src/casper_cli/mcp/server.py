@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _TICK_SECONDS = 0.5
 # After the end of stdin, quick calls are still answered, so that requests can simply be piped in.
-_GRACE_SECONDS = 0.5
+_GRACE_SECONDS = 1
 _PARTING_SECONDS = 1
 # While the client does not read, first no more calls start. Its cancellations are heard for much longer.
 _UNSENT_TO_PAUSE_CALLS = 1 << 20
@@ -36,7 +36,6 @@ class Server:
         self._outbox = Outbox(out)
         self._pool = Pool(tools, self._finish)
         self._session = Session(self._outbox.send, self._pool.add, self._pool.remove)
-        self._fingerprint = tools.fingerprint()
         self._next_tick = time.monotonic() + _TICK_SECONDS
         self._deadline: float | None = None  # set by the end of stdin
         self._signals = _signals_as_bytes()
@@ -111,8 +110,7 @@ class Server:
                 self._session.report_progress(job)
 
     def _notice_edits(self) -> None:
-        if (fingerprint := self._tools.fingerprint()) != self._fingerprint:
-            self._fingerprint = fingerprint
+        if self._tools.changed():
             self._pool.outdate()
             self._session.tools_changed()
 

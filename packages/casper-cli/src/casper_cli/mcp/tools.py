@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from casper_core import layers
+from casper_core import arguments, layers, results  # noqa: F401 (imported once here, rather than in each worker)
 from casper_core.errors import Refusal
 from casper_core.lua.values import clean
+from casper_core.runner import Runner
 from casper_core.settings import Settings
 
 from casper_cli.mcp import rpc
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
     from casper_core.caller import Caller
     from casper_core.registry import Tool
-    from casper_core.runner import Runner
 
     from casper_cli.mcp.rpc import Message
 
@@ -28,7 +28,7 @@ _NO_SURFACES = "needs a surface, a part of the person's screen, and MCP has none
 
 
 class Tools:
-    """`fingerprint` is for the server. The rest runs in a worker, on its own copy of this."""
+    """`changed` is for the server. `perform` runs in a worker, on its own copy of this."""
 
     def __init__(self, root: str, caller: Caller) -> None:
         self.root = root
@@ -36,15 +36,18 @@ class Tools:
         self.reusable = False
         self._runner: Runner | None = None
         self._only_shipped = False
+        self._seen: object = None
+        self.changed()
 
-    def fingerprint(self) -> object:
-        """Equal for as long as loading again would give the same tools. It holds the text: times can miss an edit."""
+    def changed(self) -> bool:
+        """Whether loading now would differ from loading when this was last asked."""
+        before = self._seen
         try:
             settings = Settings.read(self.caller, DISTRIBUTION.settings, _DEFAULTS)
+            self._seen = _sources(settings, layers.read(DISTRIBUTION.tools, DISTRIBUTION.declarations, settings.load))
         except Refusal:
-            return None
-        files = layers.read(DISTRIBUTION.tools, DISTRIBUTION.declarations, settings.load)
-        return settings.values, [(file.path, file.state, file.source) for file in files]
+            self._seen = None
+        return self._seen != before
 
     def perform(self, task: Task, give_up: Callable[[str], object]) -> Message:
         """A result of `tools/list` or `tools/call`, or else one of `ask`, `refused` and `stopped`.
@@ -71,12 +74,17 @@ class Tools:
     def _load(self, give_up: Callable[[str], object]) -> Runner:
         runner = self._runner = open_runner(give_up, self.root, self.caller, _DEFAULTS)
         runner.settings.paint = False  # whatever the variable says: nothing here can show it
-        shipped = layers.File(DISTRIBUTION.tools).source  # `make install` puts a copy among the user's files
-        self._only_shipped = all(
-            file.state == "loaded" and (file.path in DISTRIBUTION.declarations or file.source == shipped)
-            for file in runner.registry.files
+        files = runner.registry.files
+        shipped = layers.File(DISTRIBUTION.tools).source  # a copy among the user's files is as good
+        self._only_shipped = _sources(runner.settings, files) == self._seen and all(
+            file.path in DISTRIBUTION.declarations or file.source == shipped for file in files
         )
         return runner
+
+
+def _sources(settings: Settings, files: list[layers.File]) -> object:
+    """The text itself, because a time can miss an edit."""
+    return settings.values, [(file.path, file.state, file.source) for file in files]
 
 
 def _listing(runner: Runner) -> list[Message]:

@@ -1,0 +1,98 @@
+"""`casper mcp` beside the reference filesystem server, both driven by the same bare client."""
+
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.measure import Bench, Row, medians
+
+PACKAGE, VERSION = "@modelcontextprotocol/server-filesystem", "2026.8.31"
+PREFIX = Path(__file__).parents[1] / ".cache" / f"server-filesystem-{VERSION}"
+TEXT = "".join(f"line {number} of a small file\n" for number in range(40))
+HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+WARM_UP = 1000  # reads, for Node's compiler
+READS = 50
+
+
+class Server:
+    """A server that has shaken hands, listed its tools and read the file once."""
+
+    def __init__(self, bench: Bench, argv: list[str], tool: str, **env: str) -> None:
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(
+            argv, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, cwd=bench.cwd, env=bench.env | env
+        )
+        self._read = {"name": tool, "arguments": {"path": str(bench.cwd / "small.txt")}}
+        self._ask("initialize", HELLO)
+        self._send({"method": "notifications/initialized"})
+        self._ask("tools/list", {})
+        self.read(1)
+
+    def read(self, times: int = READS) -> None:
+        for _ in range(times):
+            reply = self._ask("tools/call", self._read)
+            if json.loads(reply)["result"]["content"][0]["text"] != TEXT:
+                raise RuntimeError(f"{self._process.args} answered {reply[:500]!r}")
+
+    def close(self) -> None:
+        self._process.communicate()
+
+    def _send(self, message: dict[str, object]) -> None:
+        assert self._process.stdin
+        self._process.stdin.write(json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n")
+        self._process.stdin.flush()
+
+    def _ask(self, method: str, params: object) -> bytes:
+        assert self._process.stdout
+        self._send({"id": 1, "method": method, "params": params})
+        return self._process.stdout.readline()
+
+
+def reference() -> list[str] | None:
+    """The command of the reference server, which is installed on first use."""
+    node, npm = shutil.which("node"), shutil.which("npm")
+    script = PREFIX / "node_modules" / PACKAGE / "dist/index.js"
+    if npm and not script.exists():
+        install = [npm, "install", "--prefix", str(PREFIX), "--ignore-scripts", "--no-audit", f"{PACKAGE}@{VERSION}"]
+        subprocess.run(install, stdout=subprocess.DEVNULL, check=False)
+    return [node, str(script)] if node and script.exists() else None
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    if not (command := reference()):
+        print(f"MCP is not measured: it needs Node, and npm to install {PACKAGE}", file=sys.stderr)
+        return
+    (bench.cwd / "small.txt").write_text(TEXT)
+    plugin = bench.root / "plugin.lua"
+    plugin.write_text('casper.tool("hello", { run = function() return "hello" end })')
+    servers: list[Server] = []
+
+    def ours(**env: str) -> Server:
+        servers.append(Server(bench, [bench.exe, "mcp"], "cat", **env))
+        return servers[-1]
+
+    def theirs() -> Server:
+        servers.append(Server(bench, [*command, str(bench.cwd)], "read_text_file"))
+        return servers[-1]
+
+    def close() -> None:
+        while servers:
+            servers.pop().close()
+
+    try:
+        start, _, their_start, _ = medians(ours, close, theirs, close, runs=11)
+        yield Row("MCP: spawn to first result", their_start / start, "x as fast as server-filesystem", at_least=5)
+
+        plain, other, extended = ours(), theirs(), ours(CASPER_CONFIGURE=json.dumps({"load": str(plugin)}))
+        plain.read(WARM_UP)
+        other.read(WARM_UP)
+        warm, their_warm, with_plugin = medians(plain.read, other.read, extended.read, runs=11)
+        yield Row("MCP: warm read, casper", warm / READS * 1000, "ms")
+        yield Row("MCP: warm read, server-filesystem", their_warm / READS * 1000, "ms")
+        yield Row("MCP: warm read", warm / their_warm, "x server-filesystem", at_most=2)
+        yield Row("MCP: warm read while a plugin is loaded", with_plugin / their_warm, "x server-filesystem")
+    finally:
+        close()
