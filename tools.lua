@@ -76,7 +76,7 @@ do
         offset = args.offset,
         column = args.column,
         limit = math.min(args.limit or CAT_LINES, CAT_LINES),
-        max_bytes = CAT_KB * 1024,
+        max_bytes = math.max(16 * 1024, math.min(CAT_KB * 1024, casper.output_bytes - 1024)), -- stay clear of the cut
       }))
       if file.binary then return cat_binary(args.path, file) end
 
@@ -124,6 +124,8 @@ do
     if found.total == 0 and not found.timed_out then reply:add("muted", "no matches") end
     if found.skipped_ignored then reply:note("ignored paths were skipped; set ignored=true to include them") end
     if found.skipped_binary then reply:note("binary files were not searched") end
+    if found.skipped_8_bit then reply:note("in legacy 8-bit files only ASCII can match, unless one is the path") end
+    if found.skipped_links then reply:note("links deep in this large tree are not listed; narrow path for them") end
     if found.unreadable > 0 then
       local more = found.unreadable > #found.problems and "; …" or ""
       reply:note("could not read %s: %s%s", counted(found.unreadable, "path"), table.concat(found.problems, "; "), more)
@@ -635,7 +637,7 @@ do
     directory = runtime .. "/" .. directory
     local paths, entries, why = {}, casper.fs.ls(directory)
     casper.must(not (why and variable("CASPER_JAIL")), why) -- not being allowed to look is not "not running"
-    table.sort(entries, function(a, b) return a.mtime > b.mtime or a.mtime == b.mtime and a.name < b.name end)
+    table.sort(entries, function(a, b) return a.mtime_ns > b.mtime_ns end)
     for _, entry in ipairs(entries) do
       if entry.name:find(pattern) then paths[#paths + 1] = directory .. "/" .. entry.name end
     end

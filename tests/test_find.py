@@ -81,3 +81,16 @@ def test_a_jail_keeps_the_search_beneath_cwd(casper):
     assert casper.said("grep", pattern="x") == "f:1:x"
     for args in ({"path": ".."}, {"path": "out"}, {"glob": "../*/*"}, {"glob": "out/*"}, {"glob": "~/secret"}):
         assert "magi.isolation" in casper.failure("find", **args)
+
+
+def test_it_says_when_a_tree_is_too_large_to_gather_its_links(casper):
+    tree(casper, *(f"a/{number}" for number in range(4100)))
+    (casper.cwd / "b").mkdir()
+    (casper.cwd / "b/link").symlink_to("../a")
+    assert "links deep in this large tree are not listed" in casper.said("find", glob="link")
+    assert casper.said("find", glob="link", path="b") == "b/link"
+
+
+def test_an_ignore_file_that_would_never_end_is_refused(casper):
+    (casper.cwd / ".gitignore").symlink_to("/dev/zero")
+    assert "is a pipe or a device" in casper.failure("find")

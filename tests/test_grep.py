@@ -93,3 +93,8 @@ def test_ripgrep_does_not_outlive_the_call(casper, end):
         else:
             assert b'"said":"true"' in process.stdout.read()
     eventually(lambda: not alive(os.readlink(casper.cwd / "pid")))
+
+
+def test_it_says_when_an_8_bit_file_may_hide_a_match(casper, grep):
+    casper.write("old.txt", "über\n".encode("latin-1"))
+    assert "8-bit" in grep("über") and grep("unter") == "no matches"

@@ -32,6 +32,7 @@ function casper.fs.read(path, options) end
 ---@class casper.Entry
 ---@field name string
 ---@field mtime integer Seconds since 1970.
+---@field mtime_ns integer The same in nanoseconds, for ordering.
 ---@field size integer
 ---@field kind casper.Kind A link is not followed.
 ---@field target? string What a link holds.
@@ -66,6 +67,7 @@ function casper.fs.stat(path) end
 
 ---@class casper.Found: casper.Search
 ---@field paths string[] Sorted.
+---@field skipped_links boolean The tree was too large to gather all of its links.
 
 ---@param glob? string Default: every file.
 ---@param options? casper.FindOptions
@@ -96,6 +98,7 @@ function casper.fs.find(glob, options) end
 ---@field total_files integer
 ---@field cut boolean `lines` reached its ceiling of 50,000.
 ---@field skipped_binary? boolean Nothing was found, and binary files were passed over.
+---@field skipped_8_bit? boolean Nothing was found for a pattern that is not ASCII, and there are 8-bit files.
 
 ---@param pattern string
 ---@param options? casper.GrepOptions

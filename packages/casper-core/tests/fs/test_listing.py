@@ -7,7 +7,8 @@ def test_entries_have_names_and_times(call, tmp_path):
     for name in "ba":
         (tmp_path / name).write_text("xy")
         os.utime(tmp_path / name, (5, 1234.5))
-    assert ls(call, ".", limit=1) == ([{"name": "a", "mtime": 1234, "size": 2, "kind": "file"}], None, 2)
+    first = {"name": "a", "mtime": 1234, "mtime_ns": 1_234_500_000_000, "size": 2, "kind": "file"}
+    assert ls(call, ".", limit=1) == ([first], None, 2)
 
 
 def test_a_missing_directory_is_an_empty_list_and_a_reason(call):

@@ -36,6 +36,7 @@ def _entry(absolute: str, name: str) -> dict[str, object]:
         entry: dict[str, object] = {
             "name": name,
             "mtime": int(status.st_mtime),
+            "mtime_ns": status.st_mtime_ns,
             "size": status.st_size,
             "kind": kind(status),
         }
@@ -43,5 +44,5 @@ def _entry(absolute: str, name: str) -> dict[str, object]:
             entry["target"] = os.readlink(absolute)
             entry["leads_to"] = kind(os.stat(absolute)) if os.path.exists(absolute) else None
     except OSError:  # it has just gone, or its directory can be read but not entered
-        return {"name": name, "mtime": 0, "size": 0, "kind": "unknown"}
+        return {"name": name, "mtime": 0, "mtime_ns": 0, "size": 0, "kind": "unknown"}
     return entry

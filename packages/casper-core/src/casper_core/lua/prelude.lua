@@ -198,8 +198,8 @@ end
 
 function prelude.set_loading(path) loading = path end
 
-function prelude.set_call(cwd, wanted)
-  casper.cwd, paint.wanted, painting = cwd, wanted, wanted
+function prelude.set_call(cwd, output_bytes, wanted)
+  casper.cwd, casper.output_bytes, paint.wanted, painting = cwd, output_bytes, wanted, wanted
 end
 
 function prelude.empty_list()

@@ -48,6 +48,8 @@ class Sandbox:
             unpack_returned_tuples=True,
             max_memory=0,
         )
+        # Lua's own seed is the time and an address, which two forks of one process share.
+        self._runtime.globals()[b"math"][b"randomseed"](int.from_bytes(os.urandom(7)))
         names = self._runtime.table_from([name.encode() for name in primitives])
         source = storage.read(f"{os.path.dirname(__file__)}/prelude.lua")
         self.prelude = self._runtime.execute(source, self._primitive, names, self._print, name="=casper")
@@ -57,7 +59,7 @@ class Sandbox:
     def serve(self, call: Call) -> None:
         """Make `call` the one that primitives act for."""
         self.call = call
-        self.prelude[b"set_call"](to_bytes(call.cwd), call.settings.paint)
+        self.prelude[b"set_call"](to_bytes(call.cwd), min(call.settings.output_bytes, 1 << 53), call.settings.paint)
 
     def compile(self, source: bytes, path: str) -> Any:
         """A Lua function from text as editors save it."""

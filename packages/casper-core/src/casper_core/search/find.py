@@ -20,7 +20,7 @@ def find(
         raise Failure("`limit` must be at least 1")
     scope = Scope(call, path, glob, ignored)
     first = _First(limit)
-    skipped_ignored = False
+    skipped_ignored = skipped_links = False
     with Deadline(seconds) as deadline:
         if scope.named:
             first.take([scope.named])
@@ -29,10 +29,12 @@ def find(
         survey = Survey(scope)
         first.take(survey.links())
         skipped_ignored = not first.total and survey.may_have_ignored()
+        skipped_links = survey.may_have_missed_links(not first.total)
     return scope.report() | {
         "paths": [scope.shown(path) for path in first.paths()],
         "total": first.total,
         "skipped_ignored": skipped_ignored,
+        "skipped_links": skipped_links,
         "timed_out": deadline.expired,
     }
 

@@ -7,7 +7,7 @@ lines from the few files that come first by name. So the order is stable and the
 from __future__ import annotations
 
 from casper_core.errors import Failure
-from casper_core.fs.encodings import UTF_8
+from casper_core.fs.encodings import LATIN_1, UTF_8, WINDOWS_1252
 from casper_core.fs.textfile import TextFile
 from casper_core.search import ripgrep
 from casper_core.search.deadline import Deadline
@@ -60,7 +60,7 @@ def grep(
     lines: list[dict[str, object]] = []
     with Deadline(seconds / 4 if counting.expired else seconds) as reading:
         if not counts and not counting.expired:
-            found |= _passed_over(scope)
+            found |= _passed_over(scope, pattern)
         elif counts and not files_only:
             _read(lines, engine, scope, _first(paths, counts, min(limit, _MOST_LINES)), context, width)
     if files_only:
@@ -130,18 +130,20 @@ def _read(
             scope.skip(path, "it changed during the search")
 
 
-def _passed_over(scope: Scope) -> dict[str, object]:
+def _passed_over(scope: Scope, pattern: str) -> dict[str, object]:
     """Why a search may have found nothing."""
     survey = Survey(scope)
+    kinds = {_kind(scope, path) for path in survey.files(_MOST_SNIFFED)}
     return {
         "skipped_ignored": survey.may_have_ignored(),
-        "skipped_binary": any(_is_binary(scope, path) for path in survey.files(_MOST_SNIFFED)),
+        "skipped_binary": "binary" in kinds,
+        "skipped_8_bit": "8-bit" in kinds and not pattern.isascii(),
     }
 
 
-def _is_binary(scope: Scope, path: str) -> bool:
+def _kind(scope: Scope, path: str) -> str:
     try:
         with TextFile(scope.root + path, path) as file:
-            return file.looks_binary
+            return "binary" if file.looks_binary else "8-bit" if file.encoding in (LATIN_1, WINDOWS_1252) else "text"
     except Failure:
-        return False
+        return "unreadable"

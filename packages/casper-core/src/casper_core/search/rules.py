@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from casper_core.errors import Failure
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -17,6 +19,11 @@ class Rules:
     def __init__(self, root: str) -> None:
         self._root = os.path.abspath(root)
         self._kept: dict[str, set[str]] = {}
+        self._lineage = [self._root]
+        while (parent := os.path.dirname(self._lineage[-1])) != self._lineage[-1]:
+            self._lineage.append(parent)
+        for directory in self._lineage:
+            _check_ignore_files(directory)
         self.in_repository = self._above(".git")
 
     @property
@@ -68,11 +75,13 @@ class Rules:
         return self._kept[directory]
 
     def _above(self, name: str) -> bool:
-        directory = self._root
-        while not os.path.exists(os.path.join(directory, name)):
-            if directory == (directory := os.path.dirname(directory)):
-                return False
-        return True
+        return any(os.path.exists(os.path.join(directory, name)) for directory in self._lineage)
+
+
+def _check_ignore_files(directory: str) -> None:
+    for name in IGNORE_FILES:
+        if os.path.exists(path := os.path.join(directory, name)) and not (os.path.isfile(path) or os.path.isdir(path)):
+            raise Failure(f"{path} is a pipe or a device, which would never end; remove it, or set ignored=true")
 
 
 def is_utf_8(path: str) -> bool:

@@ -37,6 +37,10 @@ class Survey:
     def links(self) -> list[str]:
         return [path for path in self._scope.select(self._links) if self._keeps(path)]
 
+    def may_have_missed_links(self, found_nothing: bool) -> bool:
+        """Worth saying where the tree is seen to use links, or where they may be why nothing was found."""
+        return not self._complete and (bool(self._links) or found_nothing)
+
     def may_have_ignored(self) -> bool:
         """False only if no ignore rule kept a file from the search."""
         if self._pruned or (self._ruled and not self._complete):
