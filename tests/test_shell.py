@@ -145,6 +145,13 @@ def test_caspers_own_death_ends_the_whole_tree(casper, number):
     assert eventually(lambda: not any(map(alive, pids)))
 
 
+def test_a_command_ends_with_the_process_that_was_named_as_its_caller(casper):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as caller:
+        casper.env["CASPER_SESSION"] = f"process:{caller.pid}"
+        process, pids = started(casper, STUBBORN)
+    assert b"interrupted" in process.communicate(timeout=30)[0] and not any(map(alive, pids))
+
+
 def test_a_killed_holder_leaves_nothing_either(casper):
     process, pids = started(casper, STUBBORN)
     os.kill(pids[-1], signal.SIGKILL)

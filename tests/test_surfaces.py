@@ -114,7 +114,8 @@ def test_a_screen_declaration_is_tried_first(casper):
       run = function(args) return args.answered or casper.surface({ rows = 3, about = "t" }) end,
       screen = function(args, size)
         if args.plain then return nil end
-        return { command = "sh", args = { "-c", "echo $X $PWD $1; exit 4", "sh", size.rows }, cwd = "/", env = { X = "x" } }
+        local words = { "-c", "echo $X $PWD $1; exit 4", "sh", size.rows }
+        return { command = "sh", args = words, cwd = "/", env = { X = "x" } }
       end,
       surface = function() return function() return { answered = "drawn" } end end,
     })""")

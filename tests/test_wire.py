@@ -211,9 +211,17 @@ def test_a_person_gets_text(casper, no_colour):
         assert run.text() == "ab\n(exit 1)"
 
 
-def test_it_works_without_a_home_or_a_locale(casper):
+@pytest.mark.parametrize("coerce", ["0", "1"])
+def test_it_works_without_a_home_or_a_locale(casper, coerce):
     casper.write("é.txt", "é\n")
-    bare = {"HOME": None, "XDG_RUNTIME_DIR": None, "LANG": "C", "TMPDIR": str(casper.root)}
+    bare = {
+        "HOME": None,
+        "XDG_RUNTIME_DIR": None,
+        "LANG": "C",
+        "PYTHONUTF8": "0",
+        "PYTHONCOERCECLOCALE": coerce,
+        "TMPDIR": str(casper.root),
+    }
     scratch = {f"XDG_{kind}_HOME": str(casper.root / "none") for kind in ("CONFIG", "DATA", "STATE", "CACHE")}
     assert casper.call("cat", {"path": "é.txt"}, env=bare | scratch)["said"] == "é\n"
     said = casper.call("shell", {"command": "cat é.txt; echo $LC_CTYPE; cd /"}, env=bare | scratch)["said"]

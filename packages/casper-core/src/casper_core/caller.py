@@ -34,20 +34,27 @@ class Caller:
 
     def __init__(self, key: str) -> None:
         self.key = key
+        self._pid, _, started = key[1:].partition("-")
+        self._started = started.lstrip("0")  # none for a name, or for a parent in another pid namespace
         self._root = places.runtime()
         self.path = f"{self._root}/{key}"
 
     @classmethod
     def current(cls) -> Caller:
-        name = os.environ.get(VARIABLE)
-        if not name:
+        if not (name := os.environ.get(VARIABLE)):
             return cls.process(os.getppid())
-        kind, _, pid = name.partition(":")
-        if kind == "process" and pid.isascii() and pid.isdigit() and len(pid) < 10:
-            return cls.process(int(pid))
-        caller = cls("s" + storage.sha256(os.fsencode(name))[:32])
-        caller.touch()
+        if not (caller := cls.named_process()):
+            caller = cls("s" + storage.sha256(os.fsencode(name))[:32])
+            caller.touch()
         return caller
+
+    @classmethod
+    def named_process(cls) -> Caller | None:
+        """The process that `CASPER_SESSION=process:<pid>` makes the caller."""
+        kind, _, pid = os.environ.get(VARIABLE, "").partition(":")
+        return (
+            cls.process(int(pid)) if kind == "process" and pid.isascii() and pid.isdigit() and len(pid) < 10 else None
+        )
 
     @classmethod
     def process(cls, pid: int) -> Caller:
@@ -72,12 +79,13 @@ class Caller:
             idle = time.time() - os.lstat(self.path).st_mtime
         except OSError:
             return True
-        pid, _, started = self.key[1:].partition("-")
-        # No start time: a name, or a parent in another pid namespace.
-        if started in ("", "0"):
-            return idle > idle_seconds
-        status = process_status(int(pid))
-        return status is None or str(status[1]) != started
+        return self.has_exited() if self._started else idle > idle_seconds
+
+    def has_exited(self) -> bool:
+        if not self._started:
+            return False
+        status = process_status(int(self._pid))
+        return status is None or str(status[1]) != self._started
 
     def directory(self, name: str = "") -> str:
         """The caller's directory, or one inside it, made on first use."""

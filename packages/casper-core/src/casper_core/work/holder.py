@@ -103,7 +103,7 @@ class Holder:
         self.peers = [parent]
         self.work = Work()
         self.directory = ""
-        self.caller: Caller | None = None
+        self.caller = Caller.named_process()
         self.ending = ""  # why the tree is being ended
         self.waits_without_children = False
         self.goodbye: tuple[int, ...] = (_signal.SIGTERM, _signal.SIGCONT)
@@ -156,6 +156,7 @@ class Holder:
             _signal.signal(number, lambda number, frame: None)
         _signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
         self.watch(wakeup, lambda: self._signalled(os.read(wakeup, 4096)))
+        self.later(_CALLER_CHECK_SECONDS, self._check_caller)
         self._attempt(lambda: setattr(self, "work", begin(self)))
         while self._reap() or (self.waits_without_children and not self.ending):
             self._attempt(self._turn)
@@ -222,7 +223,7 @@ class Holder:
         control = os.open(f"{directory}/{CONTROL}", os.O_RDWR)
         self.directory, self.caller = directory, caller
         self.watch(control, lambda: self._accept(control))
-        self._check_caller()
+        self.later(_CALLER_CHECK_SECONDS, self._check_caller)
         self.work.staying(directory)
 
     def _accept(self, control: int) -> None:
@@ -231,9 +232,11 @@ class Holder:
                 self.peers.append(peer)
 
     def _check_caller(self) -> None:
-        if self.caller and self.peers:
+        if not self.caller:
+            return
+        if self.peers:
             self.caller.touch()  # a caller is not idle while someone waits or watches here
-        if self.caller and self.caller.is_gone():
+        if self.caller.is_gone() if self.directory else self.caller.has_exited():
             self.end("its caller has gone")
         self.later(_CALLER_CHECK_SECONDS, self._check_caller)
 
