@@ -1,0 +1,117 @@
+---@meta
+
+---The API of a declarations file. A primitive that cannot do its job returns `nil, why`. One that is called with the
+---wrong types raises.
+---@class casper
+---@field cwd string The directory of the current call.
+---@field output_bytes integer The most bytes of `said` that cross back uncut.
+casper = {}
+casper.fs = {}
+
+---@class casper.Result
+---@field said string What the model reads.
+---@field shown? table What the person sees: paint, a question or a surface.
+---@field failed? boolean
+---@field brief? any Passed to the harness as it is, as are `back` and `keep`.
+---@field image? {path: string, media: string} For a door that can carry a picture.
+
+---@class casper.Size
+---@field rows integer
+---@field cols integer
+---@field holds boolean Whether key releases are reported.
+
+---@class casper.Event
+---@field kind "open"|"resize"|"key"|"mouse"|"tick"|"close"
+---@field rows? integer With `cols` and `holds`, for `open` and `resize`.
+---@field cols? integer
+---@field holds? boolean
+---@field key? string
+---@field state? "down"|"repeat"|"up"
+---@field what? "press"|"drag"|"release"|"moved"|"scroll_up"|"scroll_down"
+---@field button? string
+---@field row? integer From zero, as is `col`.
+---@field col? integer
+
+---@alias casper.Picture {lines: table[], cursor?: {row: integer, col: integer}}|{answered: string}|nil
+
+---One of `command`, `shell` and `terminal`.
+---@class casper.Program
+---@field command? string A program, run without a shell.
+---@field args? string[]
+---@field cwd? string
+---@field env? table<string, string|false> Laid over the inherited variables; `false` removes one.
+---@field shell? string A command line, run where the `shell` tool is.
+---@field terminal? string The id of a `term` terminal to show.
+
+---@class casper.Spec
+---@field description? string|fun(): string A function is called only for a listing.
+---@field parameters? table A JSON schema of type object.
+---@field needs? "read"|"write"|"run"|"reach"
+---@field run? fun(args: table): string|casper.Result
+---@field surface? fun(args: table, size: casper.Size): fun(event: casper.Event): casper.Picture
+---@field screen? fun(args: table, size: casper.Size): casper.Program? Tried before `surface`.
+---@field hidden? boolean Unlisted and refused by `run`, though its surface opens.
+---@field headless? boolean It has a surface, yet is of use without one, so `casper mcp` lists it.
+
+---Declare a tool, in place of any earlier one of that name.
+---@param name string
+---@param spec casper.Spec
+function casper.tool(name, spec) end
+
+---Returns its arguments if `value` is true. Otherwise the call ends as a failed result that says exactly `why`.
+---@generic T
+---@param value T?
+---@param why? string
+---@return T
+function casper.must(value, why) end
+
+---@param question string
+---@param options {id: string, label?: string, about?: string}[] At most 100.
+---@param detail? table Painted lines, or what a painter returned.
+---@return casper.Result
+function casper.ask(question, options, detail) end
+
+---@param wish {rows: integer, about: string, tick?: integer} `tick` is in milliseconds.
+---@return casper.Result
+function casper.surface(wish) end
+
+---Ask the harness, from a surface. It has 10 seconds to answer.
+---@param verb "session"|"model"|"memories"
+---@param args? table
+---@return any value
+---@return string? why
+function casper.knows(verb, args) end
+
+---The key of an event in lower case, unless it is a release.
+---@param event casper.Event
+---@return string?
+function casper.tapped(event) end
+
+---@class casper.ExecOptions
+---@field stdin? string
+---@field cwd? string
+---@field env? table<string, string|false>
+---@field timeout? number Seconds. Default 120.
+
+---Run a program without a shell. Whatever it leaves running is ended. Of each stream, the first and last 8 MiB are kept.
+---@param program string
+---@param args? string[]
+---@param options? string|casper.ExecOptions Text alone is its stdin.
+---@return {out: string, err: string, code: integer} done `code` is -1 if it could not start, timed out or was signalled.
+function casper.exec(program, args, options) end
+
+---@class casper.json
+---@field null table JSON's null.
+casper.json = {}
+
+---Keys come out sorted. An empty table is `{}`, unless it was decoded from `[]`.
+---@param value any
+---@return string? text
+---@return string? why
+function casper.json.encode(value) end
+
+---@param text string
+---@param options? {null: boolean} With `null`, a null is `casper.json.null` and not nil.
+---@return any value
+---@return string? why
+function casper.json.decode(text, options) end
