@@ -26,3 +26,9 @@ def test_nesting_stops_at_64():
     for depth in (65, 100_000):
         with pytest.raises(ValueError, match="64"):
             jsontext.loads("[" * depth + "]" * depth)
+
+
+def test_broken_text_just_under_the_recursion_limit_is_an_error_like_any_other():
+    for depth in range(800, 1100):
+        with pytest.raises(ValueError):
+            jsontext.loads("[" * depth + "\0")

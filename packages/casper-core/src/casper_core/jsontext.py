@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 MAX_DEPTH = 64
+_TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
 
 def _no_constant(name: str) -> NoReturn:
@@ -35,15 +36,9 @@ def loads(text: str | bytes) -> Any:
     if isinstance(text, bytes):
         text = decode(text)
     try:
-        value, end = _scan(text, len(text) - len(text.lstrip(" \t\r\n")))
-        if text[end:].strip(" \t\r\n"):
-            raise ValueError
+        value = _parse(text)
     except RecursionError:
-        raise ValueError(f"it is nested more than {MAX_DEPTH} deep") from None
-    except Exception:
-        import json  # only the Python half can word the error
-
-        value = json.loads(text, strict=False, parse_constant=_no_constant)
+        raise ValueError(_TOO_DEEP) from None
     if text.count("[") + text.count("{") > MAX_DEPTH:
         _check_depth(value)
     return value
@@ -61,6 +56,18 @@ def decode(data: bytes) -> str:
     return data.removeprefix(b"\xef\xbb\xbf").decode()
 
 
+def _parse(text: str) -> Any:
+    try:
+        value, end = _scan(text, len(text) - len(text.lstrip(" \t\r\n")))
+        if not text[end:].strip(" \t\r\n"):
+            return value
+    except (ValueError, StopIteration, SystemError):  # the last, when it finds its exception class not imported
+        pass
+    import json  # only the Python half can word the error
+
+    return json.loads(text, strict=False, parse_constant=_no_constant)
+
+
 def _check_depth(value: object) -> None:
     level = [value]
     for _ in range(MAX_DEPTH):
@@ -72,4 +79,4 @@ def _check_depth(value: object) -> None:
             if isinstance(child, (dict, list))
         ]
     if level:
-        raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
+        raise ValueError(_TOO_DEEP)
