@@ -420,7 +420,9 @@ do
     run = function(args)
       local timeout = math.min((args.timeout or 0) > 0 and args.timeout or TIMEOUT, LONGEST)
       local done = casper.must(casper.shell.run(args.command, { timeout = timeout, background = args.background }))
-      if args.background then return ("job %s started"):format(done.job) end
+      if args.background then
+        return ("job %s started%s"):format(done.job, args.timeout and " (a job has no `timeout`)" or "")
+      end
 
       local remarks = {}
       local function remark(role, text, ...) table.insert(remarks, { role, text:format(...) }) end
@@ -553,12 +555,13 @@ if casper.term then
   local function report(term, pattern)
     local head = ("term %s %s"):format(term.id, state(term))
     if term.cursor then
-      head = head .. ("; %dx%d, cursor at row %d, column %d"):format(term.cols, term.rows, term.cursor.row + 1, term.cursor.col + 1)
+      local row, column = term.cursor.row + 1, term.cursor.col + 1
+      head = ("%s; %dx%d, cursor at row %d, column %d"):format(head, term.cols, term.rows, row, column)
     end
     local remarks = {}
     if term.attached then table.insert(remarks, "(the person is attached)") end
     if term.unsent then table.insert(remarks, "(nothing was typed: the program no longer runs)") end
-    if pattern and not term.matched then table.insert(remarks, "(`until` was not seen in what was drawn during this call)") end
+    if pattern and not term.matched then table.insert(remarks, "(`until` was not seen in the new output)") end
     if term.scrolled then
       local where = term.scrolled.path and "; they are in " .. term.scrolled.path or ""
       table.insert(remarks, ("(at least %d lines scrolled off the top%s)"):format(term.scrolled.lines, where))
@@ -588,7 +591,7 @@ if casper.term then
         type = { type = "string", description = "Text to type. Enter is never implied." },
         press = { type = "array", items = { type = "string" }, description = "Keys, such as enter, esc, up, ctrl+c" },
         ["until"] = { type = "string", description = "Regular expression to wait for in what is drawn next" },
-        wait = { type = "number", minimum = 0, description = ("Most seconds to wait (%d for `until`)"):format(FOR_PATTERN) },
+        wait = { type = "number", minimum = 0, description = ("Most seconds (%d for `until`)"):format(FOR_PATTERN) },
         close = { type = "boolean" },
         rows = { type = "integer", minimum = 1, description = ("Default %d"):format(ROWS) },
         cols = { type = "integer", minimum = 1, description = ("Default %d"):format(COLS) },
@@ -607,8 +610,8 @@ if casper.term then
       end
 
       id = id or casper.must(casper.term.start(command, { rows = args.rows or ROWS, cols = args.cols or COLS }))
-      local resized = args.rows or args.cols
-      local wait = args.wait or pattern and FOR_PATTERN or command and FOR_START or (input or resized) and FOR_INPUT or 0
+      local stirred = input or args.rows or args.cols
+      local wait = args.wait or pattern and FOR_PATTERN or command and FOR_START or stirred and FOR_INPUT or 0
       local term, why = casper.term.use(id, {
         type = args.type, press = args.press, pattern = pattern, wait = math.min(wait, LONGEST),
         rows = args.rows, cols = args.cols, close = args.close,
