@@ -56,7 +56,8 @@ class Caller:
         n, own = self.counts["pair"], f"own{self.number}"
         patch = "".join(f"--- a/{own}/{name}\n+++ b/{own}/{name}\n@@ -1 +1 @@\n-{n}\n+{n + 1}\n" for name in "ab")
         finished = self.call("apply", patch=patch) is not None
-        self.call("ls", killable=False)  # the next file call rolls back what was left unfinished
+        # It changes nothing, but waits for whichever call is rolling back what a kill left unfinished.
+        self.call("edit", path=f"{own}/a", old="\n", new="\n", killable=False)
         first, second = (int(self.call("cat", path=f"{own}/{name}", killable=False).split()[0]) for name in "ab")
         assert first == second and first in ((n + 1,) if finished else (n, n + 1))
         self.counts["pair"] = first

@@ -34,6 +34,7 @@ class Alarm:
         self._limits: tuple[float, Callable[[], float]] | None = None
         self._started = self._used = 0.0
         self._watching_in = 0
+        self._clock = time.CLOCK_THREAD_CPUTIME_ID
 
     def set(self, cpu_seconds: float, wall_seconds: Callable[[], float]) -> None:
         self._started, self._used = time.monotonic(), 0.0
@@ -50,14 +51,15 @@ class Alarm:
         errors: list[BaseException] = []
 
         def work() -> None:
+            self._time_this_thread()
             try:
                 results.append(action())
             except BaseException as error:
                 errors.append(error)
             done.release()
 
-        thread = _thread.start_new_thread(work, ())
-        if why := self._watch(thread, lambda: done.acquire(timeout=_SAMPLE_SECONDS)):
+        _thread.start_new_thread(work, ())
+        if why := self._watch(lambda: done.acquire(timeout=_SAMPLE_SECONDS)):
             raise Stuck(why)
         if errors:
             raise errors[0]
@@ -67,13 +69,13 @@ class Alarm:
         """Watch this thread from another, which calls `give_up` to answer in its place and end the process."""
         if self._watching_in != os.getpid():  # threads do not survive a fork
             self._watching_in = os.getpid()
-            thread = _thread.get_ident()
-            _thread.start_new_thread(lambda: give_up(self._watch(thread, lambda: time.sleep(_SAMPLE_SECONDS))), ())
+            self._time_this_thread()
+            _thread.start_new_thread(lambda: give_up(self._watch(lambda: time.sleep(_SAMPLE_SECONDS))), ())
 
-    def _watch(self, thread: int, finished: Callable[[], object]) -> str:
+    def _watch(self, finished: Callable[[], object]) -> str:
         before = None
         while not finished():
-            now = self._cpu_of(thread)
+            now = self._cpu_seconds()
             if not (limits := self._limits):
                 before = None
                 continue
@@ -86,9 +88,11 @@ class Alarm:
                 return f"did not end within {limits[1]():g} s"
         return ""
 
-    @staticmethod
-    def _cpu_of(thread: int) -> float:
+    def _time_this_thread(self) -> None:
+        self._clock = time.pthread_getcpuclockid(_thread.get_ident())
+
+    def _cpu_seconds(self) -> float:
         try:
-            return time.clock_gettime(time.pthread_getcpuclockid(thread))
+            return time.clock_gettime(self._clock)
         except OSError:  # it has just finished
             return 0.0
