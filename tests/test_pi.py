@@ -11,7 +11,7 @@ from pathlib import Path
 
 import casper_cli
 import pytest
-from support.model import Say, Use
+from support.model import Use
 from support.pi import EXECUTABLE, Pi, pid_in
 from support.world import BIN, alive, eventually
 
@@ -136,19 +136,19 @@ def test_an_rpc_client_answers_a_question(pi, casper):
     assert pi.model.requests[-1].results == ["chose b"]
 
 
-@pytest.mark.parametrize(
-    ("how", "background"), [(signal.SIGTERM, False), (signal.SIGTERM, True), (signal.SIGKILL, True)]
-)
-def test_work_ends_with_pi(pi, casper, how, background):
-    held = pi.model.hold(Say("too late"))
-    pi.model.script(Use("shell", command="echo $$ > pid; exec sleep 600", background=background), held)
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_work_ends_with_pi(pi, casper, how):
+    pi.model.script(
+        Use("shell", command="echo $$ > job; exec sleep 600", background=True),
+        Use("shell", command="echo $$ > command; exec sleep 600"),
+    )
     with start(pi, "--mode", "rpc") as process:
         send(process, type="prompt", message="go")
-        pid = pid_in(casper.cwd / "pid")
-        assert alive(pid)
+        pids = [pid_in(casper.cwd / name) for name in ("job", "command")]
+        assert all(map(alive, pids))
         process.send_signal(how)
         process.communicate()
-    eventually(lambda: not alive(pid))
+    eventually(lambda: not any(map(alive, pids)))
 
 
 def test_what_is_wrong_with_casper_is_said(pi, casper):

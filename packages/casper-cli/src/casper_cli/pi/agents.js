@@ -23,9 +23,6 @@ export function followAgents(pi, programs) {
     globalThis[USED] = true;
     tree.watch(ctx);
   });
-  pi.on("before_agent_start", ({ messageType }) => {
-    if (messageType === "user") tree.clearIfFinished();
-  });
   pi.on("session_shutdown", () => tree.close());
 }
 
@@ -35,7 +32,6 @@ class Tree {
   #ctx; // none once the session is over: Pi crashes on a late use of it
   #watcher;
   #resizing;
-  #active = 0;
 
   constructor(programs, notices) {
     this.#programs = programs;
@@ -46,10 +42,6 @@ class Tree {
     if (!this.#ctx && ctx.mode === "tui") process.stdout.on("resize", this.#resize);
     this.#ctx = ctx;
     if (!this.#watcher) this.#start();
-  }
-
-  clearIfFinished() {
-    if (!this.#active) this.#show([]);
   }
 
   close() {
@@ -76,7 +68,7 @@ class Tree {
     clearTimeout(this.#resizing);
     this.#resizing = setTimeout(async () => {
       const old = this.#watcher;
-      if (!old || !this.#active) return;
+      if (!old) return;
       this.#watcher = undefined;
       old.finish();
       await old.ended;
@@ -87,10 +79,7 @@ class Tree {
   #receive(frame) {
     if (!this.#ctx) return;
     if (frame?.event === "notice") this.#notices.add(frame, this.#ctx);
-    if (frame?.event === "draw") {
-      this.#active = frame.active;
-      this.#show(frame.lines);
-    }
+    if (frame?.event === "draw") this.#show(frame.lines);
   }
 
   #show(lines) {

@@ -7,7 +7,7 @@ const OUTPUT_BYTES = 65_536;
 export function environment(ctx) {
   return {
     ...process.env,
-    // With Pi's process as the caller, casper ends its jobs, terminals and agents however Pi goes.
+    // With Pi's process as the caller, casper ends its commands, terminals and agents however Pi goes.
     CASPER_SESSION: `process:${process.pid}`,
     CASPER_AGENT_NOTICES: "harness",
     CASPER_PARENT_MODEL: ctx?.model && modelName(ctx.model),
