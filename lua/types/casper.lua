@@ -93,11 +93,11 @@ function casper.tapped(event) end
 ---@field env? table<string, string|false>
 ---@field timeout? number Seconds. Default 120.
 
----Run a program without a shell. Whatever it leaves running is ended. Of each stream, the first and last 8 MiB are kept.
+---Run a program without a shell, and end whatever it leaves running. The first and last 8 MiB of each stream are kept.
 ---@param program string
 ---@param args? string[]
 ---@param options? string|casper.ExecOptions Text alone is its stdin.
----@return {out: string, err: string, code: integer} done `code` is -1 if it could not start, timed out or was signalled.
+---@return {out: string, err: string, code: integer} done `code` is -1 if it never ran or was signalled.
 function casper.exec(program, args, options) end
 
 ---@class casper.json

@@ -21,6 +21,12 @@ def test_it_agrees_with_the_standard_module_on_mangled_text():
             assert jsontext.dumps(expected) == json.dumps(expected, ensure_ascii=False, separators=(",", ":"))
 
 
+@pytest.mark.parametrize("text", ["[1e999]", "[-1e999]", "NaN", "-Infinity"])
+def test_what_could_not_be_written_again_is_not_read(text):
+    with pytest.raises(ValueError):
+        jsontext.loads(text)
+
+
 def test_nesting_stops_at_64():
     assert jsontext.loads("[" * 64 + "]" * 64)
     for depth in (65, 100_000):

@@ -48,7 +48,9 @@ def check(schema: dict[str, Any], args: object) -> dict[str, Any]:
     try:
         jsontext.dumps(checked).encode()
     except ValueError:
-        raise Failure("an argument holds a lone surrogate, a byte that is not UTF-8, or an endless number") from None
+        raise Failure(
+            "an argument holds a lone surrogate or a byte that is not UTF-8, neither of which is a character"
+        ) from None
     return checked
 
 
@@ -134,7 +136,7 @@ def _takes(schema: object) -> str:
 
 
 def _shown(value: object) -> str:
-    text = repr(value) if isinstance(value, float) else jsontext.dumps(value)
+    text = jsontext.dumps(value)
     return text if len(text) <= 60 else text[:60] + "…"
 
 

@@ -16,6 +16,12 @@ def _no_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not JSON")
 
 
+def _finite(text: str) -> float:
+    if (number := float(text)) - number:
+        raise ValueError(f"{text[:40]} is too large a number")
+    return number
+
+
 def _no_default(value: object) -> NoReturn:
     raise ValueError("only text, numbers, flags, lists and maps can be JSON")
 
@@ -23,7 +29,8 @@ def _no_default(value: object) -> NoReturn:
 class _Reading:
     strict = False  # models put raw newlines inside strings
     object_hook = object_pairs_hook = None
-    parse_float, parse_int = float, int
+    parse_int = int
+    parse_float = staticmethod(_finite)
     parse_constant = staticmethod(_no_constant)
 
 
@@ -65,7 +72,7 @@ def _parse(text: str) -> Any:
         pass
     import json  # only the Python half can word the error
 
-    return json.loads(text, strict=False, parse_constant=_no_constant)
+    return json.loads(text, strict=False, parse_float=_finite, parse_constant=_no_constant)
 
 
 def _check_depth(value: object) -> None:
