@@ -53,7 +53,6 @@ def test_a_file_loads_at_the_time_of_the_call(casper, wire):
         assert wire.said("seen") == content
 
 
-@pytest.mark.xfail(reason="the sandbox leaves Lua's own seed, which forks share")
 def test_calls_draw_different_random_numbers(casper, wire):
     casper.plugin('casper.tool("roll", { run = function() return tostring(math.random(0)) end })')
     assert len({wire.said("roll") for _ in range(10)}) == 10
@@ -99,7 +98,6 @@ def test_output_is_cut_at_50000_bytes_unless_the_variable_says_otherwise(casper)
         assert wire.ask(call(1, "ls"))["error"] == {"code": -32602, "message": "no such tool: ls"}
 
 
-@pytest.mark.xfail(reason="the window of cat is 51200 bytes, whatever output_bytes is")
 def test_a_full_window_of_cat_is_not_cut(casper, wire):
     casper.write("a", ("x" * 99 + "\n") * 1000)
     said = wire.said("cat", path="a")

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+from pathlib import Path
 
 import pytest
 from support.mcp_wire import Wire, call, cancel, children, pid_in, request, resident_kib, text
@@ -73,9 +74,13 @@ def test_a_crash_costs_only_its_call(casper, wire):
 def test_the_death_of_an_idle_worker_costs_nothing(wire):
     wire.said("ls")
     (worker,) = children(wire.pid)
+    os.kill(worker, signal.SIGSTOP)
+    eventually(lambda: "stopped" in Path(f"/proc/{worker}/status").read_text())
+    wire.send(call(1, "ls"))
+    assert wire.is_well()
+    assert wire.is_well()  # by now the call has been handed to the stopped worker
     os.kill(worker, signal.SIGKILL)
-    eventually(lambda: not alive(worker))
-    assert wire.said("ls") == "(empty directory)"
+    assert text(wire.receive()) == "(empty directory)"
 
 
 def test_cancelling_ends_the_tree_and_gets_no_reply(casper, wire):

@@ -62,6 +62,8 @@ class Pool:
             del self.workers[worker.fd]
             self._idle.pop(worker, None)
             self._outdated.discard(worker)
+            if worker in self.running and worker.left_a_task():
+                self.add(self.running.pop(worker))
             report = {"stopped": _crash(worker.reap())}, False
         if report and (job := self.running.pop(worker, None)):
             outcome, stays = report

@@ -31,24 +31,27 @@ class Worker:
         except OSError:
             _close(*fds)
             raise
-        self.fd, outcomes, tasks, self._tasks, lifeline, self._lifeline = fds
+        self.fd, outcomes, self._untaken, self._tasks, lifeline, self._lifeline = fds
         if not self._pid:
             try:
-                _leave_server(outcomes, tasks, lifeline)
-                _work(tools, task, tasks, outcomes)
+                _leave_server(outcomes, self._untaken, lifeline)
+                _work(tools, task, self._untaken, outcomes)
             finally:
                 os._exit(1)
-        _close(outcomes, tasks, lifeline)
+        _close(outcomes, lifeline)
         self._received = bytearray()
         self.ended = False
 
     def offer(self, task: Task) -> bool:
         """Give an idle worker its next task, if that can be done in one write that cannot block."""
         data = marshal.dumps(task)
-        try:
-            return len(data) <= select.PIPE_BUF and os.write(self._tasks, data) > 0
-        except BrokenPipeError:
-            return False
+        return len(data) <= select.PIPE_BUF and os.write(self._tasks, data) > 0
+
+    def left_a_task(self) -> bool:
+        """Whether a worker that has `ended` did so before it took what it was offered."""
+        untaken = select.poll()
+        untaken.register(self._untaken, select.POLLIN)
+        return bool(untaken.poll(0))
 
     def read(self) -> tuple[Message, bool] | None:
         """Once it has all arrived: the outcome, and whether the worker stays for another task."""
@@ -72,7 +75,7 @@ class Worker:
     def reap(self) -> int:
         """The exit status, or minus the signal, of a worker that has `ended`."""
         self.kill()  # what it left in its group, while the id is still ours
-        _close(self.fd, self._tasks, self._lifeline)
+        _close(self.fd, self._untaken, self._tasks, self._lifeline)
         return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
 
 
