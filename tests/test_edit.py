@@ -30,6 +30,11 @@ def test_it_says_where_and_shows_the_diff(casper):
     assert "shown" not in casper.call("edit", {"path": "f", "old": "B", "new": "b"})
 
 
+def test_any_encoding_but_utf_8_is_named(casper):
+    casper.write("f", "hi\n".encode("utf-16"))
+    assert "UTF-16" in casper.said("edit", path="f", old="hi", new="ho")
+
+
 def test_text_that_the_encoding_cannot_hold_is_refused(casper):
     file = casper.write("f", b"n=1\n# \xfcber\n")
     said = casper.failure("edit", path="f", old="n=1", new="n=→")

@@ -90,6 +90,8 @@ def test_patches_apply_as_they_are_really_sent(project, wrapping, ending):
         (b"-- x\nz\n", "@@ -1 +1 @@\n--- x\n+++ y\n@@ -2 +2 @@\n-z\n+Z\n", b"++ y\nZ\n"),
         (b"```\na\n```\n", "@@ -1,3 +1,3 @@\n```\n-a\n+b\n ```\n", b"```\nb\n```\n"),
         (b"a\n", "@@ -1 +1 @@\n-a\n+b\n-- \n2.39.5\n\n", b"b\n"),
+        (b"a\n", "@@ -1 +1 @@\n-a\n+b\n   \n", b"b\n"),
+        (b"f\nx\nx\n", "@@ f\n-x\n+1\n@@ f\n-x\n+2\n", b"f\n1\n2\n"),
         (b"a\n- \n", "@@ -1 +1 @@\n-a\n+b\n-- \n", b"b\n"),
         (b"a\n", "@@ -1 +1 @@\n-a\n+b\n\nWhat changed:\n- a is b\n", b"b\n"),
         (b"a\n", "@@ -1 +1 @@\n-a\n+b\n" + HEAD + "@@ -1 +1 @@\n-b\n+c\n", b"c\n"),
@@ -129,6 +131,8 @@ def test_hunks_land_where_their_bodies_say(project, data, body, expected):
         ("diff --git a/f b/f\nold mode 100644\nnew mode 104755\n", "not a mode"),
         ("diff --cc f\n", "combined diff"),
         ("*** Begin Patch\n*** Add File: g\n+y\n", "cut short"),
+        (envelope("*** Add File: g\n") + PLAIN, "one format"),
+        (envelope("*** Add File: ~/g\n"), "outside"),
         (envelope(""), "names no file"),
         (envelope("*** Change File: f\n"), "belongs to no file"),
         (envelope("*** Update File: f\n"), "no hunks"),
@@ -157,6 +161,16 @@ def test_diff_n_marks_absent_files_with_the_epoch(project):
     gone = f"diff -ruN old/gone new/gone\n--- old/gone{now}+++ new/gone{epoch}@@ -1 +0,0 @@\n-x\n"
     apply(project.call, f"{gone}diff -ruN old/n new/n\n--- old/n{epoch}+++ new/n{now}@@ -0,0 +1 @@\n+y\n")
     assert project.files() == {"n": b"y\n"}
+
+
+def test_a_git_diff_of_latin_1_applies_once_it_has_been_decoded(project, git):
+    project.fill({"f": b"\xfc\n"})
+    git("add", "f")
+    project.fill({"f": b"\xfc\n\xe9\n"})
+    patch = git("diff").encode("utf-8", "surrogateescape").decode("latin-1")
+    project.fill({"f": b"\xfc\n"})
+    apply(project.call, patch)
+    assert project.read("f") == b"\xfc\n\xe9\n"
 
 
 def test_files_can_trade_names(project):
@@ -192,6 +206,13 @@ def test_a_mode_change_touches_only_the_executable_bits(project):
     (project.root / "f").chmod(0o640)
     apply(project.call, "diff --git a/f b/f\nold mode 100644\nnew mode 100755\n")
     assert project.state()["f"][0] == 0o100750
+
+
+def test_a_plain_diff_after_a_mode_change_is_of_another_file(project):
+    project.fill({"f": "a\n\nb\nc\n", "g": ""})
+    apply(project.call, "diff --git a/g b/g\nold mode 100644\nnew mode 100755\n" + PLAIN)
+    assert [name for name, (mode, _, _) in project.state().items() if mode & 0o100] == ["g"]
+    assert project.read("f") == b"a\n\nB\nc\n"
 
 
 def test_a_link_made_by_the_patch_does_not_lead_out(project):
@@ -234,4 +255,4 @@ def test_the_git_diff_of_any_two_trees_leads_from_one_to_the_other(project, git,
         if patch := git("diff", *options.split(), first, last):
             apply(project.call, patch)
         assert project.state() == expected, patch
-        assert not project.call.notes
+        assert not any("loose" in note for note in project.call.notes)

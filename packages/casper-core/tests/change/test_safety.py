@@ -57,12 +57,12 @@ def interrupt(set_attribute, at, how, steps=STEPS):
     count = itertools.count()
 
     def wrap(name, real):
-        def step(*arguments):
+        def step(*arguments, **options):
             if next(count) == at:
                 if name == "write":
                     real(arguments[0], arguments[1][: len(arguments[1]) // 2])
                 how()
-            return real(*arguments)
+            return real(*arguments, **options)
 
         return step
 
@@ -239,6 +239,12 @@ def test_a_killed_edit_leaves_the_old_file_and_the_next_tidies_up(project):
             break
         assert project.read("f") in (b"old\n", b"new\n")
     assert project.files() == {"f": b"new\n"}
+
+
+def test_a_system_without_unnamed_files_is_served_too(project, monkeypatch):
+    monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    write(project.call, "f", "a")
+    assert project.files() == {"f": b"a"}
 
 
 def test_attributes_are_kept(project):

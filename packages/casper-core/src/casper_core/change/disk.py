@@ -82,7 +82,7 @@ def ancestors(path: str) -> Iterator[str]:
         path = parent
 
 
-def write_all(descriptor: int, data: bytes) -> None:
+def _write_all(descriptor: int, data: bytes) -> None:
     rest = memoryview(data)
     while rest:
         rest = rest[os.write(descriptor, rest) :]
@@ -112,11 +112,20 @@ def _create(path: str, node: Node) -> None:
     if node.kind == stat.S_IFLNK:
         os.symlink(node.data, path)
         return
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if node.owner else stat.S_IMODE(node.mode))
+    if hasattr(os, "O_TMPFILE"):  # without a name until it is whole, so that a kill leaves nothing behind
+        _attempt(_fill, os.path.dirname(path), os.O_TMPFILE, node, path)
+    if not os.path.lexists(path):
+        _fill(path, os.O_CREAT | os.O_EXCL, node)
+
+
+def _fill(where: str, flags: int, node: Node, name: str | None = None) -> None:
+    descriptor = os.open(where, os.O_WRONLY | flags, 0o600 if node.owner else stat.S_IMODE(node.mode))
     try:
-        write_all(descriptor, node.data)
+        _write_all(descriptor, node.data)
         _take_after(descriptor, node)
         os.fsync(descriptor)
+        if name:
+            os.link(f"/proc/self/fd/{descriptor}", name, src_dir_fd=descriptor)  # only then does it follow the link
     finally:
         os.close(descriptor)
 
@@ -145,13 +154,15 @@ def _overwrite(path: str, before: Node, after: Node) -> None:
     if after.data != before.data:
         descriptor = os.open(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         try:
-            write_all(descriptor, after.data)  # over the old blocks, so that going back needs no new ones
+            _write_all(descriptor, after.data)  # over the old blocks, so that going back needs no new ones
             os.ftruncate(descriptor, len(after.data))
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-    if os.lstat(path).st_mode != after.mode:
+    if (before.mode ^ after.mode) & 0o777:
         os.chmod(path, stat.S_IMODE(after.mode))
+    elif after.mode & 0o6000:  # which writing clears
+        _attempt(os.chmod, path, stat.S_IMODE(after.mode))
 
 
 def _make_directory(path: str, node: Node) -> None:

@@ -37,6 +37,8 @@ def edit(
         require_size(len(data), f"the edited {path}", max_bytes)
         if data != before.data:
             transaction.commit([Change(resolved, before, before.holding(data))])
+    for remark in text.remarks(path):
+        call.note(remark)
     for number, replaced in enumerate(done, 1):
         if replaced.forgiven:
             call.note(f"{_prefix(number, len(edits))}the match was loose: the file has different {replaced.forgiven}")

@@ -138,15 +138,24 @@ class Plan:
             if file.new is None and old and file.old_id.startswith(_EMPTY_IDS):
                 raise Failure("the patch deletes it as an empty file, and it is not empty")
             return old
-        text = _text_for(file, old)
+        text = Text(old, "".join(line for hunk in file.hunks for line in hunk.old + hunk.new))
+        if file.new_id and not text.encoding.codec.startswith("utf") and self._is_in_bytes(file, old):
+            text = Text(old, raw=True)
         placed = place(text.string, file.hunks, self._deadline)
         if placed.problems:
             raise Failure(f"\n{file.name}: ".join(placed.problems))
         if file.new is None and placed.text:
             raise Failure("the patch deletes it, but it has lines that the patch does not list; read it again")
         lines += placed.lines
-        self.notes += [f"{file.name}: {note}" for note in placed.notes]
+        self.notes += [f"{file.name}: {note}" for note in placed.notes] + (text.remarks(file.new) if file.new else [])
         return text.encode(placed.text, "it")
+
+    def _is_in_bytes(self, file: FilePatch, old: bytes) -> bool:
+        """Whether what a patch adds to 8-bit text is not to be encoded, as git's name for the result can tell."""
+        from casper_core.change.patch.binary import has_id
+
+        text = Text(old, raw=True)
+        return has_id(text.encode(place(text.string, file.hunks, self._deadline).text, "it"), file.new_id)
 
     def _binary_contents(self, file: FilePatch, old: bytes) -> bytes:
         from casper_core.change.patch.binary import has_id, patched
@@ -177,17 +186,6 @@ class Plan:
 
 def _moves(file: FilePatch) -> bool:
     return bool(file.old and file.new and file.old != file.new and not file.copy)
-
-
-def _text_for(file: FilePatch, data: bytes) -> Text:
-    text = Text(data, "".join(line for hunk in file.hunks for line in hunk.old + hunk.new))
-    if file.old_id and not text.encoding.codec.startswith("utf"):
-        from casper_core.change.patch.binary import has_id
-
-        # Git made the patch from these very bytes, so what it adds is bytes too, and not text to encode.
-        if has_id(data, file.old_id):
-            return Text(data, raw=True)
-    return text
 
 
 def _added(file: FilePatch) -> bytes:

@@ -34,7 +34,7 @@ def replace(text: str, old: str, new: str, every: bool, *, exactly: bool, max_si
             return _replace_spans(text, lambda overlap: _exact(text, old, overlap), old, new, every, max_size)
         spans = _first(LISTED + 1, _exact(text, old, overlap=not every))
         if len(spans) > 1 and not every:
-            raise _ambiguous(text, spans, max(text.count(old), len(spans)))
+            raise _ambiguous(text, spans)
         count = text.count(old)
         _require_room(len(text) + count * (len(new) - len(old)), max_size)
         return text.replace(old, new), Replaced(count, lines_of(text, spans))
@@ -72,9 +72,9 @@ def _replace_spans(
     text: str, find: Callable[[bool], Iterator[Span]], old: str, new: str, every: bool, max_size: int
 ) -> tuple[str, Replaced]:
     """Replace matches one at a time, giving each the line endings of its own place."""
-    spans = _first(_MOST_ADAPTED + 1, find(not every))
+    spans = _first((_MOST_ADAPTED if every else LISTED) + 1, find(not every))
     if len(spans) > 1 and not every:
-        raise _ambiguous(text, spans, len(spans))
+        raise _ambiguous(text, spans)
     if len(spans) > _MOST_ADAPTED:
         raise Failure(f"`old` matches more than {_MOST_ADAPTED:,} times; use `sed` through `shell`")
     _require_room(len(text) + len(spans) * (len(new) - len(old)), max_size)
@@ -131,9 +131,10 @@ def _replace_loosely(text: str, old: str, new: str) -> tuple[str, Replaced]:
     return "".join([text[:start], replacement, text[end:]]), replaced
 
 
-def _ambiguous(text: str, spans: list[Span], count: int) -> Failure:
+def _ambiguous(text: str, spans: list[Span]) -> Failure:
+    count = len(spans) if len(spans) <= LISTED else f"more than {LISTED}"
     return Failure(
-        f"`old` matches {count:,} times, at {_listing(text, spans)}. "
+        f"`old` matches {count} times, at {_listing(text, spans)}. "
         "Include more of the lines around the one you mean, or set `all` to replace them all"
     )
 

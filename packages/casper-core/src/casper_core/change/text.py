@@ -25,6 +25,10 @@ class Text:
         if self._cr_only:
             self.string = self.string.replace("\r", "\n")
 
+    def remarks(self, name: str) -> list[str]:
+        """What to say of the encoding, once the file has been changed."""
+        return [] if self.encoding.codec == "utf-8" else [f"{name} is still {self.encoding.name}"]
+
     def encode(self, string: str, name: str) -> bytes:
         if self._cr_only:
             string = string.replace("\r\n", "\n").replace("\n", "\r")

@@ -29,7 +29,7 @@ class Tree:
         if "\0" in name:
             raise Failure("a path cannot hold a NUL character")
         path, links = "/", 0
-        parts = os.path.join(self.root, name).split("/")[::-1]
+        parts = os.path.join(self.root, os.path.expanduser(name) if name.startswith("~/") else name).split("/")[::-1]
         while parts:
             part = parts.pop()
             step = os.path.dirname(path) if part == ".." else path if part in ("", ".") else os.path.join(path, part)

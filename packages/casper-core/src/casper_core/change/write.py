@@ -28,13 +28,15 @@ def write(
         existing = resolved if os.path.lexists(resolved) else absolute if os.path.exists(absolute) else None
         before = read_file(existing, path, max_bytes) if existing else None
         old = before.data if before else b""
-        data = _in_the_manner_of(call, b"" if raw else old, contents, path)
+        data, notes = _in_the_manner_of(b"" if raw else old, contents, path)
         require_size(len(data), f"the new {path}", max_bytes)
         if before is None:
             transaction.commit([Change(resolved, None, new_file(data))])
         elif data != old:
             require_writable(resolved, before, path)
             transaction.commit([Change(resolved, before, before.holding(data))])
+    for note in notes:
+        call.note(note)
     action = "created" if before is None else "unchanged" if data == old else "changed"
     result: dict[str, object] = {"action": action, "lines": count_lines(contents), "bytes": len(data)}
     if diff and action != "unchanged":
@@ -44,14 +46,13 @@ def write(
     return result
 
 
-def _in_the_manner_of(call: Call, old: bytes, contents: str, name: str) -> bytes:
+def _in_the_manner_of(old: bytes, contents: str, name: str) -> tuple[bytes, list[str]]:
     text = Text(old, contents)
+    notes = text.remarks(name)
     if not text.binary and "\r\n" in text.string and "\n" in contents and "\r\n" not in contents:
         contents = _with_endings_of(text.string, contents)
-        call.note(f"kept the CRLF line endings of {name}")
-    if text.encoding.codec != "utf-8":
-        call.note(f"{name} is still {text.encoding.name}")
-    return text.encode(contents, name)
+        notes.append(f"kept the CRLF line endings of {name}")
+    return text.encode(contents, name), notes
 
 
 def _with_endings_of(old: str, new: str) -> str:

@@ -94,14 +94,16 @@ class _Reader:
             fields[found[1]] = line[found.end() :].rstrip("\r\n")
             self._at += 1
         added, deleted = "new file mode" in fields, "deleted file mode" in fields
-        if headed := self._is_header(self._at):
+        # A part that needs no hunks may be followed by the plain diff of another file.
+        moved = [names.unquoted(fields.get(f"rename {end}") or fields.get(f"copy {end}", "")) for end in ("from", "to")]
+        whole = added or deleted or "new mode" in fields or any(moved)
+        if headed := self._is_header(self._at) and not (whole and self._names_none_of({*(pair or ()), *moved})):
             old, new = self._sides(self._at)
             added, deleted = added or old is None, deleted or new is None
             pair = (old, new) if old and new else pair
             self._at += 2
         old, new = names.without_prefixes(*pair) if pair else ("", "")
-        for verb in ("rename", "copy"):
-            old, new = (names.unquoted(fields.get(f"{verb} {end}", "")) or n for end, n in (("from", old), ("to", new)))
+        old, new = moved[0] or old, moved[1] or new
         if not (old and new) or (added and deleted):
             raise Failure(
                 f"cannot tell which file line {start + 1} of the patch means; write `diff --git a/FILE b/FILE`"
@@ -109,7 +111,7 @@ class _Reader:
         file = FilePatch(None if added else old, None if deleted else new)
         file.copy = "copy from" in fields
         ids, _, mode = fields.get("index", "").partition(" ")
-        file.old_id = ids.partition("..")[0]
+        file.old_id, _, file.new_id = ids.partition("..")
         file.old_mode = _mode(fields.get("old mode") or fields.get("deleted file mode") or mode)
         file.new_mode = _mode(fields.get("new mode") or fields.get("new file mode") or "")
         if self._line(self._at).startswith(("GIT binary patch", "Binary files ")):
@@ -119,6 +121,10 @@ class _Reader:
         if old == new and not (file.hunks or added or deleted or file.new_mode) and file.binary is None:
             raise Failure(f"the patch has no hunks for {old}; put `@@` and the lines to change under it")
         return file
+
+    def _names_none_of(self, known: set[str]) -> bool:
+        spellings = {spelling for name in self._sides(self._at) if name for spelling in (name, name[2:], f"b/{name}")}
+        return spellings.isdisjoint(known - {""})
 
     def _binary_lines(self) -> list[str]:
         self._at = start = self._at + 1
@@ -186,12 +192,11 @@ class _Reader:
 
 def _is_trailer(lines: list[str]) -> bool:
     """Whether what follows a hunk's counted end is no part of it: nothing, a mail's signature, or prose."""
-    if not (lines := without_trailing_blanks(lines)):
+    if not (lines := [line for line in lines if not line.isspace()]):
         return True
     if lines[0].rstrip() == "--" and len(lines) > 1 and lines[1][0] not in " +-\\":
         lines = lines[1:]
-    first = next(line for line in lines if not is_blank(line))
-    return first[0] not in " +-" and all(_PROSE.match(line) for line in lines)
+    return lines[0][0] not in " +-" and all(_PROSE.match(line) for line in lines)
 
 
 def _mode(text: str) -> int | None:

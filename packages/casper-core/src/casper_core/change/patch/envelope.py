@@ -19,6 +19,8 @@ def read_envelopes(lines: list[str]) -> list[FilePatch]:
     marks = [(at, found) for at, line in enumerate(lines) if (found := _MARKER.match(line))]
     if not marks or marks[-1][1][1] != "End Patch":
         raise Failure("the patch has no `*** End Patch`, so it may have been cut short. Send it whole, with that line")
+    if any(line.startswith(("+++ ", "diff --git ")) for line in lines[marks[-1][0] :]):
+        raise Failure("a unified diff follows `*** End Patch`; use one format throughout")
     files: list[FilePatch] = []
     current = None
     for (at, found), (end, _) in pairwise(marks):

@@ -34,8 +34,8 @@ class FilePatch:
         self.guesses: list[str] = []
         self.old_mode: int | None = None
         self.new_mode: int | None = None
-        # Git's name for the old contents, perhaps abbreviated.
-        self.old_id = ""
+        # Git's names for the contents, perhaps abbreviated.
+        self.old_id = self.new_id = ""
         # The lines of a `GIT binary patch`; empty if the diff only said that the files differ.
         self.binary: list[str] | None = None
 

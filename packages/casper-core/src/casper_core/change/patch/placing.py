@@ -152,15 +152,14 @@ class _File:
         if hunk.at_end or _is_unended(hunk.old):
             last = len(self._lines) - len(old)
             return list(self._matches(old, fold, last, last)) if last >= 0 else []
-        if hunk.anchors:
-            firsts = (next(self._matches(old, fold, row), None) for row in self._anchored(hunk.anchors))
-            return sorted({row for row in firsts if row is not None})
         head, tail = _context(hunk)
 
         def free(first: int, last: int | None = None) -> Iterator[int]:
             rows = self._matches(old, fold, first, last)
             return (row for row in rows if not self._overlaps(row + head, max(row + len(old) - tail, row + head)))
 
+        if hunk.anchors:
+            return self._anchored(hunk.anchors, lambda anchor: next(free(anchor), None))
         if hunk.offset is None or fold == "loose":
             later = [] if fold == "loose" else list(islice(free(self._cursor - head), _LISTED + 1))
             return later or list(islice(free(0), _LISTED + 1))
@@ -181,27 +180,39 @@ class _File:
             if fold != "loose" or loose.same_words("".join(self._lines[row : row + len(old)]), block):
                 yield row
 
-    def _anchored(self, anchors: list[str]) -> list[int]:
-        """The rows that the last of `anchors` can mean, each coming after the one before it."""
-        rows = self._rows_of(anchors[0])
-        for anchor in anchors[1:]:
-            inner = self._rows_of(anchor)
-            rows = sorted({next((row for row in inner if row > outer), -1) for outer in rows[: _LISTED + 1]} - {-1})
-        if not rows:
-            missing = anchors[-1] if len(anchors) == 1 else " then ".join(anchors)
-            raise Failure(
-                f"is to follow `{missing[:200]}`, which is not in the file. {nearest(self._text, anchors[-1])}"
-            )
-        return ([row for row in rows if row >= self._cursor] or rows)[: _LISTED + 1]
+    def _anchored(self, anchors: list[str], pick: Callable[[int], int | None]) -> list[int]:
+        """What `pick` makes of each row that `anchors` lead to, after the last hunk if there is any such."""
+        for start in dict.fromkeys([self._cursor, 0]):
+            rows: list[int] = []
+            while len(rows) <= _LISTED and (anchor := self._follow(anchors, start)) is not None:
+                if (row := pick(anchor)) is None:
+                    break
+                rows.append(row)
+                start = row + 1
+            if rows:
+                return rows
+        if self._follow(anchors, 0) is None:
+            missing = "` then `".join(anchor[:200] for anchor in anchors)
+            raise Failure(f"is to follow `{missing}`, which is not in the file. {nearest(self._text, anchors[-1])}")
+        return []
 
-    def _rows_of(self, anchor: str) -> list[int]:
-        whole = list(self._matches([anchor + "\n"], "loose"))
-        return whole or [row for row, line in enumerate(self._lines) if loose.holds_words(line, anchor)]
+    def _follow(self, anchors: list[str], start: int) -> int | None:
+        """The row of the last anchor, taking each in turn. One is part of a line only if it is nowhere a whole one."""
+        row: int | None = None
+        for anchor in anchors:
+            if next(self._matches([anchor + "\n"], "loose"), None) is not None:
+                rows = self._matches([anchor + "\n"], "loose", start)
+            else:
+                rows = (at for at in range(start, len(self._lines)) if loose.holds_words(self._lines[at], anchor))
+            if (row := next(rows, None)) is None:
+                break
+            start = row + 1
+        return row
 
     def _insertion(self, hunk: Hunk) -> int:
         """A hunk with nothing to match goes after its anchor, or where its numbers say, or at the end."""
         if hunk.anchors and not hunk.at_end:
-            rows = self._anchored(hunk.anchors)
+            rows = self._anchored(hunk.anchors, lambda anchor: anchor)
             if len(rows) > 1:
                 raise Failure(f"could follow any of {_listing(rows)}. Give it lines of context")
             return rows[0] + 1
