@@ -1,1 +1,61 @@
-"""Sub-agents for casper, run by Pi."""
+"""Sub-agents for casper, run by Pi.
+
+Every call of casper asks whether to declare the agent tools. All that this takes is here, so that it costs one import.
+"""
+
+from __future__ import annotations
+
+import os
+
+from casper_core.settings import count, table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from casper_core.call import Call
+
+CHILD = "CASPER_AGENT"  # set in the environment of every Pi that is started here
+_DEFAULTS = {"command": ["pi"], "concurrency": 4, "timeout": 3600}
+
+
+def available(call: Call) -> bool:
+    """Whether Pi is there, and this casper is not itself beneath an agent."""
+    if os.environ.get(CHILD):
+        return False
+    program = setting(call, "command")[0]
+    directories = [""] if "/" in program else os.environ.get("PATH", os.defpath).split(":")
+    files = (os.path.join(directory, program) for directory in directories)
+    return any(os.access(file, os.X_OK) and os.path.isfile(file) for file in files)
+
+
+def setting(call: Call, name: str) -> Any:
+    return (_DEFAULTS | call.settings.values.get("agents", {}))[name]
+
+
+def check_setting(value: object) -> dict[str, object]:
+    checks = {"command": _command, "concurrency": count, "timeout": _seconds}
+    checked = {}
+    for name, given in table(value).items():
+        if name not in checks:
+            raise ValueError(f"has no `{name}`; it holds {', '.join(checks)}")
+        try:
+            if given is not None:
+                checked[name] = checks[name](given)
+        except ValueError as error:
+            raise ValueError(f"holds `{name}`, which {error}") from None
+    return checked
+
+
+def _command(value: object) -> list[str]:
+    words = [value] if isinstance(value, str) else value
+    if not (isinstance(words, list) and words and all(isinstance(w, str) and w and "\0" not in w for w in words)):
+        raise ValueError("takes a program, or a list of a program and its arguments")
+    program = os.path.expanduser(words[0])
+    return [os.path.abspath(program) if "/" in program else program, *words[1:]]
+
+
+def _seconds(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, (int, float)) or not 0 < value < 1e9:
+        raise ValueError("takes a number of seconds above zero")
+    return value

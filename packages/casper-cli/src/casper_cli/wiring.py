@@ -6,7 +6,8 @@ import os
 
 from casper_core.caller import Caller
 from casper_core.distribution import Distribution, Optional
-from casper_core.settings import Settings
+from casper_core.lua.primitives import resolve
+from casper_core.settings import Setting, Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +27,28 @@ DISTRIBUTION = Distribution(
             },
         ),
         Optional("casper_games", {"games.start": "casper_games:start"}),
+        Optional(
+            "casper_agents",
+            {
+                "agents.available": "casper_agents:available",
+                "agents.models": "casper_agents.catalogue:list_models",
+                "agents.notices": "casper_agents.results:notices",
+                "agents.read": "casper_agents.results:read",
+                "agents.start": "casper_agents.starting:start",
+                "agents.steer": "casper_agents.results:steer",
+                "agents.stop": "casper_agents.results:stop",
+                "agents.types": "casper_agents.catalogue:custom_types",
+            },
+            [
+                Setting(
+                    "agents",
+                    "table",
+                    "for sub-agents: `command` (pi), `concurrency` (4) and `timeout` (3600 seconds)",
+                    lambda value: resolve("casper_agents:check_setting")(value),
+                )
+            ],
+            "agents.lua",
+        ),
     ],
 )
 

@@ -1,0 +1,126 @@
+"""The custom types and the models that there are now.
+
+`casper tools` lists both. Learning them takes YAML and a run of Pi, so each is cached until its sources change.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from casper_core import places, storage
+from casper_core.errors import Failure
+
+from casper_agents import setting
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from casper_core.call import Call
+
+_VERSION = 1
+_LISTING_SECONDS = 4  # a Pi that ignores TERM gets one more
+_FRESH_SECONDS = 24 * 3600
+_RETRY_SECONDS = 300
+_MODEL_SOURCES = ("auth.json", "models.json", "settings.json", "trust.json", "extensions")
+_CREDENTIAL_WORDS = ("KEY", "TOKEN", "AWS_", "AZURE_", "GOOGLE_")
+
+
+def pi_directory() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("PI_CODING_AGENT_DIR") or f"{places.home()}/.pi/agent"))
+
+
+def custom_types(call: Call) -> list[dict[str, Any]]:
+    """One entry a file, the project's last. A broken one has `name`, `path` and `broken`."""
+    directories = [f"{pi_directory()}/agents", f"{call.cwd}/.pi/agents"]
+    files = [f"{path}/{name}" for path in directories for name in storage.names(path) if name.lower().endswith(".md")]
+    if call.settings.jailed:
+        files = [file for file in files if _is_readable(call, file)]
+    if not files:
+        return []
+    cache, stamp = _Cache(call, "types", {os.path.dirname(file) for file in files}), _stamp(files)
+    types: list[dict[str, Any]] | None = cache.get(stamp)
+    if types is None:
+        from casper_agents.typefile import load
+
+        types = [load(file) for file in files]
+        cache.put(stamp, types, _FRESH_SECONDS)
+    return types
+
+
+def list_models(call: Call) -> list[str]:
+    """The models that have credentials. A failure is remembered too, so that a sick Pi does not slow every listing."""
+    models = Models(call)
+    known = models.recall() or models.learn(_LISTING_SECONDS)
+    if "why" in known:
+        raise Failure(known["why"])
+    return list(known["models"])
+
+
+class Models:
+    """What Pi says of its models: `{"models", "default"}`, or `{"why"}` it would not. Extensions can add some."""
+
+    def __init__(self, call: Call, extensions: bool = True) -> None:
+        self._call = call
+        self._flags = ["--no-skills"] if extensions else ["--no-skills", "--no-extensions"]
+        self._sources = [f"{pi_directory()}/{name}" for name in _MODEL_SOURCES]
+        self._sources += filter(os.path.exists, [f"{call.cwd}/.pi/settings.json", f"{call.cwd}/.pi/extensions"])
+        credentials = [name for name in os.environ for word in _CREDENTIAL_WORDS if word in name and os.environ[name]]
+        self._cache = _Cache(call, "models", [*setting(call, "command"), *self._flags, *self._sources, *credentials])
+
+    def recall(self) -> dict[str, Any] | None:
+        known: dict[str, Any] | None = self._cache.get(_stamp(self._sources))
+        return known
+
+    def learn(self, seconds: float) -> dict[str, Any]:
+        from casper_agents import rpc
+
+        try:
+            state, listed = rpc.ask(self._call, self._flags, ["get_state", "get_available_models"], seconds)
+            known: dict[str, Any] = {"models": rpc.model_ids(listed), "default": rpc.model_id(state.get("model"))}
+        except Failure as error:
+            known = {"why": str(error)}
+        # Stamped afterwards, because Pi's first run creates some of the sources.
+        self._cache.put(_stamp(self._sources), known, _RETRY_SECONDS if "why" in known else _FRESH_SECONDS)
+        return known
+
+
+class _Cache:
+    def __init__(self, call: Call, kind: str, subject: Iterable[str]) -> None:
+        self._writable = not call.settings.jailed
+        self._directory = f"{places.cache()}/agents"
+        digest = storage.sha256(os.fsencode("\0".join(sorted(subject))))
+        self._path = f"{self._directory}/{kind}-{_VERSION}-{digest[:32]}.json"
+
+    def get(self, stamp: list[str]) -> Any:
+        kept = storage.read_map(self._path)
+        return kept.get("value") if kept.get("stamp") == stamp and time.time() < kept.get("until", 0) else None
+
+    def put(self, stamp: list[str], value: object, seconds: float) -> None:
+        try:
+            if self._writable:
+                places.make_private(self._directory)
+                storage.write_map(self._path, {"stamp": stamp, "until": time.time() + seconds, "value": value})
+        except (OSError, Failure):  # it only costs the next call its speed
+            pass
+
+
+def _stamp(paths: list[str]) -> list[str]:
+    stamp = []
+    for path in paths:
+        try:
+            found = os.stat(path)
+            stamp.append(f"{path} {found.st_ino} {found.st_size} {found.st_ctime_ns}")
+        except OSError:
+            stamp.append(path)
+    return stamp
+
+
+def _is_readable(call: Call, path: str) -> bool:
+    try:
+        call.readable(path)
+    except Failure:
+        return False
+    return True

@@ -1,0 +1,188 @@
+"""The holder's side of an agent: waiting in the queue, running Pi, and recording how it ended."""
+
+from __future__ import annotations
+
+import os
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from casper_core.caller import Caller
+from casper_core.work import environment
+from casper_core.work.command import CHUNK_BYTES, describe, drain
+from casper_core.work.holder import Work
+
+from casper_agents import CHILD, records, rpc
+from casper_agents.dialogue import Dialogue
+from casper_agents.results import ASKED_TO_STOP
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from casper_core.work.channel import Channel, Message
+    from casper_core.work.holder import Holder
+
+    from casper_agents.recipe import Recipe
+    from casper_agents.records import Record
+
+# Any other reason that the holder gives for ending is something that went wrong.
+_STOPS = (ASKED_TO_STOP, "its caller has gone")
+_QUEUE_CHECK_SECONDS = 0.2
+_STDERR_BYTES = 8192
+
+
+@dataclass(frozen=True)
+class Task:
+    record: Record
+    recipe: Recipe
+    prompt: str
+    command: list[str]
+    concurrency: int
+    timeout: float
+
+
+class Child(Work):
+    """A peer sends `{"steer": text}` and is told `{"accepted": bool}`, or `{"reading": True}` to wait for the end."""
+
+    def __init__(self, holder: Holder, task: Task) -> None:
+        self._holder = holder
+        self._task = task
+        self._record = task.record
+        self._dialogue = Dialogue(task.record, task.prompt, task.recipe.max_turns, self._send)
+        self._decoder = rpc.Decoder()
+        self._pid = self._stdin = self._stdout = self._stderr = -1
+        self._unsent = bytearray()
+        self._complaints = b""
+        self._steering: set[Channel] = set()
+        self._reading: set[Channel] = set()
+        holder.waits_without_children = True
+
+    def staying(self, directory: str) -> None:
+        self._record.keep_text("")
+        self._record.state = "queued"
+        self._take_turn()
+        self._record.save()
+        if self._record.background:
+            self._record.owe_notice()
+
+    def heard(self, peer: Channel, message: Message) -> None:
+        if "reading" in message:
+            self._reading.add(peer)
+        elif self._holder.ending:
+            peer.send({"accepted": False})
+        else:
+            self._steering.add(peer)
+            self._dialogue.steer(message["steer"])
+            self._acknowledge()
+
+    def left(self, peer: Channel) -> None:
+        self._steering.discard(peer)
+        self._reading.discard(peer)
+        if peer is self._holder.parent and not self._record.background:
+            self._conclude("stopped", "the call that was waiting for it was ended")
+
+    def exited(self, pid: int, status: int) -> None:
+        if pid == self._pid:
+            drain(self._stderr, self._complain)
+            drain(self._stdout, self._hear)
+            how = describe(status)
+            ending = f"was killed by {how['signal']}" if "signal" in how else f"exited with status {how['code']}"
+            self._conclude("failed", f"Pi {ending} before it had an answer{rpc.complaint(self._complaints)}")
+
+    def finished(self) -> None:
+        if not self._holder.directory:
+            return
+        why = self._holder.ending
+        record = self._record
+        record.state, record.why = self._dialogue.outcome or ("stopped" if why in _STOPS else "failed", why)
+        if record.why == "signalled":
+            record.why = "the process that held it was ended by a signal"
+        record.doing, record.ended = "", time.time()
+        if self._reading:  # settled first, or a watcher could announce what is about to be read
+            record.claim_notice()
+        record.save()
+
+    def _take_turn(self) -> None:
+        record, holder = self._record, self._holder
+        if holder.ending:
+            return
+        if record.background and self._ahead() >= self._task.concurrency:
+            holder.later(_QUEUE_CHECK_SECONDS, self._take_turn)
+            return
+        record.state, record.started = "starting", time.time()
+        record.save()
+        self._spawn()
+        holder.later(self._task.timeout, self._time_out)
+        holder.later(rpc.START_SECONDS, self._check_started)
+        self._dialogue.open()
+
+    def _ahead(self) -> int:
+        others = records.of_caller(Caller(self._record.caller))
+        return sum(other.active and other.background and other.created < self._record.created for other in others)
+
+    def _spawn(self) -> None:
+        record, recipe = self._record, self._task.recipe
+        argv = [*self._task.command, "--mode", "rpc", "--session", record.session, "--model", record.model]
+        argv += recipe.flags(record.prompt_file)
+        (stdin, self._stdin), (self._stdout, stdout), (self._stderr, stderr) = os.pipe(), os.pipe(), os.pipe()
+        files = [(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate((stdin, stdout, stderr))]
+        self._pid = self._holder.spawn(argv, environment.unattended() | {CHILD: record.id}, recipe.cwd, files)
+        for theirs, ours in ((stdin, self._stdin), (stdout, self._stdout), (stderr, self._stderr)):
+            os.close(theirs)
+            os.set_blocking(ours, False)
+        self._follow(self._stdout, self._hear)
+        self._follow(self._stderr, self._complain)
+
+    def _follow(self, fd: int, sink: Callable[[bytes], None]) -> None:
+        def read() -> None:
+            if drain(fd, sink, CHUNK_BYTES):
+                self._holder.watch(fd, None)
+
+        self._holder.watch(fd, read)
+
+    def _hear(self, data: bytes) -> None:
+        dialogue, before, text = self._dialogue, dict(vars(self._record)), self._dialogue.text
+        for event in self._decoder.feed(data):
+            if not dialogue.outcome and not self._holder.ending:
+                dialogue.feed(event)
+        if dialogue.text != text:
+            self._record.keep_text(dialogue.text)
+        if vars(self._record) != before:
+            self._record.save()
+        self._acknowledge()
+        if dialogue.outcome:
+            self._holder.end("it has finished")
+
+    def _complain(self, data: bytes) -> None:
+        self._complaints = (self._complaints + data)[-_STDERR_BYTES:]
+
+    def _send(self, command: rpc.Event) -> None:
+        self._unsent += rpc.encode(command)
+        self._flush()
+
+    def _flush(self) -> None:
+        try:
+            del self._unsent[: os.write(self._stdin, self._unsent)]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:  # its exit tells the rest
+            self._unsent.clear()
+        self._holder.watch(self._stdin, self._flush if self._unsent else None, writing=True)
+
+    def _acknowledge(self) -> None:
+        """Only once Pi has a steer, so that whatever the peer does next happens after it."""
+        outcome = self._dialogue.outcome
+        while self._steering and not self._dialogue.delivering:
+            self._steering.pop().send({"accepted": not outcome or outcome[0] == "done"})
+
+    def _time_out(self) -> None:
+        self._conclude("failed", f"timed out after {self._task.timeout:g} s (the `agents.timeout` setting)")
+
+    def _check_started(self) -> None:
+        if self._record.state == "starting":
+            self._conclude("failed", f"Pi was not ready within {rpc.START_SECONDS} s{rpc.complaint(self._complaints)}")
+
+    def _conclude(self, state: str, why: str) -> None:
+        if not self._holder.ending:
+            self._dialogue.outcome = state, why
+            self._holder.end(why)

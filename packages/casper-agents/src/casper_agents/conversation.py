@@ -1,0 +1,63 @@
+"""Pi's session files: forking the parent's, and reading a child's."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+from pathlib import Path
+from typing import Any
+
+from casper_core.errors import Failure
+
+from casper_agents import rpc
+
+_VARIABLE = "CASPER_PARENT_CONVERSATION"
+
+
+def of_parent(cwd: str) -> bytes:
+    """The parent's conversation as a new session. It is copied now, because a queued child starts later."""
+    path = os.environ.get(_VARIABLE)
+    otherwise = "set `inherit_context` to false, and put what the agent needs in `prompt`"
+    if not path:
+        raise Failure(f"`inherit_context` needs the parent's conversation, and this harness gave none; {otherwise}")
+    entries = _read(path)
+    if not entries or entries[0]["type"] != "session":
+        raise Failure(f"`inherit_context` found no Pi conversation in {path}; {otherwise}")
+    header = entries[0] | {"id": str(uuid.uuid4()), "cwd": cwd, "parentSession": path}
+    return b"".join(map(rpc.encode, [header, *_before_pending_call(entries[1:])]))
+
+
+def _before_pending_call(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The parent is in the middle of calling `agent`. A child that saw that call would take it for its own."""
+    answered = set()
+    for index in reversed(range(len(entries))):
+        message = entries[index].get("message") or {}
+        if message.get("role") == "toolResult":
+            answered.add(message.get("toolCallId"))
+        elif message.get("role") in ("user", "assistant"):
+            if all(call["id"] in answered for call in rpc.calls_of(message)):
+                break
+            text = rpc.text_of(message)
+            spoken = message | {"content": [{"type": "text", "text": text}], "stopReason": "stop"}
+            return entries[:index] + ([entries[index] | {"message": spoken}] if text.strip() else [])
+    return entries
+
+
+def transcript(path: str) -> str:
+    blocks = []
+    for entry in _read(path):
+        message = entry.get("message") or entry
+        role = "user" if entry["type"] == "custom_message" else message.get("role")
+        lines = [rpc.text_of(message), message.get("errorMessage")]
+        for call in rpc.calls_of(message):
+            lines.append(f"→ {call['name']} {json.dumps(call.get('arguments'), ensure_ascii=False)}")
+        if role == "toolResult":
+            role = f"{message.get('toolName')} {'error' if message.get('isError') else 'result'}"
+        if role not in (None, "system"):
+            blocks.append("\n".join([f"[{role}]", *(line.rstrip("\n") for line in lines if line)]))
+    return "\n\n".join(blocks)
+
+
+def _read(path: str) -> list[dict[str, Any]]:
+    return rpc.Decoder().feed(Path(path).read_bytes() + b"\n") if os.path.isfile(path) else []

@@ -1,0 +1,118 @@
+"""One run of a child, as a conversation with Pi. Events go in and commands come out; it does no I/O."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from casper_agents import rpc
+from casper_agents.recipe import GRACE_TURNS
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from casper_agents.records import Record
+    from casper_agents.rpc import Event
+
+_DIALOGS = ("select", "confirm", "input", "editor")
+_TELLING_ARGUMENTS = ("command", "pattern", "path")
+
+
+class Dialogue:
+    """Keeps the counts in `record` up to date. `outcome` becomes the final state and its reason."""
+
+    def __init__(self, record: Record, prompt: str, max_turns: int, send: Callable[[Event], object]) -> None:
+        self.record = record
+        self.text = ""
+        self.outcome: tuple[str, str] | None = None
+        self._max_turns = max_turns
+        self._send = send
+        self._unsent = [prompt]
+        self._in_flight = self._begun = False
+        self._queued: list[str] = []  # in Pi, which has yet to show them to the model
+        self._last: dict[str, Any] = {}
+        self._calls: dict[str, str] = {}
+
+    @property
+    def delivering(self) -> bool:
+        """Whether a running Pi has yet to accept a message."""
+        return self.record.state == "running" and (self._in_flight or bool(self._unsent))
+
+    def open(self) -> None:
+        self._send({"type": "get_available_models"})
+
+    def steer(self, message: str) -> None:
+        self._unsent.append(message)
+        self._deliver()
+
+    def feed(self, event: Event) -> None:
+        match event["type"]:
+            case "response":
+                self._answered(event)
+            case "queue_update":
+                self._queued = event["steering"]
+            case "extension_ui_request" if event.get("method") in _DIALOGS:
+                self._send({"type": "extension_ui_response", "id": event["id"], "cancelled": True})
+            case "message_end" if event["message"]["role"] == "assistant":
+                self._spoke(event["message"])
+            case "tool_execution_start":
+                self.record.tool_uses += 1
+                self._calls[event["toolCallId"]] = _brief(event["toolName"], event.get("args"))
+            case "tool_execution_end":
+                self._calls.pop(event["toolCallId"], None)
+            case "agent_settled" if not self._in_flight:  # a steer that just missed this run starts another
+                self.outcome = self._verdict()
+        self.record.doing = next(reversed(self._calls.values()), "")
+
+    def _answered(self, response: Event) -> None:
+        command, data = response.get("command"), response.get("data") or {}
+        if not response.get("success"):
+            self.outcome = "failed", f"Pi refused `{command}`: {response.get('error')}"
+        elif command == "get_available_models" and self.record.model not in rpc.model_ids(data):
+            self.outcome = "failed", f"Pi does not offer {self.record.model} to this agent; give another `model`"
+        elif command == "get_available_models":
+            self.record.state = "running"
+        elif command == "prompt":
+            self._in_flight = False
+            if data.get("disposition") == "handled" and not self._begun:
+                self.outcome = "failed", "one of Pi's extensions took the prompt for itself; try `isolated`"
+            self._begun = True
+        self._deliver()
+
+    def _deliver(self) -> None:
+        """Pi shows the model one queued message a turn, so all that are waiting are sent again as one."""
+        if self.record.state != "running" or self.outcome or self._in_flight or not self._unsent:
+            return
+        if self._queued:
+            self._send({"type": "clear_queue"})
+        message = "\n\n".join([*self._queued, *self._unsent])
+        self._unsent, self._in_flight = [], True
+        # A leading slash would run one of the user's commands.
+        self._send({"type": "prompt", "message": " " * message.startswith("/") + message, "streamingBehavior": "steer"})
+
+    def _spoke(self, message: dict[str, Any]) -> None:
+        self._last = message
+        usage = message.get("usage") or {}
+        self.record.tokens += sum(usage.get(kind) or 0 for kind in ("input", "output", "cacheWrite"))
+        if message.get("stopReason") not in ("error", "aborted"):
+            self.record.turns += 1
+            # What it said on the way must not pass for a final answer that was empty.
+            if (text := rpc.text_of(message)) or not rpc.calls_of(message):
+                self.text = text
+
+    def _verdict(self) -> tuple[str, str]:
+        reason = self._last.get("stopReason")
+        if reason == "length":
+            self.record.remarks.append("its answer was cut off at the model's output limit")
+        if reason in ("stop", "length"):
+            return "done", ""
+        if self._max_turns and self.record.turns >= self._max_turns + GRACE_TURNS:
+            return "stopped", f"it was still working {GRACE_TURNS} turns past its turn limit of {self._max_turns}"
+        if reason == "error":
+            return "failed", f"provider error: {self._last.get('errorMessage')}"
+        return "failed", "Pi ended the run before there was an answer"
+
+
+def _brief(tool: str, args: object) -> str:
+    given = args if isinstance(args, dict) else {}
+    values = [*(given.get(name) for name in _TELLING_ARGUMENTS), *given.values()]
+    return f"{tool} {next((value for value in values if isinstance(value, str)), '')[:300]}".strip()

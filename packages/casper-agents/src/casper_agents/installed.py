@@ -1,0 +1,75 @@
+"""The user's extensions and skills by name. A type's names are looked up here, and never reach Pi as paths."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from casper_core import storage
+from casper_core.errors import Failure
+
+from casper_agents import rpc
+from casper_agents.catalogue import pi_directory
+
+if TYPE_CHECKING:
+    from casper_core.call import Call
+
+_SCRIPTS = (".ts", ".js")
+
+
+def extensions(names: list[str]) -> list[str]:
+    return _pick("extension", names, dict(_extensions(Path(pi_directory()))))
+
+
+def skills(call: Call, names: list[str]) -> list[str]:
+    commands = rpc.ask(call, [], ["get_commands"], rpc.START_SECONDS)[0]["commands"] if names else []
+    found = [command for command in commands if command.get("source") == "skill"]
+    return _pick("skill", names, {skill["name"].removeprefix("skill:"): skill["sourceInfo"]["path"] for skill in found})
+
+
+def _pick(kind: str, names: list[str], paths: dict[str, str]) -> list[str]:
+    picked = []
+    for name in names:
+        spellings = {name.casefold(), *(name.casefold().removesuffix(suffix) for suffix in _SCRIPTS)}
+        found = [path for known, path in paths.items() if spellings & {known.casefold(), Path(known).name.casefold()}]
+        if not found:
+            raise Failure(f"the {kind} `{name}` is not installed; there are: {', '.join(sorted(paths)) or 'none'}")
+        picked += found
+    return picked
+
+
+def _extensions(home: Path) -> Iterator[tuple[str, str]]:
+    settings = storage.read_map(f"{home}/settings.json")
+    configured = [home / os.path.expanduser(entry) for entry in _entries(settings.get("extensions"))]
+    for place in (home / "extensions", *configured):
+        for path in [place] if _is_extension(place) else [place / name for name in storage.names(str(place))]:
+            if _is_extension(path):
+                yield path.name if path.is_dir() else path.stem, str(path)
+    for source in _entries(settings.get("packages")):
+        name, path = _package(home, source)
+        if path.exists():
+            yield name, str(path)
+
+
+def _entries(value: object) -> list[str]:
+    entries = [item.get("source") if isinstance(item, dict) else item for item in value] if type(value) is list else []
+    return [entry for entry in entries if isinstance(entry, str)]
+
+
+def _is_extension(path: Path) -> bool:
+    if path.is_dir():
+        return any((path / name).is_file() for name in ("index.ts", "index.js", "package.json"))
+    return path.suffix in _SCRIPTS and path.is_file()
+
+
+def _package(home: Path, source: str) -> tuple[str, Path]:
+    """A package's name, and where `pi install` put it."""
+    if npm := re.match(r"npm:(@?[^@]+)", source):
+        return npm[1], home / "npm/node_modules" / npm[1]
+    if git := re.fullmatch(r"(?:git:|\w+://)+(?:[^@/]+@)?([^/:]+)[/:]([^@#]+?)(?:\.git)?(?:[@#].*)?", source):
+        return git[2], home / "git" / git[1] / git[2]
+    path = (home / os.path.expanduser(source)).resolve()
+    return path.name if path.is_dir() else path.stem, path

@@ -1,0 +1,88 @@
+"""Pi's RPC mode: one JSON object a line, each way."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from casper_core.errors import Failure
+from casper_core.work.execute import execute
+
+from casper_agents import CHILD, setting
+
+if TYPE_CHECKING:
+    from casper_core.call import Call
+
+Event = dict[str, Any]
+
+START_SECONDS = 60
+_COMPLAINT_CHARACTERS = 1000
+
+
+def encode(command: Event) -> bytes:
+    return json.dumps(command).encode() + b"\n"
+
+
+class Decoder:
+    """Bytes in, events out. A line that is not one, such as a wrapper script's greeting, is skipped."""
+
+    def __init__(self) -> None:
+        self._partial = bytearray()
+
+    def feed(self, data: bytes) -> list[Event]:
+        self._partial += data
+        if b"\n" not in data:
+            return []
+        *lines, self._partial = self._partial.split(b"\n")
+        events = []
+        for line in lines:
+            try:
+                event = json.loads(line.decode(errors="replace"))
+            except (ValueError, RecursionError):
+                continue
+            if isinstance(event, dict) and "type" in event:
+                events.append(event)
+        return events
+
+
+def ask(call: Call, flags: list[str], questions: list[str], seconds: float) -> list[dict[str, Any]]:
+    """The answers of a Pi that is started for these questions alone."""
+    program, *words = setting(call, "command")
+    done: dict[str, Any] = execute(
+        call,
+        program,
+        [*words, "--mode", "rpc", "--no-session", "--no-mcp", "--offline", *flags],
+        stdin=b"".join(encode({"type": question}) for question in questions),
+        env={CHILD: "catalogue"},
+        timeout=seconds,
+    )
+    answers = {event.get("command"): event.get("data") for event in Decoder().feed(done["out"])}
+    if not all(isinstance(answers.get(question), dict) for question in questions):
+        raise Failure(f"Pi did not answer{complaint(done['err'])}")
+    return [answers[question] or {} for question in questions]
+
+
+def complaint(stderr: bytes) -> str:
+    """The end of what Pi wrote to stderr, ready to close a sentence."""
+    text = stderr.decode(errors="replace").strip()
+    return text and f": {'…' * (len(text) > _COMPLAINT_CHARACTERS)}{text[-_COMPLAINT_CHARACTERS:]}"
+
+
+def model_id(model: dict[str, Any] | None) -> str:
+    return f"{model['provider']}/{model['id']}" if model else ""
+
+
+def model_ids(answer: dict[str, Any]) -> list[str]:
+    return [model_id(model) for model in answer.get("models", [])]
+
+
+def text_of(message: dict[str, Any]) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content if part.get("type") == "text")
+
+
+def calls_of(message: dict[str, Any]) -> list[dict[str, Any]]:
+    content = message.get("content")
+    return [part for part in content if part.get("type") == "toolCall"] if isinstance(content, list) else []

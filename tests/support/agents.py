@@ -1,0 +1,75 @@
+"""Starting and reading sub-agents in a World that has a Pi."""
+
+import json
+import re
+import subprocess
+
+from support.model import Use
+from support.pi import Pi
+from support.world import BIN, alive, eventually
+
+WAIT = 90
+BUILT_IN = {"read", "bash", "edit", "write", "grep", "find", "ls"}
+
+
+class Agents(Pi):
+    def call(self, prompt="the task", kind="general-purpose", env=None, **args):
+        return self.world.call("agent", self.arguments(prompt, kind, **args), env=env)
+
+    def arguments(self, prompt="the task", kind="general-purpose", **args):
+        return {"prompt": prompt, "description": "a test agent", "subagent_type": kind} | args
+
+    def said(self, *given, **args):
+        result = self.call(*given, **args)
+        assert not result.get("failed"), result["said"]
+        return result["said"]
+
+    def failure(self, *given, **args):
+        result = self.call(*given, **args)
+        assert result.get("failed"), result["said"]
+        return result["said"]
+
+    def request(self, *given, **args):
+        """What the model is last asked by an agent that runs to its end."""
+        self.said(*given, **args)
+        return self.model.requests[-1]
+
+    def background(self, *given, **args):
+        return re.match(r"agent (\w+) ", self.said(*given, run_in_background=True, **args))[1]
+
+    def result(self, agent, **args):
+        return self.world.call("agent_result", {"agent_id": agent, "wait": WAIT} | args)
+
+    def define(self, name, text):
+        return self.world.write(f".pi/agents/{name}.md", text)
+
+    def extension(self, name, body=""):
+        """One of the user's extensions, with a tool of the same name."""
+        tool = json.dumps({"name": name, "label": name, "description": name, "parameters": {"type": "object"}})
+        source = (
+            f"export default (pi) => {{ pi.registerTool({{...{tool}, async execute(i, a, s, u, ctx) {{ {body} }} }}) }}"
+        )
+        return self.world.write(self.directory / f"extensions/{name}.js", source)
+
+    def linger(self, then="sleep 300"):
+        """A tool call that leaves behind a daemon which ignores TERM. `processes` finds it."""
+        daemon = "(trap '' TERM; setsid sleep 300 & echo $! > daemon.pid) >/dev/null 2>&1"
+        return Use("bash", command=f"{daemon}; echo $$ $PPID $(cat daemon.pid) > pids.new; mv pids.new pids; {then}")
+
+    def processes(self):
+        """The shell of `linger`, its Pi, and its daemon."""
+        file = self.world.cwd / "pids"
+        eventually(file.exists, WAIT)
+        return [int(pid) for pid in file.read_text().split()]
+
+    def all_ended(self):
+        return not any(map(alive, self.processes()))
+
+    def command(self, *argv, env=None):
+        """`casper-agent`, with pipes."""
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        return subprocess.Popen([BIN / "casper-agent", *argv], env=self.world.env | (env or {}), text=True, **pipes)
+
+
+def id_in(said):
+    return re.search(r"agent (a[0-9a-f]{8})", said)[1]
