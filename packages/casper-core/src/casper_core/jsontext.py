@@ -28,13 +28,15 @@ def _no_default(value: object) -> NoReturn:
 
 class _Reading:
     strict = False  # models put raw newlines inside strings
-    object_hook = object_pairs_hook = None
     parse_int = int
     parse_float = staticmethod(_finite)
     parse_constant = staticmethod(_no_constant)
 
+    def __getattr__(self, hook: str) -> None:
+        """No hooks, whichever this version of Python asks for."""
 
-_scan = _json.make_scanner(_Reading)  # type: ignore[arg-type]
+
+_scan = _json.make_scanner(_Reading())  # type: ignore[arg-type]
 _encode = _json.make_encoder(None, _no_default, _json.encode_basestring, None, ":", ",", False, False, False)
 
 
