@@ -17,7 +17,8 @@ answers = {
 for request in map(json.loads, sys.stdin):
     if "id" in request:
         open("mcp-was-started", "w").close()
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": answers.get(request["method"], {})}), flush=True)
+        result = answers.get(request["method"], {})
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
 """
 
 

@@ -6,11 +6,10 @@ import signal
 import subprocess
 
 import pytest
+from casper_core.caller import process_status
 from support.agents import WAIT, Agents, id_in
 from support.model import Error, Say, Use
 from support.world import eventually
-
-from casper_core.caller import process_status
 
 
 @pytest.fixture

@@ -21,6 +21,18 @@ _STATES = {
     "stopped": ("muted", "■"),
     "failed": ("error", "✗"),
 }
+# On a narrow screen, each column in turn shrinks as far as this. The model never does.
+_CONCESSIONS = (
+    ("description", 28),
+    ("figures", 0),
+    ("state", 1),
+    ("description", 14),
+    ("type", 8),
+    ("id", 0),
+    ("terse", 0),
+    ("description", 0),
+    ("type", 0),
+)
 
 
 def status(record: Record) -> str:
@@ -45,7 +57,7 @@ def tree(agents: list[Record], rows: int | None, cols: int, ids: bool = False) -
     room = 2 * len(agents) if rows is None else rows - 1
     by_importance = sorted(agents, key=lambda record: (not record.active, record.state == "queued", -record.ended))
     kept = by_importance[:room]
-    detailed = [record for record in kept if record.doing or record.why][: room - len(kept)]
+    detailed = [record for record in kept if _detail(record)][: room - len(kept)]
     shown = [record for record in agents if record in kept]
 
     lines = [_heading(agents, len(agents) - len(shown))]
@@ -54,8 +66,12 @@ def tree(agents: list[Record], rows: int | None, cols: int, ids: bool = False) -
         lines.append([("dim", "└─ " if last else "├─ "), *row])
         if record in detailed:
             role = "error" if record.state == "failed" else "muted"
-            lines.append([("dim", "     " if last else "│    "), (role, _tidy(record.doing or record.why))])
+            lines.append([("dim", "     " if last else "│    "), (role, _detail(record))])
     return [_fit(line, cols) for line in lines]
+
+
+def _detail(record: Record) -> str:
+    return _tidy(record.doing or record.why)
 
 
 def _heading(agents: list[Record], left_out: int) -> list[Span]:
@@ -65,23 +81,28 @@ def _heading(agents: list[Record], left_out: int) -> list[Span]:
 
 
 def _rows(agents: list[Record], cols: int, ids: bool) -> list[list[Span]]:
-    """Aligned columns. On a narrow screen the others give way, in the order below, until the model has its room."""
     table = [_cells(record, ids) for record in agents]
-    sizes = {name: max(width(cells[name][1]) for cells in table) for name in table[0]} if table else {}
-    concessions = [("description", 28), ("figures", 0), ("description", 16), ("terse", 0), ("type", 8)]
-    concessions += [("description", 0), ("id", 0), ("state", 1), ("type", 0)]
+    if not table:
+        return []
+    sizes = _column_sizes({name: max(width(cells[name][1]) for cells in table) for name in table[0]}, cols)
+    return [[(cells[name][0], _pad(cells[name][1], size) + "  ") for name, size in sizes.items()] for cells in table]
 
-    def excess() -> int:
-        return sum(size + 2 for name, size in sizes.items() if size and not hidden(name)) - 2 - cols
 
-    def hidden(name: str) -> bool:
-        return name == "terse" and sizes["figures"] > 0
+def _column_sizes(natural: dict[str, int], cols: int) -> dict[str, int]:
+    sizes = natural | {"terse": 0}
 
-    for name, least in concessions if table else ():
-        if (over := excess()) > 0:
-            sizes[name] = min(sizes[name], max(sizes[name] - over, least) if least > 1 else least)
-    names = [name for name, size in sizes.items() if size and not hidden(name)]
-    return [[(cells[name][0], _pad(cells[name][1], sizes[name]) + "  ") for name in names] for cells in table]
+    def spare() -> int:
+        return cols + 2 - sum(size + 2 for size in sizes.values() if size)
+
+    for name, least in _CONCESSIONS:
+        if spare() < 0:
+            sizes[name] = min(sizes[name], least)
+            if name == "figures":
+                sizes["terse"] = natural["terse"]
+    for name in ("type", "description"):
+        if sizes[name] and spare() > 0:
+            sizes[name] = min(sizes[name] + spare(), natural[name])
+    return {name: size for name, size in sizes.items() if size}
 
 
 def _cells(record: Record, ids: bool) -> dict[str, Span]:

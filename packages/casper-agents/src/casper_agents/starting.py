@@ -49,15 +49,19 @@ def start(
         raise Failure("cannot start an agent: Pi is not installed, or this is itself an agent")
     if not prompt.strip():
         raise Failure("`prompt` is empty; give the agent its whole task")
+    remarks = []
     if resume:
         earlier = _finished(call, resume)
         name, recipe, kind = earlier.id, earlier.recipe(), {"name": earlier.type, "model": earlier.model}
+        if not os.path.exists(earlier.session):
+            remarks.append("its last run ended before it had any history, so this prompt is all that it knows")
+        if recipe.cwd != call.cwd:
+            remarks.append(f"it still works in {recipe.cwd}")
     else:
         kind = type or {}
         name, recipe = records.new_id(), _recipe(call, kind, isolated)
     history = conversation.of_parent(recipe.cwd) if inherit_context and not resume else None
 
-    remarks = []
     if allowed_tools is not None and (lacking := recipe.narrow(allowed_tools)):
         remarks.append(f"`allowed_tools` only narrows, so it does not get {', '.join(lacking)}")
     if isolated:

@@ -40,7 +40,9 @@ def load(path: str) -> dict[str, Any]:
 
 
 def parse(text: str) -> dict[str, Any]:
-    text = re.sub(r"\r+\n?", "\n", text).lstrip("\ufeff")
+    text = re.sub(r"\r+\n|\r", "\n", text).lstrip("\ufeff")
+    if not text.strip():
+        raise Broken(1, "it is empty")
     if not (opening := _FRONT_MATTER.match(text)):
         return {"prompt": text.strip()}
     first = opening[0].count("\n") + 1

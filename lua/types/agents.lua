@@ -1,0 +1,96 @@
+---@meta
+
+---Nil unless casper-agents is installed.
+---@class casper.agents
+casper.agents = {}
+
+---@class casper.AgentType
+---@field name string
+---@field description? string
+---@field prompt? string
+---@field prompt_mode? "replace"|"append" Whether `prompt` replaces Pi's own (the default) or follows it.
+---@field tools? string[] Pi's built-in tools. Without it: all of them, and the user's extension and MCP tools.
+---@field model? string `provider/id` or a fragment. It must name exactly one model.
+---@field preferred_model? string A fragment to try when no model is named, before the parent's.
+---@field thinking? string
+---@field max_turns? integer
+---@field extensions? boolean|string[] All, none, or these by name.
+---@field skills? boolean|string[] All, none, or these by name.
+
+---A type read from a file. The flags are for the tool to pass on to `start`.
+---@class casper.AgentFile: casper.AgentType
+---@field path string
+---@field broken? string `path:line: why`. A broken file has only this, `name` and `path`.
+---@field enabled? boolean
+---@field isolated? boolean
+---@field inherit_context? boolean
+---@field run_in_background? boolean
+
+---@class casper.Agent
+---@field id string
+---@field type string
+---@field model string `provider/id`
+---@field state "queued"|"starting"|"running"|"done"|"stopped"|"failed"
+---@field active boolean True in the first three states.
+---@field status string The id, state, type, model and figures in words, and why it stopped or failed.
+---@field remarks string[] What was not as asked, such as a model that had to be replaced.
+---@field text string Its latest text. It is an answer only when the state is `done`.
+---@field doing? string Its current tool call.
+---@field conversation? string Only from `read` with `verbose`.
+
+---@class casper.AgentOptions
+---@field description string
+---@field type? casper.AgentType
+---@field resume? string The id of a finished agent to continue, in place of `type`.
+---@field model? string
+---@field allowed_tools? string[] Only narrows.
+---@field thinking? string
+---@field max_turns? integer
+---@field isolated? boolean
+---@field inherit_context? boolean
+---@field background? boolean
+
+---Whether Pi is there, and this casper is not itself beneath an agent.
+---@return boolean
+function casper.agents.available() end
+
+---The types in agent files: the user's, then the project's.
+---@return casper.AgentFile[]
+function casper.agents.types() end
+
+---The models that have credentials, as `provider/id`. It waits at most 5 s, and only when nothing is cached.
+---@return string[]? models
+---@return string? why
+function casper.agents.models() end
+
+---Start an agent and, unless `background`, wait for its end. Options win over the type. Fails under a jail.
+---@param prompt string
+---@param options casper.AgentOptions
+---@return casper.Agent? agent
+---@return string? why
+function casper.agents.start(prompt, options) end
+
+---Any of this user's agents. Reading a finished one suppresses its notice.
+---@param id string
+---@param options? {wait?: number, verbose?: boolean} `wait` is the most seconds to wait for its end.
+---@return casper.Agent? agent
+---@return string? why
+function casper.agents.read(id, options) end
+
+---Queue a message for an active agent's next request. Fails once it has finished, and under a jail.
+---@param id string
+---@param message string
+---@return casper.Agent? agent
+---@return string? why
+function casper.agents.steer(id, message) end
+
+---End an active agent and all that it started. Fails once it has finished, and under a jail.
+---@param id string
+---@return casper.Agent? agent
+---@return string? why
+function casper.agents.stop(id) end
+
+---A text for each of this caller's background agents that has finished unread. Each is given once.
+---Empty when the harness delivers notices itself.
+---@return string[]
+function casper.agents.notices() end
