@@ -131,7 +131,7 @@ def test_a_type_picks_among_installed_extensions_and_skills(casper, pi):
     assert "`evil.js` is not installed; there are: other, wanted" in pi.failure(kind="by-name")
 
 
-def test_resume_keeps_the_history_the_model_and_the_narrowing(pi):
+def test_resume_keeps_the_history_the_model_and_the_narrowing(casper, pi):
     pi.model.script(Say("first answer"), Say("second answer"))
     agent = id_in(pi.said("first task", kind="Plan", model="haiku", allowed_tools=["read", "ls"]))
 
@@ -143,6 +143,9 @@ def test_resume_keeps_the_history_the_model_and_the_narrowing(pi):
     assert (request.model, set(request.tools)) == ("mock-haiku", {"read"})
     assert "give a plan" in request.system
     assert "no such agent: ../x" in pi.failure(resume="../x")
+    casper.cwd = casper.cwd.rename(casper.root / "moved")
+    assert "which is gone" in pi.failure(resume=agent)
+    assert pi.result(agent)["said"].startswith("second answer")
 
 
 def test_inherited_context_is_the_parents_conversation_up_to_its_pending_call(casper, pi):

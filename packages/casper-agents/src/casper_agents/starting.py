@@ -49,14 +49,11 @@ def start(
         raise Failure("cannot start an agent: Pi is not installed, or this is itself an agent")
     if not prompt.strip():
         raise Failure("`prompt` is empty; give the agent its whole task")
-    remarks = []
+    remarks: list[str] = []
     if resume:
         earlier = _finished(call, resume)
         name, recipe, kind = earlier.id, earlier.recipe(), {"name": earlier.type, "model": earlier.model}
-        if not os.path.exists(earlier.session):
-            remarks.append("its last run ended before it had any history, so this prompt is all that it knows")
-        if recipe.cwd != call.cwd:
-            remarks.append(f"it still works in {recipe.cwd}")
+        remarks += _check_resumable(call, earlier, recipe)
     else:
         kind = type or {}
         name, recipe = records.new_id(), _recipe(call, kind, isolated)
@@ -87,6 +84,16 @@ def _finished(call: Call, name: str) -> Record:
     if record.active:
         raise Failure(f"agent {record.id} is still {record.state}; use `agent_steer`, or wait with `agent_result`")
     return record
+
+
+def _check_resumable(call: Call, earlier: Record, recipe: Recipe) -> Iterator[str]:
+    """What its caller might not expect. A run that could only fail is refused, as it would replace the last result."""
+    if not os.path.isdir(recipe.cwd):
+        raise Failure(f"agent {earlier.id} worked in {recipe.cwd}, which is gone; start a new agent")
+    if recipe.cwd != call.cwd:
+        yield f"it still works in {recipe.cwd}"
+    if not os.path.exists(earlier.session):
+        yield "its last run ended before it had any history, so this prompt is all that it knows"
 
 
 def _recipe(call: Call, kind: dict[str, Any], isolated: bool) -> Recipe:
