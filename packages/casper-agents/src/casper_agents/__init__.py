@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 
+from casper_core.programs import find_program
 from casper_core.settings import count, table
 
 TYPE_CHECKING = False
@@ -21,12 +22,7 @@ _DEFAULTS = {"command": ["pi"], "concurrency": 4, "timeout": 3600}
 
 def available(call: Call) -> bool:
     """Whether Pi is there, and this casper is not itself beneath an agent."""
-    if os.environ.get(CHILD):
-        return False
-    program = setting(call, "command")[0]
-    directories = [""] if "/" in program else os.environ.get("PATH", os.defpath).split(":")
-    files = (os.path.join(directory, program) for directory in directories)
-    return any(os.access(file, os.X_OK) and os.path.isfile(file) for file in files)
+    return not os.environ.get(CHILD) and bool(find_program(setting(call, "command")[0]))
 
 
 def setting(call: Call, name: str) -> Any:

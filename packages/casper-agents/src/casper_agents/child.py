@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from casper_core.caller import Caller
 from casper_core.work import environment
 from casper_core.work.command import CHUNK_BYTES, describe, drain
-from casper_core.work.holder import Work
+from casper_core.work.holder import CALLER_GONE, SIGNALLED, Work
 
 from casper_agents import CHILD, records, rpc
 from casper_agents.dialogue import Dialogue
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from casper_agents.records import Record
 
 # Any other reason that the holder gives for ending is something that went wrong.
-_STOPS = (ASKED_TO_STOP, "its caller has gone")
+_STOPS = (ASKED_TO_STOP, CALLER_GONE)
 _QUEUE_CHECK_SECONDS = 0.2
 _STDERR_BYTES = 8192
 
@@ -95,7 +95,7 @@ class Child(Work):
         why = self._holder.ending
         record = self._record
         record.state, record.why = self._dialogue.outcome or ("stopped" if why in _STOPS else "failed", why)
-        if record.why == "signalled":
+        if record.why == SIGNALLED:
             record.why = "the process that held it was ended by a signal"
         record.doing, record.ended = "", time.time()
         if self._reading:  # settled first, or a watcher could announce what is about to be read

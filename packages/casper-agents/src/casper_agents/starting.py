@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 import time
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from casper_core import places, storage
 from casper_core.errors import Failure
+from casper_core.locking import Locked
 from casper_core.work import ledger
 from casper_core.work.holder import ENDING_SECONDS, launch
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from casper_core.work.holder import Launched
 
 MOST_ACTIVE = 64
-_LOCK_SECONDS = 30
 
 
 def start(
@@ -129,7 +128,7 @@ def _model(call: Call, recipe: Recipe, wanted: str, preferred: str) -> tuple[str
 def _admit(call: Call, task: Task, history: bytes | None, resuming: bool) -> Launched:
     """One at a time, so that the queue has one order and an agent one holder."""
     record = task.record
-    with _locked(places.make_private(records.root())):
+    with Locked(places.make_private(records.root())):
         if resuming:
             ledger.end([_finished(call, record.id).directory], "it has finished")  # its last holder may be leaving
         if sum(other.active for other in records.of_caller(call.caller)) >= MOST_ACTIVE:
@@ -148,21 +147,3 @@ def _admit(call: Call, task: Task, history: bytes | None, resuming: bool) -> Lau
         holder.close()
         errors = [message["error"] for message in holder.inbox if "error" in message]
         raise Failure(errors[0] if errors else "the process that was to hold the agent did not answer; try again")
-
-
-@contextlib.contextmanager
-def _locked(directory: str) -> Iterator[None]:
-    fd = os.open(directory, os.O_RDONLY)
-    try:
-        deadline = time.monotonic() + _LOCK_SECONDS
-        while True:
-            try:
-                fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise Failure(f"another casper has held {directory} for {_LOCK_SECONDS} s; try again") from None
-                time.sleep(0.01)
-        yield
-    finally:
-        os.close(fd)

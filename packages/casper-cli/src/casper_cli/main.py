@@ -18,6 +18,7 @@ def main() -> NoReturn:
     # Start-up makes many objects and no garbage, so the first collection can wait.
     gc.set_threshold(50_000)
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # a parent that ignores it would lose us every exit status
 
     from casper_core.errors import Failure, Refusal
 

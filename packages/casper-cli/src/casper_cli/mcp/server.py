@@ -129,5 +129,4 @@ def _signals_as_bytes() -> int:
     _signal.set_wakeup_fd(writable)
     for number in ENDING_SIGNALS:
         _signal.signal(number, lambda number, frame: None)
-    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # a parent that ignores it would leave no status to read
     return readable

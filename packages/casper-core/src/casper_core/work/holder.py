@@ -17,6 +17,7 @@ from casper_core.caller import Caller
 from casper_core.errors import Failure
 from casper_core.work import tree
 from casper_core.work.channel import CONTROL, Channel, accept
+from casper_core.work.spawning import spawn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,10 +26,10 @@ if TYPE_CHECKING:
 
     from casper_core.work.channel import Message
 
+CALLER_GONE, SIGNALLED = "its caller has gone", "signalled"  # a holder's own reasons to end its work
 ENDING_SECONDS = 5.0  # after this a holder leaves what even KILL does not end
 _CALLER_CHECK_SECONDS = 0.5
 _PR_SET_CHILD_SUBREAPER = 36
-_ALL_SIGNALS = [number for number in range(1, 32) if number not in (_signal.SIGKILL, _signal.SIGSTOP)]
 _unreaped: list[int] = []
 
 
@@ -73,7 +74,6 @@ def launch(begin: Callable[[Holder], Work], keep: Sequence[int] = ()) -> Launche
 
     If `begin` or an event raises, the holder sends `{"error": why}` and ends the tree.
     """
-    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # a parent that ignores it would lose us every exit status
     _unreaped[:] = [pid for pid in _unreaped if _is_running(pid)]
     holder_in, casper_out = os.pipe()
     casper_in, holder_out = os.pipe()
@@ -112,20 +112,8 @@ class Holder:
         self._timers: dict[Callable[[], object], float] = {}
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: Sequence[tuple[Any, ...]]) -> int:
-        """Start a program in a session of its own. `files` are `os.posix_spawn` file actions."""
-        try:
-            os.chdir(cwd)
-            program = find_program(argv[0], env.get("PATH", os.defpath))
-            if not program:
-                raise Failure(f"cannot start {argv[0]}: no such program")
-            marked = {**env, tree.MARK: self._mark}
-            return os.posix_spawn(
-                program, list(argv), marked, file_actions=files, setsid=True, setsigdef=_ALL_SIGNALS, setsigmask=()
-            )
-        except OSError as error:
-            raise Failure(f"cannot start {argv[0]} in {cwd}: {error.strerror}") from None
-        finally:
-            os.chdir("/")
+        """Start a program beneath this holder, marked so that it can be found if the holder is killed."""
+        return spawn(argv, {**env, tree.MARK: self._mark}, cwd, files)
 
     def watch(self, fd: int, ready: Callable[[], object] | None, writing: bool = False) -> None:
         """Call `ready` whenever `fd` can be read, or written. None stops that."""
@@ -164,7 +152,7 @@ class Holder:
 
     def _signalled(self, numbers: bytes) -> None:
         if set(numbers) != {_signal.SIGCHLD}:
-            self.end("signalled")
+            self.end(SIGNALLED)
 
     def _attempt(self, action: Callable[[], object]) -> None:
         try:
@@ -237,7 +225,7 @@ class Holder:
         if self.peers:
             self.caller.touch()  # a caller is not idle while someone waits or watches here
         if self.caller.is_gone() if self.directory else self.caller.has_exited():
-            self.end("its caller has gone")
+            self.end(CALLER_GONE)
         self.later(_CALLER_CHECK_SECONDS, self._check_caller)
 
     def _kill(self) -> None:
@@ -264,11 +252,6 @@ class Holder:
             while peer.unsent and not peer.closed and time.monotonic() < deadline:
                 peer.wait(deadline - time.monotonic())
         os._exit(0)
-
-
-def find_program(name: str, path: str) -> str | None:
-    candidates = [name] if "/" in name else [os.path.join(directory, name) for directory in path.split(":")]
-    return next((file for file in candidates if os.access(file, os.X_OK) and os.path.isfile(file)), None)
 
 
 def _detach(keep: list[int]) -> None:

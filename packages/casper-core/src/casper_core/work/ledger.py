@@ -48,18 +48,10 @@ class Kind:
 
     def admit(self, caller: Caller, holder: Channel, command: str) -> Entry | None:
         """Tell a new holder to stay. None if its work ended first; whatever it said of that is in its inbox."""
-        import fcntl
+        from casper_core.locking import Locked
 
         directory = caller.directory(self.plural)
-        lock = os.open(directory, os.O_RDONLY)
-        try:
-            deadline = time.monotonic() + _ANSWER_SECONDS
-            while time.monotonic() < deadline:  # past it, the cap may be exceeded, but nothing hangs
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    time.sleep(0.005)
+        with Locked(directory):
             self.check_room(caller)
             for ended in [entry for entry in self.entries(caller) if not is_held(entry.path)][: -self.most]:
                 ended.forget()
@@ -70,8 +62,6 @@ class Kind:
                 return entry
             storage.remove(entry.path)
             return None
-        finally:
-            os.close(lock)
 
 
 JOBS = Kind("job", most=32, id_bytes=4, how_to_end="end one with `job` and `kill`")
@@ -142,7 +132,9 @@ def end_strays(directory: str) -> None:
 
 
 def end_all(caller: Caller) -> None:
+    from casper_core.work.holder import CALLER_GONE
+
     entries = JOBS.entries(caller) + TERMINALS.entries(caller)
-    end([entry.path for entry in entries], "its caller has gone")
+    end([entry.path for entry in entries], CALLER_GONE)
     for entry in entries:
         entry.forget()

@@ -46,7 +46,11 @@ class Place:
         changes = {name: env.get(name) for name in names if env is not None and env.get(name) != self.env.get(name)}
         if "OLDPWD" in changes and directory == self.directory and not changes["OLDPWD"]:
             del changes["OLDPWD"]  # the shell drops one that names no directory
-        if changes or directory != self.directory:
+        if not changes and directory == self.directory:
+            return
+        from casper_core.locking import Locked
+
+        with Locked(self._caller.directory()):
             kept = self._caller.recall(self._slot)
             kept["env"] = kept.get("env", {}) | changes
             if directory != self.directory:

@@ -6,7 +6,7 @@ import os
 
 from casper_core import places
 from casper_core.errors import Failure
-from casper_core.work.holder import find_program
+from casper_core.programs import find_program
 
 COMMAND_FD = 3
 
@@ -28,7 +28,7 @@ _CALL_REPORT = "{ __casper_report $? && :; } 2>/dev/null"
 
 def argv(report_fd: int | None = None) -> list[str]:
     """A shell that runs the text on descriptor 3, and reports on the holder's `report_fd`."""
-    bash = find_program("bash", os.environ.get("PATH", os.defpath))
+    bash = find_program("bash")
     name = "bash" if bash else "sh"
     script = _READ[name] + _EVAL[name]
     if report_fd is not None:
