@@ -205,3 +205,58 @@ def test_the_example_plugin(casper):
     assert magi.call("todo", {"save": "list.txt"}, choose=lambda question: "no")["said"] == "not saved"
     magi.call("todo", {"save": "list.txt"}, choose=lambda question: "yes")
     assert (casper.cwd / "list.txt").read_text() == "a.py:1:x = 1  # TODO name it\n"
+
+
+@pytest.mark.parametrize(
+    "habit",
+    [
+        "setmetatable(_G, { __index = function(_, name) error('undefined global ' .. name, 2) end })",
+        "table, casper, string = { 1 }, {}, nil",
+        "hoard = ('x'):rep(60 << 20); more = ('y'):rep(30 << 20) collectgarbage()",
+    ],
+)
+def test_one_files_globals_do_not_harm_another(casper, habit):
+    casper.plugin(
+        f"function helper() return 'a' end shared = 1 casper.tool('a', {{ run = helper }}) {habit}", "plugin/a.lua"
+    )
+    casper.plugin(
+        "local big = ('z'):rep(50 << 20) function helper() return shared end casper.tool('b', { run = helper })"
+    )
+    assert (casper.said("a"), casper.said("b"), casper.said("ls")) == ("a", "1", "(empty directory)")
+
+
+def test_a_file_may_run_a_program_while_it_loads(casper):
+    casper.plugin("local out = casper.exec('echo', { 'hi' }).out casper.tool('t', { run = function() return out end })")
+    assert casper.said("t") == "hi\n"
+
+
+def test_a_description_that_never_ends_costs_only_its_file(casper):
+    file = casper.plugin(
+        "casper.tool('t', { description = function() (('a'):rep(40)):find(('a*'):rep(40) .. 'b') end })"
+    )
+    done = casper.raw("tools")
+    assert b'"name":"cat"' in done.stdout and b'"name":"t"' not in done.stdout and bytes(file) in done.stderr
+
+
+@pytest.mark.parametrize(
+    "schema",
+    ["{ properties = false }", "{ properties = { a = 'string' } }", "{ required = { a = true } }", "{ default = print }",
+     "{ properties = { o = { type = 'object', properties = 'x' } } }", "_G"],
+)  # fmt: skip
+def test_a_misshapen_schema_leaves_the_earlier_tool_standing(casper, schema):
+    file = casper.plugin(f"casper.tool('pwd', {{ parameters = {schema} }})")
+    assert casper.said("pwd") == str(casper.cwd)
+    assert any(row["kind"] == "warning" and row["path"] == str(file) for row in casper.verb("doctor")["result"])
+
+
+def test_a_failure_always_has_its_reason(casper):
+    assert "nope does not exist" in evaluate(casper, "return casper.fs.read('nope')") and casper.call("t")["failed"]
+    assert evaluate(casper, "return { failed = true, error = 'boom' }") == "boom"
+    assert "are a list" in evaluate(casper, "return casper.ask('Go?', { y = 'Yes' })")
+
+
+def test_one_table_may_declare_several_tools(casper):
+    casper.plugin(
+        "local t = {} for _, n in ipairs{ 'a', 'b' } do t.run = function() return n end casper.tool(n, t) end"
+    )
+    assert (casper.said("a"), casper.said("b")) == ("a", "b")

@@ -109,3 +109,12 @@ def test_a_planted_state_directory_is_not_used(casper):
     assert "is a link" in configure(casper, "casper.paint = false")["error"]
     assert "could not be kept" in casper.said("shell", command="cd /")
     assert not list(casper.home.iterdir())
+
+
+def test_configure_outranks_what_an_earlier_call_left_for_its_surface(casper):
+    configure(casper, "casper.tools.ls.hidden = true")
+    casper.call("dino")
+    assert configure(casper, "casper.tools.dino.of = true")["result"][0]["refused"]
+    configure(casper, "casper.tools.dino.off = true")
+    with Magi(casper).open("dino", rows=8) as surface:
+        assert "no such tool" in surface.answered

@@ -11,6 +11,7 @@ casper.tool("events", {
   parameters = { properties = { n = { type = "integer" } } },
   run = function(args) return args.answered or casper.surface({ rows = 2, about = "events" }) end,
   surface = function(args, size)
+    local cursor = { row = 1.0, col = 99 }
     return function(event)
       if event.key == "q" then return { answered = casper.json.encode({ args, size, casper.cwd }) } end
       if event.key == "!" then error("boom") end
@@ -18,7 +19,7 @@ casper.tool("events", {
         local told, why = casper.knows("memories", { limit = 1 })
         return { lines = { { { text = told and told[1] or why } } } }
       end
-      if event.key == "w" then return { lines = { "日本語日本語", "b", "c" }, cursor = { row = 1.0, col = 99 } } end
+      if event.key == "w" then return { answered = false, lines = { "日本語日本語", "b", "c" }, cursor = cursor } end
       if event.kind ~= "tick" then return { lines = { { { text = casper.json.encode(event) } } } } end
     end
   end,
@@ -71,6 +72,11 @@ def test_frames_are_queued_while_a_wonder_waits(casper):
     assert replies[2]["lines"] == [[{"text": "remembered"}]] and replies[3]["event"] == "done"
 
 
+def test_an_answer_may_come_before_its_question(casper):
+    told = {"event": "answer", "wondered": 1, "answer": "told", "said": ["early"]}
+    assert exchange(casper, OPEN, told, key("?"))[0][2]["lines"] == [[{"text": "early"}]]
+
+
 def test_a_refused_wonder_gives_the_reason(casper):
     casper.plugin(EVENTS)
     with Magi(casper).open("events", rows=1) as surface:
@@ -91,7 +97,7 @@ def test_a_draw_fits_the_size(casper):
 
 def test_an_error_or_an_unknown_surface_ends_with_done(casper):
     replies, errors = exchange(casper, OPEN, key("!"), key("a"))
-    assert [reply["event"] for reply in replies] == ["draw", "done"] and "test.lua:8: boom" in errors
+    assert [reply["event"] for reply in replies] == ["draw", "done"] and "test.lua:9: boom" in errors
     for tool in ("zzz", "cat"):
         replies, errors = exchange(casper, OPEN, tool=tool)
         assert [reply["event"] for reply in replies] == ["done"] and tool in errors

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 WONDER_SECONDS = 10
 _MAX_QUEUED = 100_000
+_MAX_EARLY = 100  # a script may pipe in its answers before they are asked for
 
 
 class Harness:
@@ -27,36 +28,36 @@ class Harness:
         self._door = door
         self._queue: deque[Frame] = deque()
         self._line = bytearray()
-        self._answer: Frame | None = None
+        self._answers: dict[int, Frame] = {}
         self._wondered = 0
-        self._closing = False
+        self._closing = self._closed = False  # a `close` has arrived; it has been handed over
 
     def next(self) -> Frame:
         """The next frame that is not an answer. The end of stdin is a `close`."""
         while not self._queue:
             self._read()
+        self._closed = self._queue[0]["event"] == "close"
         return self._queue.popleft()
 
     def send(self, frame: Frame) -> None:
         self._door.print(jsontext.dumps(frame) + "\n")
 
     def wonder(self, verb: str, args: object) -> object:
-        if self._closing and not self._queue:
+        if self._closed:  # nothing answers a `close`, not even with a question
             raise Failure("the surface is closing")
         self._wondered += 1
-        self._answer = None
         self.send({"event": "ask", "wondered": self._wondered, "wonder": plain_data(verb), "args": plain_data(args)})
         deadline = time.monotonic() + WONDER_SECONDS
-        while self._answer is None:
+        while not (answer := self._answers.pop(self._wondered, None)):
             if self._closing:
                 raise Failure("the surface closed before the harness answered")
             left = deadline - time.monotonic()
             if left <= 0 or len(self._queue) > _MAX_QUEUED or not select.select([0], [], [], left)[0]:
                 raise Failure(f"the harness did not answer within {WONDER_SECONDS} s")
             self._read()
-        if self._answer.get("answer") != "told":
-            raise Failure(str(self._answer.get("because") or "the harness refused"))
-        return self._answer.get("said")
+        if answer.get("answer") != "told":
+            raise Failure(str(answer.get("because") or "the harness refused"))
+        return answer.get("said")
 
     def _read(self) -> None:
         try:
@@ -76,5 +77,5 @@ class Harness:
         if frame["event"] != "answer":
             self._closing |= frame["event"] == "close"
             self._queue.append(frame)
-        elif frame.get("wondered") == self._wondered:
-            self._answer = frame
+        elif frame.get("wondered") in range(self._wondered, self._wondered + _MAX_EARLY):
+            self._answers[frame["wondered"]] = frame

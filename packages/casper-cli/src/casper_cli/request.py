@@ -75,6 +75,6 @@ def _from_object(named: str | None, given: object) -> Request:
 
 def _is_envelope(given: dict[str, object]) -> bool:
     """Bare arguments may have one called `args`, but that one is a list or text."""
-    if "args" in given:
-        return given["args"] in (None, []) or isinstance(given["args"], dict)
-    return given.keys() <= {"cwd", "answered"}
+    if isinstance(given.get("args"), dict):
+        return True
+    return not given.get("args") and given.keys() <= {"args", "cwd", "answered"}

@@ -93,6 +93,6 @@ class _Drawn:
             raise Failure(f"the surface returned what cannot be drawn: {error}") from None
         if not isinstance(picture, dict):
             return None
-        if "answered" in picture:
+        if picture.get("answered", False) is not False:
             return {"answered": shown.text_of(picture["answered"])}
         return {"lines": shown.lines(picture["lines"]), "cursor": picture.get("cursor")} if "lines" in picture else None

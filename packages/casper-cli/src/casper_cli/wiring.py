@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from casper_core import places
 from casper_core.caller import Caller
 from casper_core.distribution import Distribution, Optional
 from casper_core.lua.primitives import resolve
@@ -54,7 +55,7 @@ DISTRIBUTION = Distribution(
 
 
 def open_runner(
-    give_up: Callable[[str], object],
+    give_up: Callable[[str], object] | None = None,
     cwd: str | None = None,
     caller: Caller | None = None,
     fallback: Settings | None = None,
@@ -64,11 +65,4 @@ def open_runner(
 
     caller = caller or Caller.current()
     settings = Settings.read(caller, DISTRIBUTION.settings, fallback)
-    return Runner(DISTRIBUTION, settings, caller, absolute(cwd or "."), give_up)
-
-
-def absolute(directory: str) -> str:
-    try:
-        return os.path.abspath(os.path.expanduser(directory))
-    except OSError:  # this process's own directory was deleted
-        return os.path.join(os.environ.get("PWD", "/nonexistent"), directory)
+    return Runner(DISTRIBUTION, settings, caller, places.absolute(cwd or "."), give_up)

@@ -179,6 +179,8 @@ def _decoded(value: object) -> object:
 
 def _as_array(value: object) -> object:
     decoded = _decoded(value)
+    if isinstance(decoded, str) and decoded.lstrip().startswith(('["', "[{")):  # JSON text that was cut short
+        return _UNFIT
     return decoded if isinstance(decoded, list) else [value] if decoded != {} else []
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from casper_core import storage
 from casper_core.call import Call
 from casper_core.errors import Failure, Refusal
 from casper_core.lua.alarm import Stuck
@@ -47,6 +48,9 @@ def configure(source: str, known: Sequence[Setting], caller: Caller) -> dict[str
     refused += [{"name": name, "why": "settings are fields of `casper` or of `magi.casper`"} for name in strays]
     try:
         caller.keep("settings", accepted)
+        for name in caller.entries("."):
+            if name.startswith("surface-"):  # what earlier calls left for their surfaces would outrank these
+                storage.remove(f"{caller.path}/{name}")
     except (OSError, Failure) as error:
         raise Refusal(f"cannot keep the settings: {error}") from None
     return {"set": list(accepted), "refused": refused}

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-import shutil
 from typing import TYPE_CHECKING, Any
 
-from casper_core.errors import Failure
+from casper_core.programs import find_program
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -20,25 +19,26 @@ _PROGRAMS = {
     "rg": "speeds up `grep`; without it, a built-in search runs",
     "pi": "runs sub-agents",
 }
+_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 
 
 def examine(runner: Runner, distribution: Distribution) -> Iterator[dict[str, Any]]:
+    cards = {card["name"]: card for card in runner.cards()}
     registry = runner.registry
     for file in registry.files:
         yield {"kind": "file", "path": file.path, "state": file.state} | _trouble(file.why)
     for file, why in registry.rejections():
         yield {"kind": "warning", "path": file.path} | _trouble(why)
-    runner.begin()
-    listed = {tool.name for tool in runner.listed()}
     for tool in registry.tools():
-        state = "listed" if tool.name in listed else "off" if runner.settings.is_off(tool.name) else "hidden"
+        state = "listed" if tool.name in cards else "off" if runner.settings.is_off(tool.name) else "hidden"
         yield {"kind": "tool", "name": tool.name, "path": tool.file.path, "state": state}
-        for why in _doubts(tool):
+        left_out = [f"it is left out: {runner.left_out[tool.name]}"] if tool.name in runner.left_out else []
+        for why in (*left_out, *_doubts(tool), *_doubts_of_schema(cards.get(tool.name, {}).get("parameters", {}))):
             yield {"kind": "warning", "name": tool.name, "path": tool.file.path, "why": why}
     for package, directory in distribution.packages.items():
         yield {"kind": "package", "name": package.replace("_", "-")} | _found(directory)
     for program, about in _PROGRAMS.items():
-        yield {"kind": "program", "name": program} | _found(shutil.which(program)) | {"why": about}
+        yield {"kind": "program", "name": program} | _found(find_program(program)) | {"why": about}
 
 
 def _found(path: str | None) -> dict[str, Any]:
@@ -57,11 +57,16 @@ def _doubts(tool: Tool) -> Iterator[str]:
         yield "`needs` takes read, write, run or reach, so it is listed as run"
     if not (tool.run or tool.surface or tool.screen):
         yield "it declares no `run`"
-    try:
-        properties = tool.card()["parameters"].get("properties", {})
-    except Failure as error:
-        yield f"it is left out: {error}"
-        return
-    for name, declared in properties.items():
-        if not isinstance(declared, dict) or not declared.keys() & {"type", "anyOf", "oneOf", "allOf", "$ref"}:
-            yield f"the argument `{name}` has no type, which some model providers reject"
+
+
+def _doubts_of_schema(schema: dict[str, Any]) -> Iterator[str]:
+    for name, declared in schema.get("properties", {}).items():
+        kind = declared.get("type")
+        flaws = {
+            "has no type": not declared.keys() & {"type", "anyOf", "oneOf", "allOf", "$ref"},
+            f"has the type `{kind}`": isinstance(kind, str) and kind not in _TYPES,
+            "is an array without `items`": kind == "array" and "items" not in declared,
+            "has a `required` flag in place of a name in the list": isinstance(declared.get("required"), bool),
+        }
+        for flaw in filter(flaws.get, flaws):
+            yield f"the argument `{name}` {flaw}, which some model providers reject"

@@ -52,9 +52,16 @@ def make_private(path: str) -> str:
     return path
 
 
+def absolute(path: str) -> str:
+    try:
+        return os.path.abspath(os.path.expanduser(path))
+    except OSError:  # this process's own directory was deleted
+        return os.path.join(os.environ.get("PWD", "/nonexistent"), path)
+
+
 def home() -> str:
     return os.environ.get("HOME") or os.path.expanduser("~").removeprefix("~") or "/nonexistent"
 
 
 def _under(variable: str, default: str) -> str:
-    return f"{os.environ.get(variable) or f'{home()}/{default}'}/casper"
+    return os.path.normpath(f"{os.environ.get(variable) or f'{home()}/{default}'}/casper")

@@ -29,7 +29,8 @@ class Tool:
         self.hidden = bool(spec.get(b"hidden"))
         self.run, self.surface, self.screen = (spec.get(key) for key in (b"run", b"surface", b"screen"))
         self.needs_a_person = bool(self.surface or self.screen) and not spec.get(b"headless")
-        self.declared_needs = sandbox.values.from_lua(spec.get(b"needs")) or None
+        needs = spec.get(b"needs") or None
+        self.declared_needs = needs.decode(errors="replace") if isinstance(needs, bytes) else needs
         # A word that the harness does not know would lose the whole listing, and no word would skip its prompt.
         self.needs = self.declared_needs if self.declared_needs in (None, *NEEDS) else "run"
         self._spec = spec
@@ -42,9 +43,9 @@ class Tool:
             raise Failure(f"{self.file.path}: the schema of `{self.name}` is not JSON: {error}") from None
 
     def card(self) -> dict[str, Any]:
-        description = self._spec.get(b"description")
+        sandbox, description = self._sandbox, self._spec.get(b"description")
         if lua54.lua_type(description) == "function":
-            description = self._sandbox.run(description, limits=LOADING)
+            description = sandbox.alarm.aside(lambda: sandbox.run(self._spec[b"description"], limits=LOADING))
         text = description.decode(errors="replace") if isinstance(description, bytes) else ""
         card = {"name": clean(self.name), "description": text, "parameters": self.schema()}
         return card | {"needs": self.needs} if self.needs else card
@@ -53,15 +54,24 @@ class Tool:
 class Registry:
     def __init__(self, files: list[File], primitives: Mapping[str, str], call: Call) -> None:
         self.files = files
+        self._primitives = primitives
         self._current = self._printed = 0
+        self._start(call)
+
+    def drop(self, file: File, why: str) -> None:
+        """Do without a file whose Lua is stuck. Every `Tool` that was found before now is void."""
+        file.set_aside("broken", why)
+        self._start(self.sandbox.call)
+
+    def _start(self, call: Call) -> None:
         # A file that fails may have changed anything, so the others start again in a new sandbox without it.
         while True:
-            self.sandbox = Sandbox(primitives, call)
+            self.sandbox = Sandbox(self._primitives, call)
             try:
                 self.sandbox.alarm.aside(self._load)
                 return
             except (Failure, Stuck) as error:
-                files[self._current].set_aside("broken", str(error))
+                self.files[self._current].set_aside("broken", str(error))
 
     def _load(self) -> None:
         sandbox = self.sandbox
@@ -99,5 +109,4 @@ class Registry:
         return [file.why for file in self.files if file.why] + [why for _, why in self.rejections()]
 
     def _tool(self, name: str, entry: Any) -> Tool:
-        spec = {key: value for key, value in entry[b"spec"].items() if isinstance(key, bytes)}
-        return Tool(name, self.files[entry[b"file"]], spec, self.sandbox)
+        return Tool(name, self.files[entry[b"file"]], dict(entry[b"spec"].items()), self.sandbox)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _PASSED_THROUGH = ("brief", "back", "keep", "image")
 _MAX_PASSED_BYTES = 128 << 10
 _NEVER_CUT_BYTES = 2 << 20
+_NO_REASON = "the tool failed, and gave no reason"
 
 
 def from_tool(returned: Any, values: Values, paint: bool, tick: int | None) -> Result:
@@ -33,7 +34,7 @@ def from_tool(returned: Any, values: Values, paint: bool, tick: int | None) -> R
         raise Failure("a tool returns text, or a table with `said`; use casper.json.encode for other tables")
     result: Result = {"said": _said(values.from_lua(fields.get(b"said")))}
     if fields.get(b"failed") not in (None, False):
-        result["failed"] = True
+        result = {"said": result["said"] or _said(values.from_lua(fields.get(b"error"))) or _NO_REASON, "failed": True}
     given = returned if isinstance(fields.get(b"shown"), bytes) else fields.get(b"shown")
     if lua54.lua_type(given) == "table" and (shown := _shown(given, values, paint, tick)):
         result["shown"] = shown
@@ -70,7 +71,10 @@ def _said(value: object) -> str:
 
 
 def _shown(given: Any, values: Values, paint: bool, tick: int | None) -> Result | None:
-    painted = _entries(given).get(b"shown", b"painted") == b"painted"
+    kind = _entries(given).get(b"shown", b"painted")
+    if lua54.lua_type(kind) == "table":  # `shown = casper.ask(…)`, which is a whole result
+        given, kind = kind, _entries(kind).get(b"shown", b"painted")
+    painted = kind == b"painted"
     if painted and not paint:
         return None
     from casper_core.shown import normalise

@@ -8,6 +8,7 @@ from casper_core import layers, places, storage
 from casper_core.call import Call
 from casper_core.caller import slot
 from casper_core.errors import Failure, Refusal
+from casper_core.lua.alarm import Stuck
 from casper_core.registry import Registry
 
 TYPE_CHECKING = False
@@ -44,6 +45,7 @@ class Runner:
         self.caller = caller
         self.cwd = cwd
         self.give_up = give_up
+        self.left_out: dict[str, str] = {}  # of the last listing, and why
         files = layers.read(distribution.tools, distribution.declarations, settings.load)
         self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller))
         for complaint in self.registry.complaints():
@@ -59,7 +61,12 @@ class Runner:
             try:
                 cards.append(tool.card())
             except Failure as error:
+                self.left_out[tool.name] = str(error)
                 _warn(f"`{tool.name}` is left out: {error}")
+            except Stuck as error:
+                self.registry.drop(tool.file, f"the description of `{tool.name}` {error}")
+                _warn(tool.file.why)
+                return self.cards()
         return cards
 
     def find(self, name: str) -> Tool:

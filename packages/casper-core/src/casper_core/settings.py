@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from casper_core import jsontext
+from casper_core import jsontext, places
 from casper_core.errors import Refusal
 
 TYPE_CHECKING = False
@@ -52,16 +52,17 @@ def _flag(value: object) -> bool:
 def _path(value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise ValueError("takes the path of a Lua file")
-    return value and os.path.abspath(os.path.expanduser(value))
+    return value and places.absolute(value)
 
 
 def _tools(value: object) -> dict[str, dict[str, bool]]:
     tools = {}
     for name, entry in table(value).items():
         flags = {} if entry == [] else entry
-        if not isinstance(flags, dict) or any(type(flags.get(key, False)) is not bool for key in ("off", "hidden")):
+        known = {key: flags[key] for key in ("off", "hidden") if key in flags} if isinstance(flags, dict) else {}
+        if (flags != {} and not known) or not all(isinstance(flag, bool) for flag in known.values()):
             raise ValueError(f"takes {{off = true}} or {{hidden = true}} for each tool, which `{name}` does not have")
-        tools[str(name)] = {key: flags[key] for key in ("off", "hidden") if key in flags}
+        tools[str(name)] = known
     return tools
 
 

@@ -105,6 +105,8 @@ def _label(value: object) -> str:
 
 def _ask(shown: dict[str, Any]) -> dict[str, Any]:
     options = []
+    if shown.get("options") and not _listed(shown["options"]):
+        raise Failure("the options of a question are a list, such as { { id = 'y', label = 'Yes' } }")
     for given in _listed(shown.get("options")):
         fields = given if isinstance(given, dict) else {"id": given}
         if not (name := _label(fields.get("id"))):

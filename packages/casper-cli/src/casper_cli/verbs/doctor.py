@@ -14,4 +14,4 @@ if TYPE_CHECKING:
 
 
 def main(door: Door) -> list[dict[str, Any]]:
-    return list(examine(open_runner(lambda why: door.refuse(f"a tool's description {why}")), DISTRIBUTION))
+    return list(examine(open_runner(), DISTRIBUTION))

@@ -6,10 +6,10 @@ import os
 
 from casper_core.caller import Caller
 from casper_core.errors import Refusal
+from casper_core.places import absolute
 
 from casper_cli.mcp.server import Server
 from casper_cli.mcp.tools import Tools
-from casper_cli.wiring import absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -12,4 +12,4 @@ if TYPE_CHECKING:
 
 
 def main(door: Door) -> list[dict[str, Any]]:
-    return open_runner(lambda why: door.refuse(f"a tool's description {why}")).cards()
+    return open_runner().cards()

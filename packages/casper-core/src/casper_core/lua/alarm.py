@@ -26,22 +26,39 @@ class Stuck(Exception):
     """The thread that ran the Lua was abandoned, and its sandbox with it."""
 
 
-class Alarm:
-    """Times one stretch of Lua at a time. Processor time is the measure, so a busy machine trips nothing."""
+class Stretch:
+    """One run of Lua, on this thread. Processor time is its measure, so a busy machine trips nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, cpu_seconds: float, wall_seconds: Callable[[], float]) -> None:
+        self.thread = _thread.get_ident()
         self.in_primitive = False
-        self._limits: tuple[float, Callable[[], float]] | None = None
-        self._started = self._used = 0.0
+        self._cpu_seconds = cpu_seconds
+        self._wall_seconds = wall_seconds
+        self._clock = time.pthread_getcpuclockid(self.thread)
+        self._started = time.monotonic()
+        self._sampled: float | None = None
+        self._used = 0.0
+
+    def overdue(self) -> str:
+        """Take a sample, and say which limit has been passed, if any."""
+        try:
+            now = time.clock_gettime(self._clock)
+        except OSError:  # the thread has just finished
+            return ""
+        if self._sampled is not None and not self.in_primitive:
+            self._used += now - self._sampled
+        self._sampled = now
+        if self._used > self._cpu_seconds + _GRACE_SECONDS:
+            return f"did not end within {self._cpu_seconds:g} s of processor time"
+        if time.monotonic() - self._started > self._wall_seconds():
+            return f"did not end within {self._wall_seconds():g} s"
+        return ""
+
+
+class Alarm:
+    def __init__(self) -> None:
+        self.stretch: Stretch | None = None
         self._watching_in = 0
-        self._clock = time.CLOCK_THREAD_CPUTIME_ID
-
-    def set(self, cpu_seconds: float, wall_seconds: Callable[[], float]) -> None:
-        self._started, self._used = time.monotonic(), 0.0
-        self._limits = cpu_seconds, wall_seconds
-
-    def clear(self) -> None:
-        self._limits = None
 
     def aside(self, action: Callable[[], T]) -> T:
         """Run `action` on a thread that can be left behind, so that this one can carry on without it."""
@@ -51,15 +68,13 @@ class Alarm:
         errors: list[BaseException] = []
 
         def work() -> None:
-            self._time_this_thread()
             try:
                 results.append(action())
             except BaseException as error:
                 errors.append(error)
             done.release()
 
-        _thread.start_new_thread(work, ())
-        if why := self._watch(lambda: done.acquire(timeout=_SAMPLE_SECONDS)):
+        if why := self._watch(_thread.start_new_thread(work, ()), lambda: done.acquire(timeout=_SAMPLE_SECONDS)):
             raise Stuck(why)
         if errors:
             raise errors[0]
@@ -69,30 +84,11 @@ class Alarm:
         """Watch this thread from another, which calls `give_up` to answer in its place and end the process."""
         if self._watching_in != os.getpid():  # threads do not survive a fork
             self._watching_in = os.getpid()
-            self._time_this_thread()
-            _thread.start_new_thread(lambda: give_up(self._watch(lambda: time.sleep(_SAMPLE_SECONDS))), ())
+            thread = _thread.get_ident()
+            _thread.start_new_thread(lambda: give_up(self._watch(thread, lambda: time.sleep(_SAMPLE_SECONDS))), ())
 
-    def _watch(self, finished: Callable[[], object]) -> str:
-        before = None
+    def _watch(self, thread: int, finished: Callable[[], object]) -> str:
         while not finished():
-            now = self._cpu_seconds()
-            if not (limits := self._limits):
-                before = None
-                continue
-            if not self.in_primitive and before is not None:
-                self._used += now - before
-            before = now
-            if self._used > limits[0] + _GRACE_SECONDS:
-                return f"did not end within {limits[0]:g} s of processor time"
-            if time.monotonic() - self._started > limits[1]():
-                return f"did not end within {limits[1]():g} s"
+            if (stretch := self.stretch) and stretch.thread == thread and (why := stretch.overdue()):
+                return why
         return ""
-
-    def _time_this_thread(self) -> None:
-        self._clock = time.pthread_getcpuclockid(_thread.get_ident())
-
-    def _cpu_seconds(self) -> float:
-        try:
-            return time.clock_gettime(self._clock)
-        except OSError:  # it has just finished
-            return 0.0

@@ -1,7 +1,7 @@
 -- Turns a bare Lua state into the sandbox that declarations run in. What it returns is for Python alone.
 local primitive, names, write_stderr = ...
 
--- Declarations share these globals and may replace them.
+-- Declarations share the standard libraries, and may change them.
 local error, ipairs, load, next, pcall, rawset, select = error, ipairs, load, next, pcall, rawset, select
 local setmetatable, tostring, type, xpcall = setmetatable, tostring, type, xpcall
 local concat, find, format, lower, match = table.concat, string.find, string.format, string.lower, string.match
@@ -11,7 +11,6 @@ io, package, require, dofile, loadfile, debug, python, string.dump = nil
 os = { clock = os.clock, date = os.date, difftime = os.difftime, getenv = os.getenv, time = os.time }
 
 local globals = _G
-function globals.load(chunk, name, _, ...) return load(chunk, name, "t", ...) end
 
 function print(...)
   local words = { ... }
@@ -21,8 +20,8 @@ end
 
 -- Time ---------------------------------------------------------------------------------------------------------------
 
-local HOOK_EVERY = 20000
-local allowed, deadline, overdue = 0, math.huge, nil
+local HOOK_EVERY, NEVER = 20000, math.huge
+local allowed, deadline, overdue = 0, NEVER, nil
 
 -- `file:line: ` of the innermost declaration on the stack.
 local function where()
@@ -136,11 +135,38 @@ end
 -- Declarations -------------------------------------------------------------------------------------------------------
 
 local declared, rejected, count, loading = {}, {}, 0, nil
+local FIELDS = { "description", "parameters", "needs", "run", "surface", "screen", "hidden", "headless" }
 local COMBINATORS = { "oneOf", "anyOf", "allOf", "enum", "not" }
 
+local function not_json(value, depth)
+  local kind = type(value)
+  if kind == "function" or kind == "thread" or (kind == "number" and value - value ~= 0) then
+    return "its `parameters` hold a " .. kind .. " that cannot be JSON"
+  end
+  if kind ~= "table" then return end
+  if depth > 32 then return "its `parameters` hold themselves, or are nested too deep" end
+  for _, item in next, value do
+    local why = not_json(item, depth + 1)
+    if why then return why end
+  end
+end
+
+local function misshapen(schema)
+  local properties, required = schema.properties, schema.required
+  if type(required) == "table" and next(required) and type(required[1]) ~= "string" then
+    return "`required` must be a list of names"
+  end
+  if properties ~= nil and type(properties) ~= "table" then return "`properties` must be a table of names" end
+  for name, property in next, properties or {} do
+    local why = (type(name) ~= "string" or type(property) ~= "table") and "`properties` takes name = { type = … }"
+      or misshapen(property)
+    if why then return why end
+  end
+  return type(schema.items) == "table" and misshapen(schema.items)
+end
+
 -- One schema that a model provider rejects would lose the whole request.
-local function flaw(spec)
-  local schema = spec.parameters
+local function flaw(schema)
   if schema == nil then return end
   if type(schema) ~= "table" or schema[1] ~= nil or (schema.type or "object") ~= "object" then
     return "its `parameters` must be a schema of type object"
@@ -148,20 +174,21 @@ local function flaw(spec)
   for _, word in ipairs(COMBINATORS) do
     if schema[word] ~= nil then return "model providers reject a top-level `" .. word .. "` in `parameters`" end
   end
-  local properties = schema.properties or {}
-  if type(properties) ~= "table" or properties[1] ~= nil then return "its `properties` must be a table of names" end
+  return not_json(schema, 0) or misshapen(schema)
 end
 
 function casper.tool(name, spec)
   if type(name) ~= "string" or name == "" then error("casper.tool takes a name first", 2) end
   if type(spec) ~= "table" then error("casper.tool takes a table after the name", 2) end
   if not loading then error("casper.tool works only while its file loads", 2) end
-  local why = flaw(spec)
+  local why = flaw(spec.parameters)
   if why then
     rejected[#rejected + 1] = { file = loading, why = format("%s`%s` is left out: %s", where(), name, why) }
   else
     count = count + 1
-    declared[name] = { spec = spec, file = loading, order = count }
+    local copy = {} -- a loop may fill one table again for each of several tools
+    for _, field in ipairs(FIELDS) do copy[field] = spec[field] end
+    declared[name] = { spec = copy, file = loading, order = count }
   end
 end
 
@@ -177,9 +204,10 @@ local function explain(raised)
   return find(raised, "^[^\n]-:%d+: ") and raised or where() .. raised
 end
 
-local function finished(ok, value)
-  deadline = math.huge
+local function finished(ok, value, why)
+  deadline = NEVER
   if overdue then return false, overdue end
+  if not value and type(why) == "string" then return false, why end
   return ok, value
 end
 
@@ -191,9 +219,23 @@ function prelude.run(seconds, body, ...)
   return finished(xpcall(body, explain, ...))
 end
 
+-- Each file has its own globals, so one that assigns `table` harms no other. Its new names are lent once it has loaded.
+local lent = {}
+local borrowing = { __index = lent }
+
 function prelude.compile(source, path)
-  local chunk, why = load(source, "@" .. path, "t")
-  return chunk or false, why
+  local own = setmetatable({}, borrowing)
+  for name, value in next, globals do own[name] = value end
+  own._G = own
+  function own.load(text, name, _, env) return load(text, name, "t", env or own) end
+  local chunk, why = load(source, "@" .. path, "t", own)
+  return chunk ~= nil and function(...)
+    local result = chunk(...)
+    for name, value in next, own do
+      if globals[name] == nil then lent[name] = value end
+    end
+    return result
+  end, why
 end
 
 function prelude.set_loading(path) loading = path end

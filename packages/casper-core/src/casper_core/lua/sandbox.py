@@ -6,7 +6,7 @@ import os
 
 from casper_core import storage
 from casper_core.errors import Failure
-from casper_core.lua.alarm import Alarm
+from casper_core.lua.alarm import Alarm, Stretch
 from casper_core.lua.binding import lua54
 from casper_core.lua.primitives import Misuse, invoke, resolve
 from casper_core.lua.values import Values, to_bytes
@@ -40,6 +40,7 @@ class Sandbox:
         self.muted = False
         self._primitives = primitives
         self._paths: list[str] = []
+        self._loaded_bytes = 0
         self._runtime = lua54.LuaRuntime(
             encoding=None,
             register_eval=False,
@@ -76,15 +77,19 @@ class Sandbox:
         """What a Lua function returns for Python's `args`, still as a Lua value. A raise is a Failure."""
         arguments = [self.values.to_lua(argument) for argument in args]
         # Only a tool may stretch its time by waiting: a file that waits while it loads would hold up every call.
-        self.alarm.set(limits.cpu_seconds, lambda: limits.wall_seconds + (limits is RUNNING) * self.call.longest_wait)
-        self._runtime.set_max_memory(limits.memory)
+        self.alarm.stretch = Stretch(
+            limits.cpu_seconds, lambda: limits.wall_seconds + (limits is RUNNING) * self.call.longest_wait
+        )
+        if limits is LOADING:  # what one file keeps is not charged to the next, or to a call
+            self._loaded_bytes = self._runtime.get_memory_used()
+        self._runtime.set_max_memory(self._loaded_bytes + limits.memory)
         try:
             ok, value = self.prelude[b"run"](limits.cpu_seconds, function, *arguments)
         except lua54.LuaError as error:
             ok, value = False, to_bytes(str(error) or "not enough memory")
         finally:
             self._runtime.set_max_memory(0)
-            self.alarm.clear()
+            self.alarm.stretch = None
         if ok:
             return value
         why = self.with_full_path(value)
@@ -112,7 +117,8 @@ class Sandbox:
 
     def _cross(self, name: str, find: Callable[[], Any], args: tuple[object, ...]) -> tuple[object, ...]:
         """`true, results…`, or `false, why` for the prelude to raise. An exception must not travel through Lua."""
-        self.alarm.in_primitive = True
+        if stretch := self.alarm.stretch:
+            stretch.in_primitive = True
         limit = self._runtime.get_max_memory()
         self._runtime.set_max_memory(0)  # Lua cannot unwind through Python's frames
         try:
@@ -131,4 +137,5 @@ class Sandbox:
             return False, to_bytes(f"{name}: {type(error).__name__}: {error}")
         finally:
             self._runtime.set_max_memory(limit)
-            self.alarm.in_primitive = False
+            if stretch:
+                stretch.in_primitive = False
