@@ -382,7 +382,7 @@ do
   local WANTS_A_TERMINAL = { "/dev/tty", "not a terminal", "not a tty", "not to a terminal", "terminal is required" }
 
   local function ending(done)
-    return done.signal and "ended by " .. done.signal or "exit " .. (done.code or "unknown")
+    return done.signal and "ended by " .. done.signal or done.code and "exit " .. done.code or "no single exit status"
   end
 
   -- The output, then each remark on a line of its own. A remark is `{role, text}`.
@@ -406,8 +406,8 @@ do
   end
 
   casper.tool("shell", {
-    description = "Run a bash command. The directory and exported variables carry over to the next one. "
-      .. "There is no stdin and no terminal: use `term` or `screen` for interactive programs.",
+    description = "Run a bash command. The directory and exported variables carry over to the next; functions do not."
+      .. " There is no stdin and no terminal: use `term` or `screen` for interactive programs.",
     needs = "run",
     parameters = {
       properties = {
@@ -496,7 +496,10 @@ do
       if lost > 0 then
         table.insert(remarks, { "warn", ("(%d earlier bytes were dropped: the log is capped)"):format(lost) })
       end
-      if pattern and not job.matched then table.insert(remarks, { "warn", "(`until` was not seen)" }) end
+      if pattern and not job.matched then
+        local hint = job.out == "" and job.state == "running" and "; if it buffers its output, run it in `term`" or ""
+        table.insert(remarks, { "warn", "(`until` was not seen" .. hint .. ")" })
+      end
       table.insert(remarks, { job.state == "dead" and "error" or "muted", "(" .. status(job) .. ")" })
       return transcript(job, remarks, job.state == "dead")
     end,
@@ -549,7 +552,7 @@ if casper.term then
       or term.stopped == "closed" and "closed"
       or term.stopped and "stopped (" .. term.stopped .. ")"
       or term.signal and "ended by " .. term.signal
-      or "exited (exit " .. term.code .. ")"
+      or "exited (exit " .. (term.code or "unknown") .. ")"
   end
 
   local function report(term, pattern)
@@ -612,12 +615,11 @@ if casper.term then
       id = id or casper.must(casper.term.start(command, { rows = args.rows or ROWS, cols = args.cols or COLS }))
       local stirred = input or args.rows or args.cols
       local wait = args.wait or pattern and FOR_PATTERN or command and FOR_START or stirred and FOR_INPUT or 0
-      local term, why = casper.term.use(id, {
+      local term = casper.must(casper.term.use(id, {
         type = args.type, press = args.press, pattern = pattern, wait = math.min(wait, LONGEST),
         rows = args.rows, cols = args.cols, close = args.close,
-      })
-      if not term and command then casper.term.use(id, { close = true }) end
-      return report(casper.must(term, why), pattern)
+      }))
+      return report(term, pattern)
     end,
   })
 end

@@ -26,7 +26,7 @@ def pids_of(casper, job):
 
 def test_a_web_server_is_started_awaited_fetched_from_and_killed(casper, start):
     casper.write("hello.txt", "served")
-    job = start(f"{sys.executable} -u -m http.server --bind 127.0.0.1 0")
+    job = start(f"{sys.executable} -m http.server --bind 127.0.0.1 0")
     port = re.search(r"port (\d+)", casper.said("job", id=job, until=r"Serving HTTP.*port \d+ "))[1]
     fetch = f"import urllib.request as r; print(r.urlopen('http://127.0.0.1:{port}/hello.txt').read())"
     assert casper.said("shell", command=f'{sys.executable} -c "{fetch}"') == "b'served'\n"
@@ -44,6 +44,13 @@ def test_output_is_read_once_and_waiting_ends_with_the_job(casper, start):
     (casper.cwd / "go").write_text("\n")
     assert casper.said("job", id=job, wait=600).startswith(f"(job {job} finished (exit 3)")
     assert casper.said("job").startswith(f"job {job} finished (exit 3)")
+
+
+def test_what_a_command_left_running_has_its_own_status(casper, start):
+    os.mkfifo(casper.cwd / "go")
+    job = re.search(r"job (\w+)", casper.said("shell", command="(read <go; exit 2) &"))[1]
+    (casper.cwd / "go").write_text("\n")
+    assert "finished (exit 2)" in casper.said("job", id=job, wait=60)
 
 
 def test_a_job_starts_where_the_shell_is_and_does_not_move_it(casper, start):

@@ -69,6 +69,16 @@ def test_only_changes_to_the_environment_are_stored(casper):
     assert casper.call("shell", {"command": "f; echo $TOKEN"}, env={"TOKEN": "new"})["said"] == "function\nnew\n"
 
 
+def test_commands_side_by_side_all_keep_their_variables(casper):
+    waiting = "touch in$N; until [ -e go ]; do sleep .01; done"
+    calls = [casper.start("run", "shell", f"command=N={n}; export V{n}={n}; {waiting}") for n in range(6)]
+    eventually(lambda: len(list(casper.cwd.iterdir())) == 6)
+    casper.write("go", "")
+    for call in calls:
+        call.communicate(timeout=60)
+    assert casper.said("shell", command="echo $V0$V1$V2$V3$V4$V5") == "012345\n"
+
+
 def test_callers_and_projects_do_not_share_a_directory(casper):
     casper.call("shell", {"command": "cd /usr"}, env={"CASPER_SESSION": "../a"})
     assert casper.call("pwd", env={"CASPER_SESSION": "../a"})["said"] == "/usr"

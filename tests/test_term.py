@@ -60,7 +60,12 @@ def test_resizing(casper, start):
 
 
 def test_what_scrolls_off_is_kept(casper, start):
-    _, screen = start("seq 30; echo end; cat", until="end", rows=5)
+    os.mkfifo(casper.cwd / "go")
+    term, _ = start("echo ready; read <go; seq 30; echo end; touch printed; cat", until="ready", rows=5)
+    (casper.cwd / "go").write_text("\n")
+    eventually((casper.cwd / "printed").exists)
+    screen = casper.said("term", id=term, until="end", wait=60)
+    assert "not seen" not in screen and "not seen" in casper.said("term", id=term, until="end", wait=0.1)
     with open(re.search(r"they are in (.*)\)", screen)[1]) as kept:
         assert kept.read().split()[:26] == [str(n) for n in range(1, 27)]
 
@@ -73,8 +78,8 @@ def test_bad_input_sends_nothing(casper, start):
     assert "not both" in casper.failure("term", id=term, command="cat")
     assert "no such terminal" in casper.failure("term", id="../x")
     assert "no such terminal" in casper.call("term", {"id": term}, env={"CASPER_SESSION": "other"})["said"]
-    assert "unknown key" in casper.failure("term", command="cat", press=["zork"])
-    assert casper.said("term").count(" running") == 1
+    assert "unknown key" in casper.failure("term", command="touch ran", press=["zork"])
+    assert len(casper.said("term").splitlines()) == 1 and not (casper.cwd / "ran").exists()
 
 
 def test_a_flood_keeps_memory_flat_and_keys_working(casper, start):
@@ -96,6 +101,21 @@ def test_nothing_outlives_it(casper, start, how):
         os.kill(pids[0], signal.SIGKILL)
         assert f"term {term} dead" in casper.failure("term", id=term, until="never", wait=30)
     assert eventually(lambda: not any(map(alive, pids)))
+
+
+def test_a_smaller_viewer_costs_the_model_nothing(casper, start):
+    term, screen = start("for i in $(seq 20); do printf '%070d\\n' $i; done; printf end; cat", until="end")
+    with Magi(casper).open("screen", {"id": term}, rows=3, cols=10) as surface:
+        assert surface.rows == ["0" * 10, "0" * 10, "end"] and surface.cursor == {"row": 2, "col": 3}
+    assert casper.said("term", id=term).partition("\n")[2].startswith(screen)
+
+
+def test_a_full_screen_program_takes_the_persons_size_for_a_while(casper, start):
+    term, _ = start(r"printf '\033[?1049hready'; while read; do stty size; done", until="ready")
+    with Magi(casper).open("screen", {"id": term}, rows=5, cols=30) as surface:
+        surface.press("enter")
+        eventually(lambda: surface.tick() or "5 30" in surface.text)
+    eventually(lambda: "80x24" in casper.said("term", id=term))
 
 
 def test_the_cap(casper, start):

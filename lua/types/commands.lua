@@ -58,7 +58,7 @@ casper.term = {}
 ---@return string? why
 function casper.term.list(id) end
 
----Start a command line where the shell is. Follow it with `use`, which sees its output from the start.
+---Start a command line where the shell is. It starts at the first `use`, and is dropped if that fails.
 ---@param command string
 ---@param options? {rows?: integer, cols?: integer}
 ---@return string? id
@@ -84,7 +84,7 @@ function casper.term.start(command, options) end
 ---@field lines? table[] The screen, painted.
 ---@field matched? boolean
 ---@field attached? boolean The person is looking at it.
----@field scrolled? {lines: integer, path?: string} What left the top of the screen during this call.
+---@field scrolled? {lines: integer, path?: string} What left the top of the screen since the last `use`.
 ---@field unsent? boolean The input was not sent, because the program had ended.
 
 ---@param id string

@@ -24,7 +24,7 @@ _first_channels: dict[str, Channel] = {}
 def list_terminals(call: Call, id: str | None = None) -> list[dict[str, Any]]:
     """The caller's terminals; or the one called `id`, whichever of this user's callers has it."""
     call.outside_jail("use a terminal")
-    return [entry.status() for entry in ([anyones(id)] if id else TERMINALS.entries(call.caller))]
+    return [entry.status() | {"scrolled": None} for entry in ([anyones(id)] if id else TERMINALS.entries(call.caller))]
 
 
 def anyones(name: str) -> Entry:
@@ -35,7 +35,7 @@ def anyones(name: str) -> Entry:
 
 
 def start(call: Call, command: str, *, rows: int = 24, cols: int = 80) -> str:
-    """The id of a new terminal. Its output is read from the first `use`, or once this process has gone."""
+    """The id of a new terminal. Its program starts at the first `use`, or once this process has gone."""
     from casper_cli.terminals.program import Program
 
     call.outside_jail("start a terminal")
@@ -71,29 +71,35 @@ def use(
     entry = TERMINALS.find(call.caller, id)
     keys = list(map(str, press or ()))
     seen = None
-    if holder := _first_channels.pop(id, None) or connect(entry.path):
+    first = _first_channels.pop(id, None)
+    if holder := first or connect(entry.path):
         wish = {"type": type, "press": keys, "pattern": pattern, "wait": wait, "rows": rows, "cols": cols}
         with holder:
             holder.send({"use": wish | {"paint": call.settings.paint}})
             seen = holder.receive(wait + ANSWER_SECONDS)
     if seen and "error" in seen:
+        if first:  # whoever asked for it never learns its id
+            ledger.end([entry.path], "closed")
+            entry.forget()
         raise Failure(seen["error"])
     if close:
         ledger.end([entry.path], "closed")
     if seen and "matched" in seen:
-        scrolled = seen.pop("scrolled")
-        return {"id": id} | seen | ({"scrolled": _kept(call, scrolled)} if scrolled else {}) | _closed(seen, close)
+        return {"id": id} | seen | {"scrolled": keep(call, seen["scrolled"])} | _closed(seen, close)
     status = entry.status()
     if status["state"] == "running":
         raise Failure(f"term {id} does not answer: the process that holds it is stopped or overloaded")
-    return status | {"unsent": bool(type or keys)}
+    return status | {"scrolled": keep(call, status.get("scrolled", "")), "unsent": bool(type or keys)}
 
 
 def _closed(seen: dict[str, Any], close: bool) -> dict[str, str]:
     return {"state": "ended", "stopped": "closed"} if close and seen["state"] == "running" else {}
 
 
-def _kept(call: Call, text: str) -> dict[str, object]:
+def keep(call: Call, text: str) -> dict[str, object] | None:
+    """Put the lines that scrolled off a screen in a file."""
+    if not text:
+        return None
     from casper_core.cut import Spill
 
     spill = Spill(call.caller)

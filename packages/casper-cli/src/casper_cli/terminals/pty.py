@@ -24,26 +24,32 @@ _IUTF8 = 0o40000
 class Pty:
     def __init__(self, holder: Holder, program: Program, files: list[int], rows: int, cols: int) -> None:
         self._holder = holder
+        self._program = program
+        self._files = files
+        self.pid = 0
         self._queue: deque[bytes] = deque()
         self._queued = 0
         self._paused_until = 0.0
         # The holder keeps the program's end open too, so that output outlasts the program.
-        self.fd, end = os.openpty()
+        self.fd, self._end = os.openpty()
         os.set_blocking(self.fd, False)
-        modes = termios.tcgetattr(end)
+        modes = termios.tcgetattr(self._end)
         modes[0] |= _IUTF8
-        termios.tcsetattr(end, termios.TCSANOW, modes)
+        termios.tcsetattr(self._end, termios.TCSANOW, modes)
         self.resize(rows, cols)
+
+    def start(self) -> None:
+        program = self._program
         env = {name: value for name, value in program.env.items() if name not in ("LINES", "COLUMNS")}
         # Opened by name in the new session, which makes it the controlling terminal.
         actions = [
-            (os.POSIX_SPAWN_OPEN, 0, os.ttyname(end), os.O_RDWR, 0),
+            (os.POSIX_SPAWN_OPEN, 0, os.ttyname(self._end), os.O_RDWR, 0),
             (os.POSIX_SPAWN_DUP2, 0, 1),
             (os.POSIX_SPAWN_DUP2, 0, 2),
-            *((os.POSIX_SPAWN_DUP2, fd, COMMAND_FD) for fd in files),
+            *((os.POSIX_SPAWN_DUP2, fd, COMMAND_FD) for fd in self._files),
         ]
         env |= {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
-        self.pid = holder.spawn(program.argv, env, program.cwd, actions)
+        self.pid = self._holder.spawn(program.argv, env, program.cwd, actions)
 
     def resize(self, rows: int, cols: int) -> None:
         termios.tcsetwinsize(self.fd, (rows, cols))

@@ -11,7 +11,7 @@ from casper_core.work.channel import connect
 from casper_core.work.execute import with_changes, word
 from casper_core.work.holder import Launched
 
-from casper_cli.terminals.primitives import ANSWER_SECONDS, MAX_COLS, MAX_ROWS, anyones
+from casper_cli.terminals.primitives import ANSWER_SECONDS, MAX_COLS, MAX_ROWS, anyones, keep
 from casper_cli.terminals.program import Program
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class View:
 
     def __init__(self, call: Call, declared: dict[str, Any], rows: int, cols: int) -> None:
         call.outside_jail("run a program in a terminal")
+        self._call = call
         self._after_escape = False
         self._withheld: tuple[float, dict[str, Any]] | None = None
         self._entry = anyones(word(declared["terminal"])) if "terminal" in declared else None
@@ -89,7 +90,11 @@ class View:
             how = f"stopped ({facts['stopped']})"
         else:
             how = f"ended by {facts['signal']}" if facts.get("signal") else f"exit {facts['code']}"
-        return {"answered": f"{how}\n{facts['screen']}".rstrip("\n")}
+        lines = [how, facts["screen"]]
+        if scrolled := keep(self._call, facts["scrolled"]):
+            where = f"; they are in {scrolled['path']}" if scrolled["path"] else ""
+            lines.append(f"(at least {scrolled['lines']} lines scrolled off the top{where})")
+        return {"answered": "\n".join(filter(None, lines))}
 
     def _end(self) -> None:
         if isinstance(self._holder, Launched):

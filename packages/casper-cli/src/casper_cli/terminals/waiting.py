@@ -1,58 +1,59 @@
-"""One `term` call's wait, in the holder: for a pattern in what is drawn from now on, or for quiet."""
+"""One `term` call's wait, in the holder: for a pattern in what is newly drawn, or for quiet."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from casper_core.errors import Failure
-from casper_core.work.pattern import Pattern
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from casper_core.work.holder import Holder
+    from casper_core.work.pattern import Pattern
     from casper_screen import Terminal
 
 QUIET_SECONDS = 0.3
 
 
 class Wait:
-    """`answer` is called once, with `matched` or `error`, and the text that `scrolled` off the screen meanwhile."""
+    """`new` is a blank twin of the terminal, so an old prompt never satisfies the pattern.
+
+    `answer` is called once, with `matched` or `error`.
+    """
 
     def __init__(
-        self, holder: Holder, terminal: Terminal, pattern: str | None, answer: Callable[[dict[str, object]], object]
+        self, holder: Holder, new: Terminal, pattern: Pattern | None, answer: Callable[[dict[str, object]], object]
     ) -> None:
+        self.new = new
         self._holder = holder
-        self._pattern = Pattern(pattern) if pattern else None
+        self._pattern = pattern
         self._answer = answer
-        # An empty twin shows only the new drawing, so that an old prompt never satisfies the pattern.
-        self._twin = terminal.blank()
-        self._matched = False
 
-    def feed(self, data: bytes) -> None:
-        self._twin.feed(data)
+    def look(self) -> None:
+        """Something has been drawn."""
         if not self._pattern:
             self._holder.later(QUIET_SECONDS, self._quiet)
             return
-        text = self._twin.text(scrollback=True, unwrap=True)
-        cursor = self._twin.cursor
+        text, cursor = self.new.text(scrollback=True, unwrap=True), self.new.cursor
         # Rows are stripped, but a pattern may well end with a prompt's space.
-        spaces = " " * (cursor.col - len(self._twin.lines()[cursor.row]))
+        spaces = " " * (cursor.col - len(self.new.lines()[cursor.row]))
         try:
-            self._matched = self._pattern.found_in(text) or bool(spaces and self._pattern.found_in(text + spaces))
+            if self._pattern.found_in(text) or (spaces and self._pattern.found_in(text + spaces)):
+                self._conclude({"matched": True})
         except Failure as error:
-            self.cancel()
-            self._answer({"error": str(error)})
-        if self._matched:
-            self.end()
+            self._conclude({"error": str(error)})
 
     def end(self) -> None:
-        self.cancel()
-        self._answer({"matched": self._matched, "scrolled": "\n".join(self._twin.scrollback()).strip("\n")})
+        self._conclude({"matched": False})
 
     def cancel(self) -> None:
         self._holder.later(None, self._quiet)
         self._holder.later(None, self.end)
 
     def _quiet(self) -> None:
-        self.end()
+        self.end()  # under another name, because the holder knows a timer by its action
+
+    def _conclude(self, outcome: dict[str, object]) -> None:
+        self.cancel()
+        self._answer(outcome)

@@ -20,7 +20,7 @@ _NO_EDITOR = (
     "or use the term or screen tool.\" >&2; exit 1' sh"
 )
 # In place of the user's git configuration, yet yielding to whatever editor the command itself names.
-_GIT_EDITOR = 'eval "${GIT_EDITOR:-${VISUAL:-$EDITOR}}" \'"$@"\' #'
+_GIT_EDITOR = r'eval "${GIT_EDITOR:-${VISUAL:-$EDITOR}}" \"\$@\" #'
 
 
 def inherited() -> dict[str, str]:
@@ -37,8 +37,6 @@ def unattended() -> dict[str, str]:
     env = inherited()
     for name in ("VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"):
         env.pop(name, None)
-    given = env.get("GIT_CONFIG_COUNT", "")
-    count = int(given) if given.isascii() and given.isdigit() else 0
-    for index, key in enumerate(("core.editor", "sequence.editor"), count):
-        env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": _GIT_EDITOR}
-    return env | {"EDITOR": _NO_EDITOR, "GIT_CONFIG_COUNT": str(count + 2)}
+    options = [env.get("GIT_CONFIG_PARAMETERS"), *(f"'{key}.editor={_GIT_EDITOR}'" for key in ("core", "sequence"))]
+    env.setdefault("PYTHONUNBUFFERED", "1")  # or a Python server's ready line would never come
+    return env | {"EDITOR": _NO_EDITOR, "GIT_CONFIG_PARAMETERS": " ".join(filter(None, options))}

@@ -6,6 +6,7 @@ import os
 import time
 
 from casper_core import storage
+from casper_core.errors import Failure
 from casper_core.work import ledger
 from casper_core.work.channel import connect
 from casper_core.work.command import CHUNK_BYTES, describe, drain
@@ -35,6 +36,8 @@ class Job(Work):
         self._log = Log(directory)
         self._waiting: set[Channel] = set()
         self._unlogged = 0
+        self._in_background = shell.holder.waits_without_children
+        self._survivors: set[int] = set()  # how those that outlived the shell ended
         os.set_blocking(shell.output, False)
         shell.holder.watch(shell.output, self._read)
         shell.holder.waits_without_children = False
@@ -49,12 +52,20 @@ class Job(Work):
         self._waiting.discard(peer)
 
     def exited(self, pid: int, status: int) -> None:
+        if self._shell.status is not None:
+            self._survivors.add(status)
         self._shell.exited(pid, status)
 
     def finished(self) -> None:
         drain(self._shell.output, self._append)
         why = self._shell.holder.ending
-        self._entry.record_end(describe(self._shell.status) | {"stopped": why or None, "unlogged": self._unlogged})
+        self._entry.record_end(describe(self._status()) | {"stopped": why or None, "unlogged": self._unlogged})
+
+    def _status(self) -> int | None:
+        """After `make &`, it is make's status that matters and not the shell's. None where survivors disagree."""
+        if self._in_background and (self._shell.status or not self._survivors):
+            return self._shell.status
+        return next(iter(self._survivors)) if len(self._survivors) == 1 else None
 
     def _read(self) -> None:
         if drain(self._shell.output, self._append, CHUNK_BYTES):
@@ -85,6 +96,8 @@ def read(call: Call, id: str, *, wait: float = 0, pattern: str | None = None, ki
         if kill:
             ledger.end([entry.path], "killed")
         status = entry.status()
+        if kill and status["state"] == "running":
+            raise Failure(f"job {id} was not killed: the process that holds it is stopped or overloaded")
         return status | reading.finish(status["state"] == "running")
     finally:
         reading.log.close()
