@@ -1,12 +1,12 @@
 """Notices, and `casper-agent`."""
 
 import json
-import subprocess
 
 import pytest
 from support.agents import WAIT, Agents
 from support.model import Error, Say, Use
-from support.world import BIN, eventually, program
+from support.tmux import Screen
+from support.world import BIN, eventually
 
 
 @pytest.fixture
@@ -66,18 +66,10 @@ def test_a_harness_hears_the_tree_and_each_unread_end(casper, pi):
 
 def test_a_person_watches_from_another_terminal(casper, pi):
     assert listing(pi) == "No agents in the last 24 hours.\n"
-    tmux = [program("tmux"), "-u", "-S", casper.root / "tmux", "-f", "/dev/null"]
-
-    def screen():
-        return subprocess.run([*tmux, "capture-pane", "-p"], capture_output=True, text=True).stdout
-
-    subprocess.run([*tmux, "new", "-d", "-x", "130", "-y", "10", BIN / "casper-agent", "watch"], env=casper.env)
-    try:
+    with Screen(casper, [BIN / "casper-agent", "watch"], rows=10, cols=130) as screen:
         pi.model.script(Use("bash", command="sleep 300 # \x1b[2J"))
         agent = pi.background(kind="Explore")
-        eventually(lambda: "bash sleep 300 # \ufffd[2J" in screen(), WAIT)
-        assert f"● running  {agent}  Explore  mock/mock-haiku  a test agent  1 turn · 1 tool use · 110" in screen()
+        shown = screen.wait("bash sleep 300 # \ufffd[2J")
+        assert f"● running  {agent}  Explore  mock/mock-haiku  a test agent  1 turn · 1 tool use · 110" in shown
         casper.said("agent_steer", agent_id=agent, stop=True)
-        eventually(lambda: "■ stopped" in screen() and "sleep" not in screen())
-    finally:
-        subprocess.run([*tmux, "kill-server"])
+        screen.wait("■ stopped", gone=["sleep"])

@@ -240,8 +240,8 @@ def test_a_description_that_never_ends_costs_only_its_file(casper):
 
 @pytest.mark.parametrize(
     "schema",
-    ["{ properties = false }", "{ properties = { a = 'string' } }", "{ required = { a = true } }", "{ default = print }",
-     "{ properties = { o = { type = 'object', properties = 'x' } } }", "_G"],
+    ["{ properties = false }", "{ properties = { a = 'string' } }", "{ required = { a = true } }", "_G",
+     "{ properties = { o = { type = 'object', properties = 'x' } } }", "{ default = print }"],
 )  # fmt: skip
 def test_a_misshapen_schema_leaves_the_earlier_tool_standing(casper, schema):
     file = casper.plugin(f"casper.tool('pwd', {{ parameters = {schema} }})")

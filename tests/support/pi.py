@@ -4,7 +4,8 @@ import json
 import subprocess
 
 from support.model import Model
-from support.world import REPOSITORY, alive, eventually, missing, program
+from support.tmux import Screen
+from support.world import REPOSITORY, eventually, missing
 
 EXECUTABLE = REPOSITORY / ".cache/pi/bin/pi"
 MODELS = [{"id": "mock-sonnet", "reasoning": True, "input": ["text", "image"]}, {"id": "mock-haiku"}]
@@ -80,50 +81,3 @@ class Pi:
         """Pi in a terminal. Give the first prompt in `argv`: Pi ignores Enter while it starts."""
         self._screens.append(screen := Screen(self.world, [EXECUTABLE, *argv], rows, cols))
         return screen
-
-
-class Screen:
-    """A program in a tmux server of its own."""
-
-    def __init__(self, world, argv, rows, cols):
-        self._world = world
-        self._tmux = [program("tmux"), "-u", "-f", "/dev/null", "-S", world.root / "pi.tmux"]
-        self.pid = int(self.tmux("new-session", "-dP", "-F#{pane_pid}", f"-x{cols}", f"-y{rows}", "env", *argv))
-
-    def tmux(self, *words):
-        options = {"cwd": self._world.cwd, "env": self._world.env, "stdin": subprocess.DEVNULL, "timeout": 60}
-        return subprocess.check_output([*self._tmux, *words], encoding="utf-8", **options)
-
-    def text(self, *flags):
-        return self.tmux("capture-pane", "-p", *flags)
-
-    def wait(self, *texts, gone=()):
-        """The screen, once it shows all of `texts` and none of `gone`."""
-
-        def showing():
-            text = self.text()
-            return all(part in text for part in texts) and not any(part in text for part in gone) and text
-
-        try:
-            return eventually(showing, 40)
-        except AssertionError:
-            raise AssertionError(f"wanted {texts} without {gone}, but the screen is:\n{self.text()}") from None
-
-    def type(self, text):
-        """Send these exact bytes, as a terminal would."""
-        self.tmux("send-keys", "-H", *(f"{byte:x}" for byte in text.encode()))
-
-    def press(self, *keys):
-        self.tmux("send-keys", *keys)
-
-    def prompt(self, text):
-        self.type(text)
-        self.press("Enter")
-
-    def resize(self, rows, cols):
-        self.tmux("resize-window", f"-x{cols}", f"-y{rows}")
-
-    def close(self):
-        if alive(self.pid):
-            self.tmux("kill-server")
-            eventually(lambda: not alive(self.pid))

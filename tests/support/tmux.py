@@ -1,37 +1,59 @@
-"""A shell in a tmux server of the test's own: a real terminal that is not ours."""
+"""A real terminal that is not ours."""
 
 import subprocess
 
-from support.world import eventually, program
+from support.world import alive, eventually, program
 
 
-class Tmux:
-    def __init__(self, world, rows=30, cols=100):
-        self._argv = [program("tmux"), "-u", "-f", "/dev/null", "-S", str(world.root / "tmux")]
-        self._env = world.env
-        self.run("new-session", "-d", "-x", cols, "-y", rows, "-c", world.cwd, "bash --norc --noprofile")
+class Screen:
+    """A program in a tmux server of its own."""
+
+    def __init__(self, world, argv, rows=30, cols=100):
+        self._world = world
+        self._tmux = [program("tmux"), "-u", "-f", "/dev/null", "-S", world.root / "tmux"]
+        self.pid = int(self.tmux("new-session", "-dP", "-F#{pane_pid}", f"-x{cols}", f"-y{rows}", "env", *argv))
 
     def __enter__(self):
         return self
 
     def __exit__(self, *raised):
-        self.run("kill-server")
+        self.close()
 
-    def run(self, *words):
-        return subprocess.run([*self._argv, *map(str, words)], env=self._env, capture_output=True, text=True).stdout
+    def tmux(self, *words):
+        options = {"cwd": self._world.cwd, "env": self._world.env, "stdin": subprocess.DEVNULL, "timeout": 60}
+        return subprocess.check_output([*self._tmux, *words], encoding="utf-8", **options)
+
+    def text(self, *flags):
+        return self.tmux("capture-pane", "-p", *flags)
+
+    def wait(self, *texts, gone=()):
+        """The screen, once it shows all of `texts` and none of `gone`."""
+
+        def showing():
+            text = self.text()
+            return all(part in text for part in texts) and not any(part in text for part in gone) and text
+
+        try:
+            return eventually(showing, 40)
+        except AssertionError:
+            raise AssertionError(f"wanted {texts} without {gone}, but the screen is:\n{self.text()}") from None
 
     def type(self, text, *keys):
-        self.run("send-keys", "-l", text)
-        self.press(*keys)
+        """Send these exact bytes, as a terminal would, and then press `keys`."""
+        self.tmux("send-keys", "-H", *(f"{byte:x}" for byte in text.encode()))
+        if keys:
+            self.press(*keys)
 
     def press(self, *keys):
-        self.run("send-keys", *keys)
+        self.tmux("send-keys", *keys)
 
-    def screen(self):
-        return self.run("capture-pane", "-p")
+    def prompt(self, text):
+        self.type(text, "Enter")
 
-    def wait_for(self, text):
-        try:
-            eventually(lambda: text in self.screen(), 40)
-        except AssertionError:
-            raise AssertionError(f"{text!r} never showed on:\n{self.screen()}") from None
+    def resize(self, rows, cols):
+        self.tmux("resize-window", f"-x{cols}", f"-y{rows}")
+
+    def close(self):
+        if alive(self.pid):
+            self.tmux("kill-server")
+            eventually(lambda: not alive(self.pid))
