@@ -8,6 +8,8 @@ from casper_core.errors import Failure
 HEAD = "--- a/f\n+++ b/f\n"
 PLAIN = HEAD + "@@ -1,4 +1,4 @@\n a\n \n-b\n+B\n c\n"
 
+TWINS = b"def a():\n    x = 1 \ndef b():\n    x = 1\n"
+
 
 def envelope(body):
     return f"*** Begin Patch\n{body}*** End Patch\n"
@@ -96,6 +98,14 @@ def test_patches_apply_as_they_are_really_sent(project, wrapping, ending):
         (b"a\n", "@@ -1 +1 @@\n-a\n+b\n\nWhat changed:\n- a is b\n", b"b\n"),
         (b"a\n", "@@ -1 +1 @@\n-a\n+b\n" + HEAD + "@@ -1 +1 @@\n-b\n+c\n", b"c\n"),
         (b"a\n", "@@ -1,2 +1,2 @@\n-a\n+b\n" + HEAD + "@@ -1 +1 @@\n-b\n+c\n", b"c\n"),
+        (b"f:\n    a\n    b\n", "@@\n    a\n+    c\n    b\n", b"f:\n    a\n    c\n    b\n"),
+        (b"f:\n\ta\n\tb\n", "@@\n    a\n+    c\n    b\n", b"f:\n\ta\n\tc\n\tb\n"),
+        (b"    a\n    b\n", "@@\n    a\n-   b\n+   c\n", b"    a\n    c\n"),
+        (TWINS, "@@ -2 +2 @@\n-    x = 1\n+    x = 2\n", b"def a():\n    x = 2\ndef b():\n    x = 1\n"),
+        (TWINS, "@@ def a():\n-    x = 1\n+    x = 2\n", b"def a():\n    x = 2\ndef b():\n    x = 1\n"),
+        (b"f:\n if:\n  x\n x\n", "@@ f:\n- x\n+ y\n", b"f:\n if:\n  x\n y\n"),
+        (b"\ta\n\tb\nc\n\ta\n\tb\n", "@@ -4,2 +4,2 @@\n     a\n-    b\n+    B\n", b"\ta\n\tb\nc\n\ta\n\tB\n"),
+        (b"a\n", "@@ -1 +1,3 @@\n-a\n+b\n+c\n\nThat is all.\n", b"b\nc\n"),
     ],
 )  # fmt: skip
 def test_hunks_land_where_their_bodies_say(project, data, body, expected):
@@ -113,7 +123,7 @@ def test_hunks_land_where_their_bodies_say(project, data, body, expected):
         (HEAD + "@@ -1 +1 @@\n", "cut short"),
         (HEAD + "@@\n-x\n+y\n", "fits at lines 1, 3"),
         (HEAD + "@@ -2 +2 @@\n-x\n+y\n", "fits at lines 1, 3"),
-        (HEAD + "@@ -1 +1 @@\n-  x\n+y\n", "only loosely"),
+        (HEAD + "@@ -2 +2 @@\n-  x\n+y\n", "only loosely"),
         (HEAD + "@@ x\n+y\n", "any of lines 1, 3"),
         (HEAD + "@@ absent\n-a\n+y\n", "`absent`, which is not in the file"),
         (HEAD + "@@ -9,0 +10 @@\n+y\n", "the last is 3"),
@@ -122,6 +132,17 @@ def test_hunks_land_where_their_bodies_say(project, data, body, expected):
         (HEAD + "@@ -2 +2,2 @@\n-a\n+b\nforgot its plus\n", "does not match"),
         ("--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+y\n", "exists already"),
         ("--- /dev/null\n+++ b/g\n@@ -0,0 +1,2 @@\n+y\nz\n", "must start with `+`"),
+        ("--- /dev/null\n+++ b/g\n@@ -0,0 +1,4 @@\n+import os\n\ndef f():\n    pass\n", "must start with `+`"),
+        ("--- /dev/null\n+++ b/g\n@@ -0,0 +1,3 @@\n+# Title\n\nSome words.\n", "must start with `+`"),
+        ("--- /dev/null\n+++ b/g\n@@\n+cat <<EOF\nEOF\n", "must start with `+`"),
+        ("```\n--- /dev/null\n+++ b/g\n@@ -0,0 +1,4 @@\n+Run:\n```\nls\n```\n```\n", "must start with `+`"),
+        (HEAD + "@@ -2 +2,4 @@\n a\n+b\n\ndef f():\n    pass\n", "start it with `+`"),
+        (HEAD + "@@\n a\n+b\n\ndef f():\n    pass\n", "start it with `+`"),
+        (f"```\n{HEAD}@@ -2 +2 @@\n-a\n+b\n```\n*** Delete File: g\n", "one format"),
+        (f"```\n{HEAD}@@ -2 +2 @@\n-a\n+b\n```\nAnd:\n```\n-x\n+y\n```\n", "does not match"),
+        (f"{HEAD}@@ -2 +2 @@\n-a\n+b\nAnd:\n  --- a/g\n  +++ b/g\n  @@ -1 +1 @@\n  -a\n", "one indentation"),
+        (f"@@\n-x\n+y\n{HEAD}@@ -2 +2 @@\n-a\n+b\n", "line 1 of the patch"),
+        (envelope("*** Add File: g\n+a\n") + "+b\n", "line 5 of the patch"),
         ("--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n", "lines that the patch does not list"),
         ("--- a/ff\n+++ b/ff\n@@ -1 +1 @@\n-a\n+b\n", "Did you mean f?"),
         ("diff --git a/f b/f\ndeleted file mode 100644\nindex e69de29..0000000\n", "not empty"),
@@ -145,6 +166,34 @@ def test_hunks_land_where_their_bodies_say(project, data, body, expected):
 def test_what_is_unclear_or_stale_is_refused(project, patch, said):
     project.fill({"f": "x\na\nx\n"})
     assert said in refusal(project, patch)
+
+
+@pytest.mark.parametrize("wrapping", ["fenced", "in a heredoc", "among prose", "unended"])
+@pytest.mark.parametrize("header", ["@@ -1,4 +1,4 @@", "@@ -1,2 +1,2 @@", "@@ -1,9 +1,9 @@", "@@"])
+def test_context_that_looks_like_the_end_of_a_patch_is_not(project, wrapping, header):
+    for line in ["EOF", "diff -u x y", "```", "Index: x", "*** End Patch", "commit " + "a" * 40, "\nSome words."]:
+        project.fill({"f": f"top\na\n{line}\nb\n"})
+        apply(project.call, WRAPPINGS[wrapping](f"{HEAD}{header}\n top\n-a\n+A\n{line}\n-b\n+B\n"))
+        assert project.read("f").decode() == f"top\nA\n{line}\nB\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("@@ -1 +1 @@\n-    x = 1\n+    x = 2\n", "went to line 4; line 2 is nearer"),
+        ("@@\n-def b():\n+def c():\n\nThat is all.\n", "'That is all.' on was taken for a remark"),
+    ],
+)
+def test_a_guess_is_stated(project, body, said):
+    project.fill({"f": TWINS})
+    apply(project.call, HEAD + body)
+    assert said in project.call.notes[0]
+
+
+def test_a_commit_message_may_say_anything(project):
+    project.fill({"f": "a\n\nb\nc\n"})
+    apply(project.call, f"From {'a' * 40} Mon\nFrom: x\n\n-Wall is on\n+1 from me\n---\n{PLAIN}")
+    assert project.read("f") == b"a\n\nB\nc\n"
 
 
 def test_an_envelope_adds_moves_and_deletes(project):

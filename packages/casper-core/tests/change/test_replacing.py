@@ -58,14 +58,33 @@ def test_endings_and_encodings_are_kept(project, data, old, new, expected):
         ("x\n    if a:\n        b\n", "if a:\n    b", "if a:\n    c\nd", "x\n    if a:\n        c\n    d\n"),
         ("if a:\n    b\n", "if a:\n  b", "if a:\n  if c:\n    b", "if a:\n    if c:\n        b\n"),
         ("if a:\n  b\n", "    if a:\n      b", "    if a:\n      c", "if a:\n  c\n"),
-        ("    f( a )\n", "f(a)", "f(b)\n    g()", "    f(b)\n    g()\n"),
+        ("    f( a )\n", "f(a)", "f(b)\n    g()", "    f( b )\n    g()\n"),
         ("a  \n \nb\nc\n", "a\n\nb", "a\n\nB", "a  \n \nB\nc\n"),
         ("a \r\nb \r\n", "a\nb\n", "a\nx\ny\n", "a \r\nx\r\ny\r\n"),
         ("a\nb", "b\n", "c\n", "a\nc"),
         ("say(“hi”)\n", 'say("hi")', 'say("ho")', "say(“ho”)\n"),
         ("f('a')\n", 'f("a")', 'f("it\'s")', 'f("it\'s")\n'),
         ("a\xa0b\n", "a b", "c d", "c d\n"),
-        ("max  = 1\nx  = 1\n", "x = 1", "x = 2", "max  = 1\nx = 2\n"),
+        ("max  = 1\nx  = 1\n", "x = 1", "x = 2", "max  = 1\nx  = 2\n"),
+        ("def f():\n    a()\n    b()\n", "a()\nb()", "x()\na()\nb()", "def f():\n    x()\n    a()\n    b()\n"),
+        ("def f():\n    a()\n    b()\n", "a()\nb()", "b()", "def f():\n    b()\n"),
+        ("    a()\n    b()\n    c()\n", "a()\nb()\n", "", "    c()\n"),
+        ("    a()\n    b(); c()\n", "a()\nb(); ", "", "    c()\n"),
+        ("    a() \n    c()\n", "a()\n", "", "    c()\n"),
+        ("    a() \n    b()\n", "a()\n    b()", "x()\n    a()\n    b()", "    x()\n    a() \n    b()\n"),
+        ("\ta()\n\tb()\n", "a()\n    b()", "x()\n    a()\n    b()", "\tx()\n\ta()\n\tb()\n"),
+        ("  y = a()\n  b()\n", "a()\nb()", "x()\na()\nb()", "  y = x()\n  a()\n  b()\n"),
+        ("s = 'a  b'; t=1\n", "s = 'a b'; t=1", "s = 'a b'; t=2", "s = 'a  b'; t=2\n"),
+        ("s = 'a  b'; t=1\n", "s = 'a b'; t=1", "u = 0\ns = 'a b'\nt=2", "u = 0\ns = 'a  b'\nt=2\n"),
+        ("x  = 1\n", "x = 1", "f('x = 1')", "f('x = 1')\n"),
+        ("x=1\n", "x = 1", "x = 2", "x=2\n"),
+        ("a=b\n", "a = b", "a in b", "a in b\n"),
+        ("echo 'a'\n", 'echo "a"', 'echo "$HOME"', 'echo "$HOME"\n'),
+        ('echo "a"\n', "echo 'a'", "echo '$5'", "echo '$5'\n"),
+        ("echo '$A' 'b'\n", 'echo "$A" "b"', 'echo "$A" "$B" "c"', "echo '$A' \"$B\" \"c\"\n"),
+        ("f('a' + \"b\")\n", 'f("a" + "b")', 'f("a b")', 'f("a b")\n'),
+        ("f('a')\n", 'f("a")', 'f("ab")', 'f("ab")\n'),
+        ("f('hi')\n", 'f("hi")', 'f("ho", "x")', "f('ho', \"x\")\n"),
     ],
 )  # fmt: skip
 def test_a_loose_match_takes_the_style_of_the_file_and_says_so(project, data, old, new, expected):
@@ -79,6 +98,32 @@ def test_a_loose_match_takes_the_style_of_the_file_and_says_so(project, data, ol
 )
 def test_words_are_never_forgiven(project, data, old):
     assert "`old` is not in the file" in refusal(project, data, old)
+
+
+def test_a_string_of_several_lines_is_not_given_text_that_depends_on_its_quotes(project):
+    assert "other quotes" in refusal(project, "echo 'a\nb'\n", 'echo "a\nb"', 'echo "a\n$HOME"')
+
+
+def test_a_block_sent_without_its_indentation_gets_it_back(project):
+    chance = random.Random(3)
+
+    def spelled(lines, unit, base):
+        return "\n".join(unit * (base + depth) + text if text else "" for depth, text in lines)
+
+    for _ in range(400):
+        unit, base, end = chance.choice(["\t", "  ", "    "]), chance.randint(1, 3), chance.choice(["", "\n"])
+        ours = chance.choice([unit, "    "]) if unit == "\t" else unit
+        old = [(0, "a()"), *((chance.randrange(3), f"old{n}()") for n in range(chance.randint(1, 4)))]
+        new = [(chance.choice([depth] * 4 + [0, 1]), text) for depth, text in old if chance.random() < 0.7]
+        for n in range(chance.randint(not new, 3)):
+            new.insert(chance.randint(0, len(new)), (chance.randrange(3), f"new{n}()"))
+        around = f"top\n{{}}\n{unit * base}next\n".format
+        result = edited(project, around(spelled(old, unit, base)), *(spelled(x, ours, 0) + end for x in (old, new)))
+        assert result.decode() == around(spelled(new, unit, base)), (old, new)
+
+
+def test_matches_that_differ_only_in_their_endings_are_ambiguous(project):
+    assert "2 times, at lines 1, 4" in refusal(project, b"a\r\nb\r\nz\na\nb\n", "a\nb")
 
 
 def test_a_loose_match_must_be_unique_even_with_all(project):
@@ -155,7 +200,8 @@ def test_bytes_outside_the_match_never_change(project):
         (b"a\r\n", "b\nc\n", b"b\r\nc\r\n"),
         (b"p\r\nq\nr\r\ns", "o\np\nQ\nr\nx\ns\n", b"o\r\np\r\nQ\nr\r\nx\r\ns\r\n"),
         (b"a\n", "b\r\n", b"b\r\n"),
-        (b"a\r", "b\nc\n", b"b\rc\r"),
+        (b"a\rb\r", "b\nc\n", b"b\rc\r"),
+        (b"abc\r", "#!/bin/sh\necho\n", b"#!/bin/sh\necho\n"),
         (b"\xef\xbb\xbfa", "b", b"\xef\xbb\xbfb"),
         (b"\xef\xbb\xbfa", "\ufeffb", b"\xef\xbb\xbfb"),
         (b"\xef\xbb\xbfa", "b\ufeff", b"\xef\xbb\xbfb\xef\xbb\xbf"),
@@ -168,6 +214,12 @@ def test_write_keeps_the_manner_of_the_file(project, data, contents, expected):
     project.fill({"f": data})
     write(project.call, "f", contents)
     assert project.read("f") == expected
+
+
+def test_cr_endings_are_not_kept_silently(project):
+    project.fill({"f": b"a\rb"})
+    write(project.call, "f", "c\n")
+    assert project.call.notes == ["kept the CR line endings of f"]
 
 
 def test_a_raw_write_keeps_nothing(project):

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import tempfile
+import time
 import traceback
 from pathlib import Path
 
@@ -105,10 +106,39 @@ def journal():
     return list(Path(places.state()).glob("journal/*"))
 
 
+def was_cut_short(project, patch, at):
+    """A kill that comes after the journal has let go of a change must find that change whole."""
+    before = project.state()
+    return was_killed(lambda: apply(project.call, patch), at) and bool(journal() or project.state() == before)
+
+
+def test_the_journal_reaches_the_disk_before_the_change_and_leaves_it_after(project, monkeypatch):
+    prepare(project)
+    synced = []
+    monkeypatch.setattr(
+        os, "fsync", lambda fd: synced.append((os.fstat(fd).st_ino, len(journal()), project.read("plain")))
+    )
+    apply(project.call, PATCH)
+    directory, root = Path(places.state(), "journal").stat().st_ino, project.root.stat().st_ino
+    order = [step for step in synced if step[0] in (directory, root)]
+    assert order == [(directory, 1, b"1\n"), (root, 1, b"one\n"), (directory, 0, b"one\n")]
+
+
+def test_kept_copies_are_swept_once_they_are_old(project):
+    kept = Path(places.state(), "kept")
+    kept.mkdir(parents=True)
+    for name, days in [("old", 31), ("recent", 29)]:
+        (kept / name).touch()
+        os.utime(kept / name, (0, time.time() - days * 86_400))
+    prepare(project)
+    apply(project.call, PATCH)
+    assert os.listdir(kept) == ["recent"]
+
+
 def test_a_kill_at_any_step_is_rolled_back(project):
     for at in itertools.count():
         before = prepare(project)
-        if not was_killed(lambda: apply(project.call, PATCH), at):
+        if not was_cut_short(project, PATCH, at):
             break
         half_done = project.state() != before
         recover(project.call)
@@ -147,7 +177,7 @@ def test_a_link_and_a_directory_trade_places_without_harm_to_the_target(project,
     patch = git("diff", "--cached", tree, direction)
     for at in itertools.count():
         before = start()
-        if not was_killed(lambda: apply(project.call, patch), at):
+        if not was_cut_short(project, patch, at):
             break
         recover(project.call)
         assert project.state() == before, at

@@ -23,7 +23,7 @@ def compare(call: Call, old: str, new: str, *, max_bytes: int = MAX_BYTES) -> st
     texts = Text(before), Text(after)
     if any(text.binary for text in texts):
         return f"Binary files {old} and {new} differ ({len(before):,} and {len(after):,} bytes)\n"
-    wide = any(text.encoding.codec.startswith(("utf-16", "utf-32")) for text in texts)
+    wide = any(text.encoding.wide for text in texts)
     body = "" if wide else hunks(before.decode("utf-8", "surrogateescape"), after.decode("utf-8", "surrogateescape"))
     if wide or not _is_unicode(body):
         encodings = f"{old} is {texts[0].encoding.name} and {new} is {texts[1].encoding.name}"

@@ -76,10 +76,23 @@ def sweep(path: str) -> None:
         _discard(_spare(directory, path))
 
 
+def flush(directory: str) -> None:
+    """Make the names in `directory` outlast a power cut, where the file system can."""
+    _attempt(_sync, directory)
+
+
 def ancestors(path: str) -> Iterator[str]:
     while (parent := os.path.dirname(path)) != path:
         yield parent
         path = parent
+
+
+def _sync(directory: str) -> None:
+    descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _write_all(descriptor: int, data: bytes) -> None:

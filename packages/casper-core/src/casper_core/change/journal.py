@@ -14,6 +14,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from casper_core import places
+from casper_core.change.disk import flush
 from casper_core.change.locks import Locks, slots
 from casper_core.change.nodes import Change, Node, is_directory
 from casper_core.change.undo import undo
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _FORMAT = 1
 _DRAFT = ".draft"
 _NAMED = 10
+_KEPT_DAYS = 30
 
 
 def record(changes: list[Change], locks: Locks) -> str:
@@ -38,22 +40,37 @@ def record(changes: list[Change], locks: Locks) -> str:
         "changes": [{"path": c.path, "before": _describe(c.before), "after": _describe(c.after)} for c in changes],
     }
     locks.take([draft])
+    _sweep_kept()
     try:
-        os.makedirs(directory, 0o700, exist_ok=True)
+        if not os.path.isdir(directory):
+            os.makedirs(directory, 0o700, exist_ok=True)
+            flush(places.state())
         with open(draft, "xb", opener=_open_private) as file:
             file.write(json.dumps(header).encode() + b"\n")
             file.writelines(node.data for change in changes for node in (change.before, change.after) if node)
             file.flush()
             os.fsync(file.fileno())
         os.rename(draft, entry)
+        flush(directory)
     except OSError as error:
-        with suppress(OSError):
-            os.unlink(draft)
+        for name in (draft, entry):
+            with suppress(OSError):
+                os.unlink(name)
         raise Failure(
             f"cannot write the journal that makes this change safe, in {directory}: {error.strerror}. "
             "Nothing was changed. Make room, or point XDG_STATE_HOME at a writable directory"
         ) from None
     return entry
+
+
+def close(entry: str, changes: list[Change]) -> None:
+    """Drop an entry whose change is whole, or wholly undone. That reaches the disk first, and then this does."""
+    for directory in {os.path.dirname(change.path) for change in changes}:
+        with suppress(OSError):
+            flush(directory)
+    os.unlink(entry)
+    with suppress(OSError):
+        flush(_directory())
 
 
 def recover(call: Call) -> None:
@@ -95,6 +112,7 @@ def _roll_back(call: Call, entry: str) -> None:
         changes = _load(entry)
     except (ValueError, LookupError, TypeError):
         os.rename(entry, aside := _kept(entry, "journal"))
+        os.utime(aside)
         call.note(f"the record of an unfinished change cannot be read, so nothing was rolled back; it is now {aside}")
         return
     try:
@@ -105,7 +123,7 @@ def _roll_back(call: Call, entry: str) -> None:
             f"an unfinished change could not be rolled back: {error.filename}: {error.strerror}. "
             f"Mend that and call again, or delete {entry} to keep the files as they are"
         ) from None
-    os.unlink(entry)
+    close(entry, changes)
     if restored := [change.path for change in changes if change.is_of_a_file and change not in foreign]:
         more = f" and {len(restored) - _NAMED} more" if len(restored) > _NAMED else ""
         call.note(f"rolled back an unfinished change to {', '.join(restored[:_NAMED])}{more}")
@@ -121,13 +139,22 @@ def _keep(entry: str, number: int, change: Change) -> str:
     copy = _kept(entry, str(number))
     with open(copy, "wb", opener=_open_private) as file:
         file.write(change.before.data)
-    return f"{sentence}; what it held before is in {copy}"
+    return f"{sentence}; for {_KEPT_DAYS} days, what it held before is in {copy}"
 
 
 def _kept(entry: str, suffix: str) -> str:
+    _sweep_kept()
     directory = f"{places.state()}/kept"
     os.makedirs(directory, 0o700, exist_ok=True)
     return f"{directory}/{os.path.basename(entry)}.{suffix}"
+
+
+def _sweep_kept() -> None:
+    with suppress(OSError), os.scandir(f"{places.state()}/kept") as found:
+        for copy in found:
+            with suppress(OSError):
+                if copy.stat().st_mtime < time.time() - _KEPT_DAYS * 86_400:
+                    os.unlink(copy)
 
 
 def _directory() -> str:

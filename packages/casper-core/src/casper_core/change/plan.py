@@ -101,6 +101,7 @@ class Plan:
             if target != source or file.copy:
                 self._make_room(file, target)
             self._tree.put(target, after)
+        self.notes += [f"{file.name}: {note}" for note in file.notes]
         self.outcomes.append(Outcome(file, before, after, lines))
 
     def _is_as_found(self, path: str) -> bool:

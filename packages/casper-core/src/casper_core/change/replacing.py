@@ -27,10 +27,10 @@ class Replaced:
 def replace(text: str, old: str, new: str, every: bool, *, exactly: bool, max_size: int) -> tuple[str, Replaced]:
     """`text` with `old` replaced. Failures speak of "the file"."""
     crlf = not exactly and "\r\n" in text
-    # To replace every match is to replace those whose lines end differently too.
-    across_endings = crlf and every and "\n" in old and "\r" not in old
+    # An LF in `old` stands for either ending, so a match that is byte for byte may not be the only one.
+    across_endings = crlf and "\n" in old and "\r" not in old
     if old in text and not across_endings:
-        if crlf and "\r" not in old and (old[0] == "\n" or ("\n" not in old and "\n" in new and "\r" not in new)):
+        if crlf and "\r" not in old and "\n" in new and "\r" not in new:
             return _replace_spans(text, lambda overlap: _exact(text, old, overlap), old, new, every, max_size)
         spans = _first(LISTED + 1, _exact(text, old, overlap=not every))
         if len(spans) > 1 and not every:
@@ -109,7 +109,7 @@ def _fit(found: str, old: str, new: str, ending: str) -> str:
 def _replace_loosely(text: str, old: str, new: str) -> tuple[str, Replaced]:
     from casper_core.change import loose
     from casper_core.change.nearest import nearest
-    from casper_core.change.restyle import restyle, script
+    from casper_core.change.restyle import restyle_span
 
     spans = _first(LISTED + 1, loose.matches(text, old))
     if not spans:
@@ -121,14 +121,8 @@ def _replace_loosely(text: str, old: str, new: str) -> tuple[str, Replaced]:
             f"{_listing(text, spans)}. Copy the text exactly, with the lines around it"
         )
     [(start, end)] = spans
-    found, ending = text[start:end], ending_at(text, end)
-    unended = found.count("\n") < old.count("\n")  # `old` ends the file's last line, and the file does not
-    lead = text[text.rfind("\n", 0, start) + 1 : start]
-    replacement = "".join(restyle(found + ending * unended, script(old, new), ending, lead))
-    if unended:
-        replacement = replacement.removesuffix(ending)
-    replaced = Replaced(1, lines_of(text, spans), loose.forgiven(found, old))
-    return "".join([text[:start], replacement, text[end:]]), replaced
+    replaced = Replaced(1, lines_of(text, spans), loose.forgiven(text[start:end], old))
+    return restyle_span(text, start, end, old, new), replaced
 
 
 def _ambiguous(text: str, spans: list[Span]) -> Failure:

@@ -21,13 +21,15 @@ class Text:
         self.encoding = found
         self._bom = b"" if sample.startswith(_BOM) else found.bom
         self.string = str(memoryview(data)[len(self._bom) :], found.codec, "surrogateescape")
-        self._cr_only = not self.binary and "\n" not in self.string and "\r" in self.string and "\r" not in sample
+        parted_by_cr = "\n" not in self.string and self.string.find("\r", 0, -1) >= 0  # a last CR alone may be a stray
+        self._cr_only = parted_by_cr and not self.binary and "\r" not in sample
         if self._cr_only:
             self.string = self.string.replace("\r", "\n")
 
     def remarks(self, name: str) -> list[str]:
-        """What to say of the encoding, once the file has been changed."""
-        return [] if self.encoding.codec == "utf-8" else [f"{name} is still {self.encoding.name}"]
+        """What to say of an unusual encoding or line ending, once the file has been changed."""
+        remarks = [] if self.encoding.codec == "utf-8" else [f"{name} is still {self.encoding.name}"]
+        return remarks + [f"kept the CR line endings of {name}"] * self._cr_only
 
     def encode(self, string: str, name: str) -> bytes:
         if self._cr_only:
@@ -58,6 +60,10 @@ def ending_of(line: str) -> str:
 
 def without_ending(line: str) -> str:
     return line.removesuffix(ending_of(line))
+
+
+def indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 def ending_at(string: str, position: int) -> str:

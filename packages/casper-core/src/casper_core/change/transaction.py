@@ -70,8 +70,7 @@ class Transaction:
                 advice = f". {_ADVICE[error.errno]}" if error.errno in _ADVICE else ""
                 raise Failure(f"cannot write {error.filename}: {error.strerror}; nothing was changed{advice}") from None
             raise
-        if entry:
-            os.unlink(entry)
+        _close(entry, changes)
 
 
 def _any_journal() -> bool:
@@ -108,5 +107,11 @@ def _take_back(changes: list[Change], entry: str | None) -> None:
             f"a change failed, and {error.filename} could not be put back: {error.strerror}. "
             "The next file call will try again"
         ) from None
+    _close(entry, changes)
+
+
+def _close(entry: str | None, changes: list[Change]) -> None:
     if entry:
-        os.unlink(entry)
+        from casper_core.change.journal import close
+
+        close(entry, changes)

@@ -1,7 +1,7 @@
 """Unified diffs, with or without git's headers.
 
 A hunk runs to the next header, whatever its counts say. They only settle what the lines cannot: whether a line that
-looks like a header, a signature or prose is one.
+looks like a header is one, and where prose starts.
 """
 
 from __future__ import annotations
@@ -9,19 +9,17 @@ from __future__ import annotations
 import re
 
 from casper_core.change.patch import names
-from casper_core.change.patch.hunks import counts, is_blank, read_hunk, without_trailing_blanks
+from casper_core.change.patch.extent import body_of, closer_of, counted_end, require_prose
+from casper_core.change.patch.hunks import counts, read_hunk
 from casper_core.change.patch.model import FilePatch
 from casper_core.errors import Failure
 
-_FENCE = ("```", "~~~")
-_BETWEEN_FILES = re.compile(
-    r"diff -|Index: |Only in .*: |Binary files .* differ$|(?:From|commit) [0-9a-f]{40}|\*\*\* End |EOF$"
-)
+_COMMIT = re.compile(r"(?:(?:From|commit) [0-9a-f]{40}|From: ).*\n[A-Z][\w-]*: ")
+_BOUNDARY = re.compile(r"@@|diff --(?:git|cc|combined) |\*\*\* (?:Begin Patch|\w+ File:)")
 _GIT_FIELD = re.compile(
     r"(old mode|new mode|deleted file mode|new file mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) "
 )
 _BINARY_LINE = re.compile(r"(?:literal \d+|delta \d+|[A-Za-z][!-~]{5,65}|)$")
-_PROSE = re.compile(r"[^-+]|[-+] \S|--")
 
 
 def read_diffs(lines: list[str]) -> list[FilePatch]:
@@ -32,29 +30,36 @@ class _Reader:
     def __init__(self, lines: list[str]) -> None:
         self._lines = lines
         self._at = 0
-        self._fenced = False
+        self._closers: list[str] = []
         self._from_git = False
 
     def read(self) -> list[FilePatch]:
         files: list[FilePatch] = []
+        in_a_message = False  # a commit's, where anything may be said
         while line := self._line(self._at):
             if line.startswith(("diff --cc ", "diff --combined ", "@@@ ")):
                 raise Failure("a merge's combined diff cannot be applied; make one against a single parent")
-            if line.startswith("diff --git "):
-                files.append(self._git_file())
-            elif self._is_header(self._at):
-                files.append(self._plain_file())
-            elif line.startswith("@@") and files:
+            if line.startswith("diff --git ") or self._is_header(self._at):
+                files.append(self._git_file() if line.startswith("diff") else self._plain_file())
+                in_a_message = False
+            elif line.startswith("@@") and files and not in_a_message:
                 self._read_hunks(files[-1])  # the same file, after a remark
-            elif line.startswith(("@@ -", "*** Begin Patch")) or re.match(r"Binary files .* differ$", line):
-                raise Failure(
-                    f"line {self._at + 1} of the patch, {line.strip()[:80]!r}, is not part of a file's unified diff. "
-                    "Put `--- a/FILE` and `+++ b/FILE` above each file's hunks, and use one format throughout"
-                )
             else:
-                self._fenced ^= line.startswith(_FENCE)
+                in_a_message = in_a_message or self._opens_a_commit(self._at)
+                if line.startswith("@@ -") or not in_a_message:
+                    self._pass_over(line)
                 self._at += 1
         return files
+
+    def _pass_over(self, line: str) -> None:
+        require_prose(line, self._at + 1)
+        if line.rstrip() in self._closers:
+            self._closers.remove(line.rstrip())
+        elif (closer := closer_of(line)) and closer not in self._closers:
+            self._closers = [*self._closers[-1:], closer]  # a here-document may be in a fence
+
+    def _opens_a_commit(self, at: int) -> bool:
+        return bool(_COMMIT.match(self._line(at) + self._line(at + 1)))
 
     def _line(self, at: int) -> str:
         return self._lines[at] if at < len(self._lines) else ""
@@ -139,46 +144,32 @@ class _Reader:
             while self._line(self._at).startswith("@@"):
                 headers.append(self._lines[self._at])
                 self._at += 1
-            if body := self._body(counts(headers[-1]) if headers else None, bare=not headers):
+            if body := self._body(file, headers):
                 file.hunks.append(read_hunk(headers, body))
             elif headers:
                 raise Failure(f"the hunk at line {self._at} of the patch is empty; it may have been cut short")
             if not self._line(self._at).startswith("@@"):
                 return
 
-    def _body(self, announced: tuple[int, int] | None, bare: bool) -> list[str]:
-        start = self._at
-        counted = self._counted_end(start, *announced) if announced else None
-        while self._line(self._at) and not self._ends_hunk(self._at, counted):
-            self._at += 1
-        if counted is not None and counted <= self._at and _is_trailer(self._lines[counted : self._at]):
-            return self._lines[start:counted]
-        body = without_trailing_blanks(self._lines[start : self._at])
-        changes = [at for at, line in enumerate(body) if line[0] in "+-"]
-        if not changes and bare:
+    def _body(self, file: FilePatch, headers: list[str]) -> list[str]:
+        announced = counts(headers[-1]) if headers else None
+        counted = counted_end(self._lines, self._at, *announced) if announced else None
+        end = self._at
+        while self._line(end) and not self._ends_hunk(end, counted):
+            end += 1
+        before_a_file = self._line(end).startswith(("--- ", "diff "))
+        body, guess = body_of(self._lines[self._at : end], announced, self._closers, before_a_file=before_a_file)
+        if not (headers or any(line[0] in "+-" for line in body)):
             return []
-        if not self._fenced:  # prose may follow, after a blank line
-            for at in range(changes[-1] + 1 if changes else 1, len(body)):
-                if body[at].startswith(_FENCE) or (is_blank(body[at - 1]) and body[at][0] not in " \r\n"):
-                    return without_trailing_blanks(body[:at])
+        self._at += len(body)
+        if guess:
+            file.notes.append(f"the text from {guess[:60]!r} on was taken for a remark, not for part of the hunk")
         return body
-
-    def _counted_end(self, at: int, old: int, new: int) -> int | None:
-        """Where the hunk ends if its counts are true."""
-        while old > 0 or new > 0 or self._line(at).startswith("\\ "):
-            line = self._line(at)
-            mark = " " if is_blank(line) else line[:1]
-            if mark not in (" ", "-", "+", "\\"):
-                return None
-            old, new, at = old - (mark in " -"), new - (mark in " +"), at + 1
-        return at if old == new == 0 else None
 
     def _ends_hunk(self, at: int, counted: int | None) -> bool:
         line = self._lines[at]
         if line[0] not in " +-":
-            return (
-                line.startswith("@@") or bool(_BETWEEN_FILES.match(line)) or (self._fenced and line.startswith(_FENCE))
-            )
+            return bool(_BOUNDARY.match(line)) or self._opens_a_commit(at)
         if not self._is_header(at):
             return False
         # It could as well remove a line that starts with `-- ` and add one that starts with `++ `.
@@ -188,15 +179,6 @@ class _Reader:
         if counted is not None and at < counted:
             return opens and plausible and not self._from_git
         return opens or plausible or at == counted
-
-
-def _is_trailer(lines: list[str]) -> bool:
-    """Whether what follows a hunk's counted end is no part of it: nothing, a mail's signature, or prose."""
-    if not (lines := [line for line in lines if not line.isspace()]):
-        return True
-    if lines[0].rstrip() == "--" and len(lines) > 1 and lines[1][0] not in " +-\\":
-        lines = lines[1:]
-    return lines[0][0] not in " +-" and all(_PROSE.match(line) for line in lines)
 
 
 def _mode(text: str) -> int | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
+from casper_core.change.patch.extent import require_prose
 from casper_core.change.patch.hunks import read_hunk, without_trailing_blanks
 from casper_core.change.patch.model import FilePatch
 from casper_core.change.patch.names import unquoted
@@ -19,8 +20,12 @@ def read_envelopes(lines: list[str]) -> list[FilePatch]:
     marks = [(at, found) for at, line in enumerate(lines) if (found := _MARKER.match(line))]
     if not marks or marks[-1][1][1] != "End Patch":
         raise Failure("the patch has no `*** End Patch`, so it may have been cut short. Send it whole, with that line")
-    if any(line.startswith(("+++ ", "diff --git ")) for line in lines[marks[-1][0] :]):
-        raise Failure("a unified diff follows `*** End Patch`; use one format throughout")
+    outside, by_line = True, dict(marks)
+    for at, line in enumerate(lines):
+        if at in by_line:
+            outside = by_line[at][1] == "End Patch"
+        elif outside:
+            require_prose(line, at + 1)
     files: list[FilePatch] = []
     current = None
     for (at, found), (end, _) in pairwise(marks):

@@ -28,6 +28,7 @@ def read_hunk(headers: list[str], body: list[str]) -> Hunk:
                 hunk.steps.append((mark, last))
         else:
             hunk.steps.append((" ", line))  # context that lost its space; it still has to match
+            hunk.unmarked = hunk.unmarked or line.strip()
     for header in headers:
         if found := _NUMBERS.match(header):
             hunk.offset = int(found[1]) if found[2] == "0" else max(int(found[1]) - 1, 0)

@@ -12,6 +12,8 @@ class Hunk:
         self.offset: int | None = None
         self.anchors: list[str] = []
         self.at_end = False
+        # The first line that had no mark, and was taken for context.
+        self.unmarked = ""
 
     @property
     def old(self) -> list[str]:
@@ -38,6 +40,8 @@ class FilePatch:
         self.old_id = self.new_id = ""
         # The lines of a `GIT binary patch`; empty if the diff only said that the files differ.
         self.binary: list[str] | None = None
+        # What had to be guessed in reading it.
+        self.notes: list[str] = []
 
     @property
     def name(self) -> str:

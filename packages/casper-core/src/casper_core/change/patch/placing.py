@@ -1,4 +1,4 @@
-"""Applying hunks to a text. The body says where a hunk goes; its numbers only choose between equal matches."""
+"""Applying hunks to a text. The body says where a hunk can go, and its header chooses among those places."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from casper_core.change import loose
 from casper_core.change.nearest import nearest
 from casper_core.change.patch.index import Index
 from casper_core.change.patch.model import Hunk
-from casper_core.change.restyle import restyle
+from casper_core.change.restyle import restyle, with_lost_spaces
 from casper_core.change.runs import shared_ends
-from casper_core.change.text import ending_at, ending_of, split_lines, without_ending
+from casper_core.change.text import ending_at, ending_of, indent_of, split_lines, without_ending
 from casper_core.errors import Failure
 
 MAX_LINES = 8_000_000
@@ -43,7 +43,7 @@ def place(text: str, hunks: list[Hunk], deadline: float) -> Placed:
     for number, hunk in enumerate(hunks, 1):
         title = f"hunk {number}" + (f" ({hunk.header[:100]})" if hunk.header.strip("@") else "")
         try:
-            line, forgiven = file.take(hunk, explain=len(placed.problems) < _EXPLAINED)
+            line, remark = file.take(hunk, explain=len(placed.problems) < _EXPLAINED)
         except Failure as failure:
             placed.problems.append(f"{title} {failure}")
         except TimeoutError:
@@ -51,10 +51,8 @@ def place(text: str, hunks: list[Hunk], deadline: float) -> Placed:
             break
         else:
             placed.lines.append(line)
-            if forgiven:
-                placed.notes.append(
-                    f"hunk {number} was a loose match, at line {line}: the file has different {forgiven}"
-                )
+            if remark:
+                placed.notes.append(f"hunk {number} {remark}")
     placed.text = file.result()
     return placed
 
@@ -75,18 +73,16 @@ class _File:
         self._cursor = self._drift = 0
 
     def take(self, hunk: Hunk, explain: bool) -> tuple[int, str]:
-        """Find a place for `hunk`. Gives the line at which its change starts, and what the match overlooked."""
+        """Find a place for `hunk`. Gives the line at which its change starts, and what is worth saying."""
         self._check_time()
         old = [self._ended(line) for line in hunk.old]
-        if old:
-            row, fold = self._find(hunk, old, explain)
-        else:
-            row, fold = self._insertion(hunk), "exact"
+        row = self._find(hunk, old, explain) if old else self._insertion(hunk)
+        fold = self._fit(row, old)
         found = self._lines[row : row + len(old)]
         new = [self._ended(line) for line in hunk.new]
         if fold != "exact":
             steps = [(mark, self._ended(line)) for mark, line in hunk.steps]
-            new = restyle("".join(found), steps, self._ending)
+            new = restyle("".join(found), with_lost_spaces(steps, found), self._ending)
         elif not old and self._is_all_crlf() and not any(line.endswith("\r\n") for line in hunk.new):
             new = [without_ending(line) + "\r\n" for line in new]
         head, tail = _context(hunk)
@@ -98,10 +94,11 @@ class _File:
             self._splices.append((start, end, new[head : len(new) - tail]))
         if _is_unended(hunk.old) != _is_unended(hunk.new) and row + len(old) == len(self._lines):
             self._unended = _is_unended(hunk.new)
+        remark = self._remark(hunk, old, row, head)
         self._cursor = end
         if hunk.offset is not None:
             self._drift = row - hunk.offset
-        return start + 1, loose.forgiven("".join(found), "".join(old)) if fold == "loose" else ""
+        return start + 1, remark
 
     def result(self) -> str:
         lines: list[str] = []
@@ -127,15 +124,30 @@ class _File:
     def _overlaps(self, start: int, end: int) -> bool:
         return self._taken.find(1, 2 * start + (end > start), 2 * end + (end == start)) >= 0
 
-    def _find(self, hunk: Hunk, old: list[str], explain: bool) -> tuple[int, str]:
-        for fold in _FOLDS:
-            rows = self._candidates(hunk, old, fold)
-            if len(rows) == 1:
-                return rows[0], fold
-            if rows:
-                raise Failure(
-                    f"fits at {_listing(rows)}{', and only loosely' * (fold == 'loose')}. Give it more lines of context"
-                )
+    def _fit(self, row: int, old: list[str]) -> str | None:
+        """The strictest fold under which `old` is at `row`."""
+        found, block = "".join(self._lines[row : row + len(old)]), "".join(old)
+        fold = next((name for name, folded in _FOLDS.items() if folded(found) == folded(block)), None)
+        return None if fold == "loose" and not loose.same_words(found, block) else fold
+
+    def _remark(self, hunk: Hunk, old: list[str], row: int, head: int) -> str:
+        if self._fit(row, old) == "loose":
+            forgiven = loose.forgiven("".join(self._lines[row : row + len(old)]), "".join(old))
+            return f"was a loose match, at line {row + head + 1}: the file has different {forgiven}"
+        stated = self._stated(hunk)
+        if old and not hunk.anchors and stated is not None and stated != row:
+            rival = self._nearest(hunk, old, "loose", stated)
+            if rival and row not in rival:
+                return f"went to line {row + head + 1}; line {rival[0] + head + 1} is nearer its number, but fits worse"
+        return ""
+
+    def _find(self, hunk: Hunk, old: list[str], explain: bool) -> int:
+        rows = self._candidates(hunk, old)
+        if len(rows) == 1:
+            return rows[0]
+        if rows:
+            loosely = ", and only loosely" * (self._fit(rows[0], old) == "loose")
+            raise Failure(f"fits at {_listing(rows)}{loosely}. Give it more lines of context")
         if not explain:
             raise Failure("does not match")
         new = "".join(hunk.new)
@@ -145,31 +157,63 @@ class _File:
                 "matches only where it cannot go: on lines that an earlier hunk changes, before its `@@` line, "
                 "or short of the end of the file that it claims"
             )
+        if hunk.unmarked and hunk.unmarked not in self._text:
+            already += (
+                f". {hunk.unmarked[:60]!r} was taken for context: start it with `+` if it is new, or leave it out"
+            )
         raise Failure(f"does not match{already}. {nearest(self._text, ''.join(old))}")
 
-    def _candidates(self, hunk: Hunk, old: list[str], fold: str) -> list[int]:
-        """The best rows for `old` when lines are compared after `fold`."""
+    def _candidates(self, hunk: Hunk, old: list[str]) -> list[int]:
+        """The best rows for `old`: any match where the header points, or else the strictest ones."""
         if hunk.at_end or _is_unended(hunk.old):
             last = len(self._lines) - len(old)
-            return list(self._matches(old, fold, last, last)) if last >= 0 else []
-        head, tail = _context(hunk)
-
-        def free(first: int, last: int | None = None) -> Iterator[int]:
-            rows = self._matches(old, fold, first, last)
-            return (row for row in rows if not self._overlaps(row + head, max(row + len(old) - tail, row + head)))
-
+            return [last] if last >= 0 and self._fit(last, old) else []
         if hunk.anchors:
-            return self._anchored(hunk.anchors, lambda anchor: next(free(anchor), None))
-        if hunk.offset is None or fold == "loose":
-            later = [] if fold == "loose" else list(islice(free(self._cursor - head), _LISTED + 1))
-            return later or list(islice(free(0), _LISTED + 1))
-        expected, reach = min(max(hunk.offset + self._drift, 0), len(self._lines)), 0
-        if fold == "exact" and self._lines[expected : expected + len(old)] == old:
-            return [expected]  # as it mostly is, and then no index is built
-        while not (rows := list(free(expected - reach, expected + reach))) and reach < len(self._lines):
+            rows = self._anchored(hunk.anchors, lambda anchor: self._under(anchor, hunk, old))
+            fits = [self._fit(row, old) for row in rows]
+            best = next((fold for fold in _FOLDS if fold in fits), None)
+            return [row for row, fit in zip(rows, fits, strict=True) if fit == best]
+        stated = self._stated(hunk)
+        if stated is not None and self._fit(stated, old):
+            return [stated]  # as it mostly is, and then no index is built
+        for fold in _FOLDS:
+            rows = self._unnumbered(hunk, old, fold) if stated is None else self._nearest(hunk, old, fold, stated)
+            if rows:
+                return rows
+        return []
+
+    def _stated(self, hunk: Hunk) -> int | None:
+        return None if hunk.offset is None else min(max(hunk.offset + self._drift, 0), len(self._lines))
+
+    def _unnumbered(self, hunk: Hunk, old: list[str], fold: str) -> list[int]:
+        after = 0 if fold == "loose" else self._cursor - _context(hunk)[0]
+        later = list(islice(self._free(hunk, old, fold, after), _LISTED + 1))
+        return later or list(islice(self._free(hunk, old, fold, 0), _LISTED + 1))
+
+    def _nearest(self, hunk: Hunk, old: list[str], fold: str, stated: int) -> list[int]:
+        reach = 0
+        while not (rows := list(self._free(hunk, old, fold, stated - reach, stated + reach))) and reach < len(
+            self._lines
+        ):
             reach = reach * 4 + 16
-        least = min((abs(row - expected) for row in rows), default=0)
-        return [row for row in rows if abs(row - expected) == least]
+        least = min((abs(row - stated) for row in rows), default=0)
+        return [row for row in rows if abs(row - stated) == least]
+
+    def _under(self, anchor: int, hunk: Hunk, old: list[str]) -> int | None:
+        """The first match from `anchor` on, unless a stricter one comes before the anchor's block ends."""
+        first = next(self._free(hunk, old, "loose", anchor), None)
+        if first is None or self._fit(first, old) == "exact":
+            return first
+        depth, end = len(indent_of(self._lines[anchor])), first + 1
+        while end < len(self._lines) and (self._lines[end].isspace() or len(indent_of(self._lines[end])) > depth):
+            end += 1
+        return next(row for fold in _FOLDS for row in self._free(hunk, old, fold, first, end - 1))
+
+    def _free(self, hunk: Hunk, old: list[str], fold: str, first: int, last: int | None = None) -> Iterator[int]:
+        """The matches that leave the lines of earlier hunks alone."""
+        head, tail = _context(hunk)
+        rows = self._matches(old, fold, first, last)
+        return (row for row in rows if not self._overlaps(row + head, max(row + len(old) - tail, row + head)))
 
     def _matches(self, old: list[str], fold: str, first: int = 0, last: int | None = None) -> Iterator[int]:
         if fold not in self._indexes:
