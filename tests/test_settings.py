@@ -5,7 +5,6 @@ import subprocess
 
 import pytest
 from support.magi import Magi
-from support.world import eventually
 
 
 def configure(casper, source):
@@ -100,8 +99,8 @@ def test_state_is_private_and_a_dead_callers_is_swept(casper):
     (theirs,) = (casper.runtime / "casper").iterdir()
     assert theirs.stat().st_mode & 0o777 == 0o700
     assert casper.said("pwd") == str(casper.cwd)
-    casper.said("shell", command="cd /usr")
-    assert eventually(lambda: not theirs.exists())
+    casper.said("shell", command="true")
+    assert not theirs.exists()
 
 
 def test_a_planted_state_directory_is_not_used(casper):

@@ -91,7 +91,7 @@ class Caller:
         """The caller's directory, or one inside it, made on first use."""
         places.make_private(self._root)
         if not places.is_private(self.path):
-            self._sweep()
+            self.sweep_others()
             places.make_private(self.path)
         return places.make_private(f"{self.path}/{name}") if name else self.path
 
@@ -118,7 +118,7 @@ class Caller:
         if places.is_private(self._root):
             storage.remove(self.path)
 
-    def _sweep(self) -> None:
+    def sweep_others(self) -> None:
         for other in self.everyone():
             if other.key != self.key and other.is_gone(STATE_IDLE_SECONDS):
                 other.dismiss()

@@ -64,6 +64,7 @@ def _wait(
     call: Call, holder: Launched, command: str, place: Place, output: int, report: int, timeout: float
 ) -> dict[str, Any]:
     transcript, reported = Transcript(call), bytearray()
+    call.caller.sweep_others()  # while the shell starts, this process has nothing else to do
     outcome = _follow_through_signals(holder, {output: transcript.feed, report: reported.extend}, timeout)
     result: dict[str, Any] = describe(outcome.get("status")) | {"stopped": outcome["why"] or None}
     if outcome.get("survivors"):
