@@ -77,6 +77,8 @@ def test_endings_and_encodings_are_kept(project, data, old, new, expected):
         ("s = 'a  b'; t=1\n", "s = 'a b'; t=1", "s = 'a b'; t=2", "s = 'a  b'; t=2\n"),
         ("s = 'a  b'; t=1\n", "s = 'a b'; t=1", "u = 0\ns = 'a b'\nt=2", "u = 0\ns = 'a  b'\nt=2\n"),
         ("x  = 1\n", "x = 1", "f('x = 1')", "f('x = 1')\n"),
+        ("s('a  b')\nt('c  d')\n", "s('a b')\nt('c d')", "u('c d')\nv('a b')", "u('c  d')\nv('a  b')\n"),
+        ("    if a:\n        b\n    c\n", "b\nc", "c", "    if a:\n    c\n"),
         ("x=1\n", "x = 1", "x = 2", "x=2\n"),
         ("a=b\n", "a = b", "a in b", "a in b\n"),
         ("echo 'a'\n", 'echo "a"', 'echo "$HOME"', 'echo "$HOME"\n'),

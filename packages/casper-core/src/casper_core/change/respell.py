@@ -33,6 +33,14 @@ class _Tokens:
             self.texts.append(token[2])
             self.strings.append(string if string and string.start() <= token.start(2) else None)
 
+    def members(self) -> dict[re.Match[str], list[int]]:
+        """The tokens of each string."""
+        members: dict[re.Match[str], list[int]] = {}
+        for at, string in enumerate(self.strings):
+            if string:
+                members.setdefault(string, []).append(at)
+        return members
+
     def keys(self) -> list[str]:
         """What is in a string is never the same as what is outside one."""
         return [f" {text}" if string else text for text, string in zip(self.texts, self.strings, strict=True)]
@@ -73,6 +81,11 @@ def _origins(old: _Tokens, new: _Tokens) -> dict[int, int]:
     for start, end, new_start, new_end in differences([*old.keys(), "old end"], [*new.keys(), "new end"]):
         origins.update(zip(range(j, new_start), range(i, start), strict=True))
         i, j = end, new_end
+    whole = {string[0]: tokens for string, tokens in old.members().items()}
+    for string, tokens in new.members().items():
+        was = old.strings[origins[tokens[0]]] if tokens[0] in origins else None
+        if string[0] in whole and not (was and was[0] == string[0]):  # it has moved
+            origins.update(zip(tokens, whole[string[0]], strict=True))
     return origins
 
 
@@ -82,11 +95,11 @@ def _gaps(old: _Tokens, file: _Tokens, new: _Tokens, origins: dict[int, int]) ->
     for at, gap in enumerate(new.gaps):
         after = origins[at - 1] + 1 if at - 1 in origins else None
         source = origins.get(at, after)
-        if source is None or source in used or source == len(old.gaps) or old.gaps[source] != gap:
+        if source is None or source == len(old.gaps) or old.gaps[source] != gap:
             continue
         if not (at in origins and (source == after or at == source == 0)):  # one of its sides is new
             sides = new.texts[at - 1][-1] + new.texts[at][0]
-            if "\n" in sides or "\n" in (old.texts[source - 1], old.texts[source]):
+            if source in used or "\n" in sides or "\n" in (old.texts[source - 1], old.texts[source]):
                 continue
             exchanged = (at in origins) != (at - 1 in origins) and not {source - 1, source} <= shared
             if bool(gap) != bool(file.gaps[source]) and (not exchanged or _FUSING.match(sides)):
@@ -98,12 +111,8 @@ def _gaps(old: _Tokens, file: _Tokens, new: _Tokens, origins: dict[int, int]) ->
 
 def _requoted_strings(old: _Tokens, file: _Tokens, new: _Tokens, origins: dict[int, int]) -> set[re.Match[str]]:
     """The strings of `new` that can keep the file's quotes: each was one string, and gains nothing that they affect."""
-    members: dict[re.Match[str], list[int]] = {}
-    for at, string in enumerate(new.strings):
-        if string:
-            members.setdefault(string, []).append(at)
     kept = set()
-    for string, tokens in members.items():
+    for string, tokens in new.members().items():
         if any(at not in origins and new.texts[at] in _ACTIVE for at in tokens):
             continue
         was, *others = {old.strings[origins[at]] for at in tokens if new.texts[at] in QUOTES}

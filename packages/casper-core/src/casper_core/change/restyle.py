@@ -92,8 +92,7 @@ def _is_dedented(old: str, found: str) -> bool:
     pairs = list(zip(old.split("\n"), found.split("\n"), strict=False))[1:]
     depths = [(indent_of(said), indent_of(real)) for said, real in pairs if said.strip()]
     return bool(depths) and all(
-        len(real) > lead and said not in (real, real.expandtabs(4)) if said else len(real) == lead
-        for said, real in depths
+        len(real) > lead and said not in (real, real.expandtabs(4)) if said else real for said, real in depths
     )
 
 

@@ -6,6 +6,7 @@ Doubt goes to the hunk: a line wrongly taken for context fails to match, while o
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 
 from casper_core.change.patch.hunks import is_blank, without_trailing_blanks
 from casper_core.errors import Failure
@@ -14,6 +15,7 @@ _OPENER = re.compile(r"(`{3,}|~{3,})|.*<<-? ?['\"]?([A-Z_]+)['\"]?\s*$")
 _NEXT_FILE = re.compile(r"diff -|Index: |Only in .*: |Binary files .* differ$")
 _ENDING = re.compile(r"```|~~~|\*\*\* End ")
 _SENTENCE = re.compile(r"[#*_>( ]*+[^\W\d_a-z][^\W_]*+(?:[ ,:'’*](?!=)|[.!。](?!\w)|$)")
+_INDENTED = re.compile(r"(?:\t|  )\s*+(?![-*] |\d+\. )")
 # Neither a bullet, an arrow nor a rule.
 _CHANGE = re.compile(r"(?![-+] \S|-> |--+\s*$|---.*---\s*$)[-+]")
 _STRUCTURE = re.compile(r"@@|\s*(?:@@ -\d|diff --git |\*\*\* (?:Begin Patch|(?:\w+ File|Move to):))")
@@ -59,7 +61,7 @@ def body_of(
     if end is None:
         end = _prose_at(lines, changes[-1] + 1 if changes else 0, announced, before_a_file)
     wording = (line for line in lines[end:] if line.strip() and line.rstrip() not in closers)
-    guess = next((line for line in wording if not closer_of(line)), "")
+    guess = next((line for line in wording if not _ENDING.match(line)), "")
     return without_trailing_blanks(lines[:end]), "" if _NEXT_FILE.match(guess) else guess.strip()
 
 
@@ -71,8 +73,16 @@ def _is_trailer(lines: list[str]) -> bool:
     signed = first.rstrip() == "--" and bool(rest) and rest[0][0] not in " +-\\"
     if (first[0] in " +-" and not signed) or any(map(_CHANGE.match, rest)):
         return False
+    if _is_code(lines, lines.index(first)) and not _ENDING.match(first):
+        return False
     apart = signed or lines[0].isspace() or _ENDING.match(first) or _SENTENCE.match(first)
     return bool(apart) or not any(line[0] in "+-" for line in rest)
+
+
+def _is_code(lines: list[str], at: int) -> bool:
+    """Whether the paragraph that starts there has an indented line, other than in a list."""
+    paragraph = takewhile(str.strip, (lines[n] for n in range(at, len(lines))))
+    return any(map(_INDENTED.match, paragraph))
 
 
 def _closed_at(lines: list[str], start: int, announced: tuple[int, int] | None, closers: list[str]) -> int | None:
@@ -89,7 +99,7 @@ def _prose_at(lines: list[str], start: int, announced: tuple[int, int] | None, b
         if before_a_file and _NEXT_FILE.match(lines[at]):
             return at
         remark = at and is_blank(lines[at - 1]) and lines[at][0] != " " and _SENTENCE.match(lines[at])
-        if remark or _ENDING.match(lines[at]):
+        if (remark and not _is_code(lines, at)) or _ENDING.match(lines[at]):
             body = without_trailing_blanks(lines[:at])
             return len(lines) if len(body) + _owed(body, announced) > at else at
     return len(lines)
