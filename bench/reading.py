@@ -69,6 +69,8 @@ def _searches(bench: Bench) -> Iterator[Row]:
         )
         what = f"`{tool}` over {size:,} files"
         yield Row(f"{what}, less one call's start-up", (ours - start_up) / theirs, "x ripgrep", 1.2)
+        if tool == "find":  # it never uses ripgrep
+            continue
         start = time.perf_counter()
         cut_short = " (cut short by its deadline)" * (b"(timed out after" in bench.call(tool, request, PATH="")())
         yield Row(f"{what}, built-in search{cut_short}", (time.perf_counter() - start - start_up) / theirs, "x ripgrep")

@@ -108,3 +108,19 @@ def test_syntax_is_shown_unless_paint_is_off(casper):
     assert [line[0]["role"] for line in lines] == ["keyword", "muted"]
     casper.configure(paint=False)
     assert "shown" not in casper.call("cat", {"path": "f.py", "limit": 1})
+
+
+def test_lines_may_end_in_a_carriage_return_alone(casper):
+    casper.write("f", "one\rtwo\rthree\r")
+    assert casper.said("cat", path="f") == "one\rtwo\rthree\r"
+    assert casper.said("cat", path="f", offset=2) == casper.said("cat", path="f", offset=-2) == "two\rthree\r"
+    assert casper.said("cat", path="f", limit=1).endswith("of 3 lines; continue with offset=2)")
+    assert len(casper.call("cat", {"path": "f"})["shown"]["lines"]) == 3
+
+
+@pytest.mark.parametrize("offset", [3, -3])
+def test_a_window_that_starts_inside_a_string_is_painted_as_in_the_whole_file(casper, offset):
+    casper.write("f.py", 'def f():\n    """One\n    if two\n    """\n    return 1\n')
+    whole = casper.call("cat", {"path": "f.py"})["shown"]["lines"]
+    assert whole[2][0]["role"] == "string"
+    assert casper.call("cat", {"path": "f.py", "offset": offset})["shown"]["lines"] == whole[2:]

@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -83,14 +84,29 @@ def test_a_jail_keeps_the_search_beneath_cwd(casper):
         assert "magi.isolation" in casper.failure("find", **args)
 
 
-def test_it_says_when_a_tree_is_too_large_to_gather_its_links(casper):
-    tree(casper, *(f"a/{number}" for number in range(4100)))
-    (casper.cwd / "b").mkdir()
-    (casper.cwd / "b/link").symlink_to("../a")
-    assert "links deep in this large tree are not listed" in casper.said("find", glob="link")
-    assert casper.said("find", glob="link", path="b") == "b/link"
+def test_a_deep_link_in_a_large_tree_is_listed(casper):
+    tree(casper, "z/a/b/real.conf", *(f"a/{number}" for number in range(6000)))
+    (casper.cwd / "z/a/b/link.conf").symlink_to("real.conf")
+    assert casper.said("find", glob="*.conf") == "z/a/b/link.conf\nz/a/b/real.conf"
 
 
-def test_an_ignore_file_that_would_never_end_is_refused(casper):
-    (casper.cwd / ".gitignore").symlink_to("/dev/zero")
-    assert "is a pipe or a device" in casper.failure("find")
+@pytest.mark.parametrize("path", [".gitignore", "a/b/.gitignore", "a/.ignore"])
+@pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to("/dev/zero")])
+def test_an_ignore_file_that_would_never_end_is_passed_over(casper, path, make):
+    tree(casper, "a/b/f")
+    make(casper.cwd / path)
+    remark = f"(could not read 1 path: {path}: it is a pipe or a device, so it gives no rules)"
+    assert casper.said("find", glob="f") == casper.said("grep", pattern="x", files_only=True) == f"a/b/f\n{remark}"
+
+
+def test_an_ordinary_repository_gets_no_remarks_and_runs_none_of_its_programs(casper):
+    tree(casper, "src/a.c", "build/a.c", "build/kept.c")
+    casper.write("logo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rx")
+    casper.write(".gitignore", "build/\n")
+    git(casper.cwd, "init", "-q")
+    git(casper.cwd, "add", "-f", "build/kept.c")
+    git(casper.cwd, "config", "core.fsmonitor", ": > ran")
+    expected = "build/kept.c\nsrc/a.c"
+    assert casper.said("find", glob="*.c") == casper.said("grep", pattern="x", files_only=True) == expected
+    assert casper.said("find", glob="build/*.c") == "build/kept.c"
+    assert not (casper.cwd / "ran").exists()

@@ -95,6 +95,16 @@ def test_ripgrep_does_not_outlive_the_call(casper, end):
     eventually(lambda: not alive(os.readlink(casper.cwd / "pid")))
 
 
-def test_it_says_when_an_8_bit_file_may_hide_a_match(casper, grep):
-    casper.write("old.txt", "über\n".encode("latin-1"))
-    assert "8-bit" in grep("über") and grep("unter") == "no matches"
+def test_a_pattern_beyond_ascii_matches_in_8_bit_files_too(casper, grep):
+    casper.write("new", "über\n")
+    casper.write("old", "über\n".encode("latin-1"))
+    assert grep("über") == "new:1:über\nold:1:über\n(old is Latin-1, guessed)"
+
+
+def test_a_link_to_a_file_is_searched_unless_it_leads_outside(casper, grep):
+    (casper.cwd / "in.txt").symlink_to(casper.write("real", "x\n"))
+    assert grep("x", glob="*.txt") == "in.txt:1:x"
+    (casper.cwd / "out.txt").symlink_to(casper.write(casper.home / "private", "x\n"))
+    remark = "(could not read 1 path: out.txt: it is a link that leads outside the search; give it as path)"
+    assert grep("x", glob="*.txt") == f"in.txt:1:x\n{remark}"
+    assert grep("x", path="out.txt") == "out.txt:1:x"

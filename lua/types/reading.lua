@@ -15,7 +15,7 @@
 ---@field first? integer The line that `text` starts in. Negative when it is known only from the end.
 ---@field last? integer The line that it ends in.
 ---@field next? { offset: integer, column: integer? } Where to go on, if the file does.
----@field lines? integer The lines in the file, given with `next` for a file of up to 1 MiB.
+---@field lines? integer The lines in the file, given with `next` or a negative offset, for a file of up to 1 MiB.
 ---@field binary? true
 ---@field media? string Such as `"image/png"`.
 ---@field kind? string Such as `"PNG image"`.
@@ -67,7 +67,6 @@ function casper.fs.stat(path) end
 
 ---@class casper.Found: casper.Search
 ---@field paths string[] Sorted.
----@field skipped_links boolean The tree was too large to gather all of its links.
 
 ---@param glob? string Default: every file.
 ---@param options? casper.FindOptions
@@ -98,7 +97,7 @@ function casper.fs.find(glob, options) end
 ---@field total_files integer
 ---@field cut boolean `lines` reached its ceiling of 50,000.
 ---@field skipped_binary? boolean Nothing was found, and binary files were passed over.
----@field skipped_8_bit? boolean Nothing was found for a pattern that is not ASCII, and there are 8-bit files.
+---@field unchecked? boolean Nothing was found in a large tree, where links and files with zero bytes are passed over.
 
 ---@param pattern string
 ---@param options? casper.GrepOptions

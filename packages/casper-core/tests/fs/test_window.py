@@ -12,8 +12,9 @@ ALPHABETS = dict.fromkeys(["utf-8", "utf-8-sig", "utf-16", "utf-32"], "ab é€�
 }
 
 
-def lines_of(text):
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+def lines_of(text, whole=None):
+    end = "\n" if "\n" in (whole or text) else "\r"
+    return re.findall(f"[^{end}]*{end}|[^{end}]+", text)
 
 
 @pytest.fixture(params=ALPHABETS)
@@ -41,7 +42,7 @@ def test_following_next_reads_everything_once(call, samples):
                 call, "f", offset=place["offset"], column=place.get("column") or 1, limit=limit, max_bytes=most
             )
             assert 0 < len(window["text"].encode()) <= most
-            assert len(lines_of(window["text"])) <= limit
+            assert len(lines_of(window["text"], text)) <= limit
             seen += window["text"]
             place = window.get("next")
         assert seen == "".join(lines_of(text)[min(start, 0) :])

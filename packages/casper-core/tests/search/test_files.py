@@ -3,32 +3,64 @@ import random
 import shutil
 import subprocess
 
-from casper_core.search import survey
+import pytest
+from casper_core.call import Call
+from casper_core.search import tally
 from casper_core.search.find import find
 from casper_core.search.glob import Glob
 from casper_core.search.grep import grep
 
 DIRECTORIES = ["src", "lib", ".hid", "a b"]
-NAMES = ["a.py", "b.c", ".env", "é.py", "x.log", "-n"]
+NAMES = ["a.py", "b.c", ".env", "é.py", "x.log", "-n", "a.o", "*.{o,a}", "[id]", "d1 ", "#x", "!x"]
 RULES = ["*", "*.log", "!x.log", "/a.py", "lib/", "/src", "!src/", "src/*.c", "**/lib/a.py", "src/lib/", "!*.py", ".*"]
+RULES += [
+    "*.{o,a}",
+    "[id]",
+    r"\[id]",
+    "[!a].?",
+    "d[[:digit:]]\\ ",
+    "b.c  ",
+    r"\#x",
+    r"\!x",
+    "#x",
+    "[",
+    "lib/**",
+    "a.o\\",
+]
+RULES += ["# g\udce9n\udce9r\udce9s", "*/", "!*/", "**", "src/**/a.*", "/*/a.py", "*.py\r", "a b/", "s**c", "*.[oc]"]
 GLOBS = ["*.py", "*.{c,log}", "src/**", "**/lib/*", "src/lib/*.py", "./*.c", "?.*", "*/*.py", "!*.py"]
+INDEX_FORMS = ["--index-version=3", "--index-version=4", "--split-index"]
 
 
-def test_find_lists_what_git_does(project, write, both, program):
-    git, rng = program("git"), random.Random(4)
-    subprocess.run([git, "init", "-q"], cwd=project, check=True)
+@pytest.mark.parametrize("hashes", ["sha1", "sha256"])
+def test_find_lists_what_git_does(project, write, both, program, hashes):
+    git, rng = program("git"), random.Random(hashes)
+    subprocess.run([git, "init", "-q", f"--object-format={hashes}"], cwd=project, check=True)
+    subprocess.run([git, "config", "core.excludesFile", "~/my rules"], cwd=project, check=True)
 
     def somewhere(name):
         return "/".join([*rng.choices(DIRECTORIES, k=rng.randrange(4)), name])
 
-    for _ in range(40):
+    for _ in range(30):
         for directory in DIRECTORIES:
             shutil.rmtree(project / directory, ignore_errors=True)
         write({somewhere(rng.choice(NAMES)): "x\n" for _ in range(50)})
-        for path in (".gitignore", ".git/info/exclude", somewhere(".gitignore"), somewhere(".gitignore")):
-            write({path: "\n".join(rng.sample(RULES, rng.randrange(3))) + "\n"})
+        for path in (
+            ".gitignore",
+            ".git/info/exclude",
+            "../my rules",
+            somewhere(".gitignore"),
+            somewhere(".gitignore"),
+        ):
+            rules = rng.choice(["", "", "\ufeff"]) + "\n".join(rng.sample(RULES, rng.randrange(4))) + "\n"
+            write({path: os.fsencode(rules)})
         write({"src/real": "x\n"})
         (project / "src/link.py").symlink_to(rng.choice(["real", "..", "gone"]))
+        (project / ".git/index").unlink(missing_ok=True)
+        files = [str(path) for directory in DIRECTORIES for path in sorted((project / directory).rglob("*.*"))]
+        add = [git, "--literal-pathspecs", "add", "-f", *rng.choice([[], ["-N"]]), "--"]
+        subprocess.run(add + rng.sample([file for file in files if os.path.isfile(file)], 3), cwd=project, check=True)
+        subprocess.run([git, "update-index", rng.choice(INDEX_FORMS)], cwd=project, check=True)
         listed = subprocess.check_output([git, "ls-files", "-coz", "--exclude-standard"], cwd=project, text=True)
         expected = sorted(listed.split("\0")[:-1])
 
@@ -36,9 +68,10 @@ def test_find_lists_what_git_does(project, write, both, program):
         glob = rng.choice(GLOBS)
         matched = list(filter(Glob(glob).matches, expected))
         assert both(find, glob)["paths"] == matched, glob
-        regular = [path for path in matched if not (project / path).is_symlink() and (project / path).read_text()]
+        regular = [path for path in matched if (project / path).is_file() and (project / path).read_bytes()]
         assert both(grep, "", glob=glob, files_only=True)["paths"] == regular, glob
-        if inside := [path for path in expected if path.startswith("src/")]:
+        ignored = subprocess.run([git, "check-ignore", "-q", "--no-index", "src"], cwd=project).returncode == 0
+        if not ignored and (inside := [path for path in expected if path.startswith("src/")]):
             assert both(find, path="src")["paths"] == inside
 
 
@@ -83,14 +116,46 @@ def test_paths_can_be_used_from_cwd(project, write, both):
     assert both(find, path=str(project / "b"), cwd=here)["paths"] == [f"{project}/b/g.c"]
 
 
-def test_a_tree_too_large_to_survey_is_assumed_to_hide_something(write, both, monkeypatch):
+def test_a_linked_work_tree_has_its_own_index_and_shares_the_rest(project, write, both, program):
+    def git(*argv, cwd=project):
+        subprocess.run([program("git"), "-c", "user.name=a", "-c", "user.email=a@b", *argv], cwd=cwd, check=True)
+
+    git("init", "-q")
+    git("commit", "-q", "--allow-empty", "-m", "first")
+    git("worktree", "add", "-q", "../linked")
+    git("config", "include.path", "more")
+    write({".git/more": '[Core]\n\texcludesFile = "~/a;b" ; why\n', "../a;b": "*.o", ".git/info/exclude": "*.a"})
+    write({f"../linked/{name}": "" for name in ("kept.o", "x.o", "x.a", "x.c")})
+    git("add", "-f", "kept.o", cwd=project.parent / "linked")
+    assert both(find, cwd=project.parent / "linked")["paths"] == ["kept.o", "x.c"]
+
+
+def test_a_damaged_index_tracks_nothing(write, both):
+    write({".git/index": b"DIRC\0\0\0\2\xff\xff\xff\xffa.o", ".gitignore": "*.o", "a.o": "", "b.c": ""})
+    assert both(find, "?.?")["paths"] == ["b.c"]
+
+
+def test_ignored_paths_are_mentioned_only_if_there_are_some(write, both):
     write({".gitignore": "*.o", "a/b/c/d.txt": ""})
     assert not both(find, "*.o")["skipped_ignored"]
-    monkeypatch.setattr(survey, "MOST_ENTRIES", 1)
+    write({"a/b/c/d.o": ""})
     assert both(find, "*.o")["skipped_ignored"]
 
 
-def test_what_cannot_be_read_is_reported(project, write, both):
+def test_in_a_large_tree_ripgrep_is_trusted_unless_the_rules_are_odd(project, write, both, monkeypatch):
+    monkeypatch.setattr(tally, "MOST_ENTRIES", 1)
+    write({".gitignore": "build/", "build/f.c": "x", "d/a.o": "x", "d/old.c": b"x \xfcber", "d/new.c": "über"})
+    assert both(grep, "x", files_only=True)["paths"] == ["d/a.o", "d/old.c"]
+    assert both(grep, "über", glob="d/*.c")["total"] == 2
+    assert both(grep, "(?<=x) ")["total"] == 1
+    nothing = grep(Call(str(project)), "absent")
+    assert nothing["unchecked"] and nothing["skipped_ignored"]
+    for rules in (b"# g\xe9n\xe9r\xe9s\nbuild/", b"\xef\xbb\xbfbuild/", b"build/\n*.{o,a}"):
+        write({".gitignore": rules})
+        assert both(grep, "x", files_only=True)["paths"] == ["d/a.o", "d/old.c"]
+
+
+def test_what_cannot_be_read_is_reported(project, write, both, monkeypatch):
     write({"open": "x"})
     directory = os.open(project, os.O_RDONLY)
     for _ in range(25):  # too deep to open by name, even for root
@@ -102,3 +167,6 @@ def test_what_cannot_be_read_is_reported(project, write, both):
         found = both(find, ignored=ignored)
         assert (found["paths"], found["unreadable"]) == (["open"], 1)
         assert found["problems"][0].endswith("d: File name too long")
+    assert both(grep, "x")["problems"] == found["problems"]
+    monkeypatch.setattr(tally, "MOST_ENTRIES", 1)
+    assert both(grep, "x")["problems"] == found["problems"]

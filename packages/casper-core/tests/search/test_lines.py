@@ -77,9 +77,18 @@ def test_a_bad_pattern_says_what_to_do(project, pattern, why):
 
 
 def test_binary_files_are_passed_over_and_that_is_said(write, both):
-    write({"early": b"\0word\n", "late": b"word\n" + b"filler\n" * 30_000 + b"\0"})
+    write({"program": b"\x7fELF\2\1\0word\n", "picture.png": b"\x89PNG\r\n\x1a\n\0\0\0\1word"})
     found = both(grep, "word")
     assert (found["total"], found["skipped_binary"]) == (0, True)
+
+
+def test_text_is_searched_in_every_encoding_and_despite_a_zero_byte(write, both):
+    files = {codec: "one\nüber\n".encode(codec) for codec in ("utf-8", "latin-1", "utf-16", "utf-16-be", "utf-32")}
+    files |= {"early": "a\0b\nüber\n", "late": "one\nüber\n" + "filler\n" * 30_000 + "\0"}
+    write(files | {"other": b"\xfc and \xdc\n"})
+    for pattern in ("über", "ber$", "[ö-ü]b", r"\xFCb", "(?i)ÜB.R"):
+        assert matches(both(grep, pattern)) == [(name, 2, "über") for name in sorted(files)], pattern
+    assert matches(both(grep, "a.b", path="early")) == [("early", 1, "a␀b")]
 
 
 @pytest.mark.parametrize("codec", ["latin-1", "utf-16-be", "utf-32"])

@@ -53,6 +53,13 @@ def detect(data: bytes, whole: bool = True) -> Encoding | None:
     return _guess(data)
 
 
+def has_stray_zeros(data: bytes) -> bool:
+    """Whether `data` would be text but for some zero bytes, as in a log after a crash."""
+    sample = data[:_SAMPLE]
+    rest = sample.translate(None, b"\0")
+    return len(rest) * 2 > len(sample) and rest.translate(None, _CONTROLS) == rest
+
+
 def settle(text: str, encoding: Encoding) -> tuple[str, Encoding]:
     """`text`, from a file that began as `encoding`, read again if its surrogates show that it is not UTF-8."""
     if text.isascii() or encoding.wide:

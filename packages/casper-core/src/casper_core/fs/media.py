@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+UNKNOWN = "application/octet-stream", "unknown format"
+
 # The marks that must all be there, by offset; the media type; its name for people.
 _SIGNATURES: tuple[tuple[dict[int, bytes], str, str], ...] = (
     ({0: b"\x89PNG\r\n\x1a\n"}, "image/png", "PNG image"),
@@ -44,4 +46,4 @@ def identify(head: bytes) -> tuple[str, str]:
     for marks, media, name in _SIGNATURES:
         if all(head.startswith(mark, offset) for offset, mark in marks.items()):
             return media, name
-    return "application/octet-stream", "unknown format"
+    return UNKNOWN

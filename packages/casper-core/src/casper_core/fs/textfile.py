@@ -6,7 +6,7 @@ import codecs
 import os
 
 from casper_core.errors import Failure
-from casper_core.fs.encodings import UTF_8, detect
+from casper_core.fs.encodings import UTF_8, detect, has_stray_zeros
 from casper_core.fs.opening import open_regular
 
 TYPE_CHECKING = False
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 BLOCK = 1 << 16
 _MOST_GENERATED = 64 << 20
+_MOST_CR_ONLY = 16 << 20
 
 
 class TextFile:
@@ -49,9 +50,24 @@ class TextFile:
         os.close(self._descriptor)
 
     @property
-    def looks_binary(self) -> bool:
-        """As ripgrep judges: by a zero byte, unless a byte order mark says UTF-16."""
-        return b"\0" in self.head and not (self.start and self._units.codec.startswith("utf-16"))
+    def searchable(self) -> bool:
+        """Whether it is text, or is in no known format and has only stray zero bytes to say otherwise."""
+        if self.encoding or b"\0" not in self.head:
+            return True
+        from casper_core.fs.media import UNKNOWN, identify
+
+        return identify(self.head) == UNKNOWN and has_stray_zeros(self.head)
+
+    def newline(self) -> str:
+        """What ends a line: a carriage return only if the file has some, and no line feed at all."""
+        if self.size > _MOST_CR_ONLY:
+            return "\n"
+        returns = False
+        for block in self.blocks(self.start):
+            if "\n" in block:
+                return "\n"
+            returns = returns or "\r" in block
+        return "\r" if returns else "\n"
 
     def blocks(self, position: int) -> Iterator[str]:
         """The text from byte `position` on, in pieces that are never empty."""
@@ -65,9 +81,9 @@ class TextFile:
                 return
             position += len(data)
 
-    def from_end(self, lines: int) -> tuple[int, bool]:
+    def from_end(self, lines: int, ending: str) -> tuple[int, bool]:
         """Where the last so many lines start, and whether the file has more than those."""
-        newline = "\n".encode(self._units.codec)
+        newline = ending.encode(self._units.codec)
         width = len(newline)
         end = self.size - self.size % width - width  # the last line is one, with or without its newline
         while end > self.start:

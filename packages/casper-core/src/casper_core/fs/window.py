@@ -34,10 +34,11 @@ def read(
             media, kind = identify(file.head)
             return about | {"binary": True, "media": media, "kind": kind}
 
-        position, counts_back = file.from_end(-offset) if offset < 0 else (file.start, False)
+        newline = file.newline()
+        position, counts_back = file.from_end(-offset, newline) if offset < 0 else (file.start, False)
         first = offset if counts_back else max(offset, 1)
         column = max(column, 1)
-        cursor = _Cursor(file.blocks(position), path)
+        cursor = _Cursor((block.replace(newline, "\n") for block in file.blocks(position)), path)
         cursor.skip_lines(max(first - 1, 0))
         cursor.skip_characters(column - 1, first)
         ahead = cursor.take(max_bytes + 1)
@@ -47,19 +48,15 @@ def read(
             raw = _fitted(raw, limit, max(_size(raw) * max_bytes // size, 1))
             text, encoding = settle(raw, file.encoding)
 
-        if len(raw) < len(ahead):
-            if file.size <= _SMALL_ENOUGH_TO_COUNT:
-                about["lines"] = lines = _count_lines(file)
-                first += lines + 1 if counts_back else 0
+        goes_on = len(raw) < len(ahead)
+        if (goes_on or counts_back) and file.size <= _SMALL_ENOUGH_TO_COUNT:
+            about["lines"] = lines = "".join(file.blocks(file.start)).count(newline, 0, -1) + 1
+            first += lines + 1 if counts_back else 0
+        if goes_on:
             ended = raw.count("\n")
             about["next"] = {"offset": first + ended, "column": None if ended else column + len(raw)}
         last = first + raw.count("\n", 0, -1)
-        return about | {"text": text, "encoding": encoding.name, "first": first, "last": last}
-
-
-def _count_lines(file: TextFile) -> int:
-    text = "".join(file.blocks(file.start))
-    return text.count("\n", 0, -1) + 1
+        return about | {"text": text.replace("\n", newline), "encoding": encoding.name, "first": first, "last": last}
 
 
 def _size(text: str) -> int:

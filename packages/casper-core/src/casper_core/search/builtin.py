@@ -5,10 +5,10 @@ from __future__ import annotations
 from casper_core.errors import Failure
 from casper_core.fs.encodings import UTF_8, settle
 from casper_core.fs.textfile import TextFile
-from casper_core.search import walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import re
     from collections.abc import Iterator
 
     from casper_core.search.pattern import Pattern
@@ -18,23 +18,15 @@ _LONGEST_LINE = 64 << 20
 
 
 class BuiltIn:
-    """Has the methods of `Ripgrep`, and gives the same answers."""
-
     def __init__(self, scope: Scope, pattern: Pattern) -> None:
+        self.met_binary = False
         self._scope = scope
         self._pattern = pattern
-        self._search = pattern.compile().search
+        self._compiled: re.Pattern[str] | None = None
 
-    def count(self, counts: dict[str, int]) -> None:
-        for path in walk.files(self._scope):
-            if found := self.count_in(path):
-                counts[path] = found
-
-    def count_in(self, path: str) -> int:
+    def count(self, path: str) -> int:
         try:
             return sum(1 for _ in self._matches(path))
-        except _Binary:
-            return 0
         except (Failure, OSError) as error:
             self._scope.skip(path, error)
             return 0
@@ -46,24 +38,26 @@ class BuiltIn:
                     places.setdefault(path, []).append((line, len(before.encode("utf-8", "surrogateescape"))))
                     if len(places[path]) == most:
                         break
-            except (_Binary, Failure, OSError):
-                self._scope.skip(path, "it changed during the search")
+            except (Failure, OSError) as error:
+                self._scope.skip(path, error)
 
     def _matches(self, path: str) -> Iterator[tuple[int, str]]:
         """The number of each matching line, and its text before the match."""
         line = 1
         for raw in self._passages(path):
-            text = self._readable(raw) if path == self._scope.named else raw
+            self._compiled = self._compiled or self._pattern.compile()  # ripgrep may take one that Python does not
+            search = self._compiled.search
+            text = self._readable(raw) if path == self._scope.named or self._pattern.beyond_ascii else raw
             counted = start = 0
             # Searching many lines at once is far quicker, but such a match may span lines: each is checked alone.
             while start < len(text):
                 if not self._pattern.looks_around:
-                    if not (candidate := self._search(text, start)):
+                    if not (candidate := search(text, start)):
                         break
                     start = text.rfind("\n", 0, candidate.start()) + 1
                 if (end := text.find("\n", start)) < 0:
                     break
-                if match := self._search(text[start:end]):
+                if match := search(text[start:end]):
                     line += text.count("\n", counted, start)
                     counted = start
                     yield line, raw[start : start + match.start()]
@@ -72,21 +66,19 @@ class BuiltIn:
 
     def _passages(self, path: str) -> Iterator[str]:
         """The file as runs of whole lines, each with its newline."""
-        named = path == self._scope.named
         with TextFile(self._scope.root + path, path) as file:
-            if file.looks_binary and not named:
-                raise _Binary
+            if not file.searchable:
+                self.met_binary = True
+                return
             held: list[str] = []
             for block in file.blocks(file.start):
-                if "\0" in block and not named:
-                    raise _Binary
                 lines, newline, rest = block.rpartition("\n")
                 if newline:
                     yield self._plain("".join([*held, lines, newline]))
                     held.clear()
                 held.append(rest)
                 if len(held) * len(block) > _LONGEST_LINE:
-                    raise Failure("it has a line too long to search without ripgrep")
+                    raise Failure("it has a line too long for the built-in search")
             if last := "".join(held):
                 yield self._plain(last + "\n")
 
@@ -98,7 +90,3 @@ class BuiltIn:
 
     def _plain(self, text: str) -> str:
         return text.replace("\r\n", "\n") if self._pattern.crlf and "\r" in text else text
-
-
-class _Binary(Exception):
-    pass

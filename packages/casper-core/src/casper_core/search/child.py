@@ -5,27 +5,25 @@ from __future__ import annotations
 import _signal  # `signal` imports enum, which is slow
 import fcntl
 import os
-import select
+import resource
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-
-_PIPE_BYTES = 1 << 20
+_MOST_MEMORY = 2 << 30
 
 
 class Child:
+    """It writes to files in memory, so it never waits for us to read."""
+
     def __init__(self, argv: list[str]) -> None:
-        self.status: int | None = None
+        self._status: int | None = None
         watched, self._lifeline = os.pipe()
-        self._out, out = os.pipe()
-        self._err, err = os.pipe()
+        self._out = os.memfd_create("output")
+        self._err = os.memfd_create("errors")
         try:
             self._pid = os.posix_spawn(
                 argv[0],
                 argv,
                 os.environ,
-                file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate((watched, out, err))],
+                file_actions=[(os.POSIX_SPAWN_DUP2, end, n) for n, end in enumerate((watched, self._out, self._err))],
                 setsigdef=[_signal.SIGPIPE, _signal.SIGIO],
             )
             # When the other end of its stdin closes, as it does however casper dies, Linux sends it a fatal SIGIO.
@@ -35,43 +33,40 @@ class Child:
             self._close()
             raise
         finally:
-            for end in (watched, out, err):
-                os.close(end)
+            os.close(watched)
+        try:  # ripgrep reads on and on in an ignore file that is a link to /dev/zero
+            resource.prlimit(self._pid, resource.RLIMIT_DATA, (_MOST_MEMORY, _MOST_MEMORY))
+            resource.prlimit(self._pid, resource.RLIMIT_CORE, (0, 0))
+        except OSError:  # it has ended, or has a lower limit
+            pass
 
     def __enter__(self) -> Child:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self.status is None:
+        if self._status is None:
             os.kill(self._pid, _signal.SIGKILL)
-            self._reap()
+            self.wait()
         self._close()
 
-    def output(self, complain: Callable[[str], None]) -> Iterator[bytes]:
-        """Pieces of stdout until the program ends. Each line of stderr goes to `complain`."""
-        poll = select.poll()
-        poll.register(self._out)
-        poll.register(self._err)
-        streams, unfinished = 2, b""
-        while streams:
-            for stream, _ in poll.poll():
-                if not (data := os.read(stream, _PIPE_BYTES)):
-                    poll.unregister(stream)
-                    streams -= 1
-                elif stream == self._err:
-                    *lines, unfinished = (unfinished + data).split(b"\n")
-                    for line in lines:
-                        complain(os.fsdecode(line))
-                else:
-                    yield data
-        self._reap()
-
-    def _reap(self) -> None:
+    def wait(self) -> int:
         try:
-            self.status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+            self._status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
         except ChildProcessError:  # casper's parent left SIGCHLD ignored
-            self.status = 0
+            self._status = 0
+        return self._status
+
+    def output(self) -> bytes:
+        """All that it has written so far."""
+        return _contents(self._out)
+
+    def errors(self) -> bytes:
+        return _contents(self._err)
 
     def _close(self) -> None:
         for end in (self._lifeline, self._out, self._err):
             os.close(end)
+
+
+def _contents(descriptor: int) -> bytes:
+    return os.pread(descriptor, os.fstat(descriptor).st_size, 0)

@@ -18,7 +18,7 @@ def excerpts(file: TextFile, places: list[tuple[int, int]], context: int, width:
         text, encoding = settle(text, file.encoding or UTF_8)
         yield {
             "line": number,
-            "text": text,
+            "text": text.replace("\0", "␀"),
             "match": number in matches,
             "column": skipped + 1 if skipped else None,
             "more": more or None,

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from casper_core.errors import Failure
-from casper_core.search import ripgrep
 from casper_core.search.deadline import Deadline
 from casper_core.search.scope import Scope
-from casper_core.search.survey import Survey
+from casper_core.search.walk import walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,36 +19,18 @@ def find(
         raise Failure("`limit` must be at least 1")
     scope = Scope(call, path, glob, ignored)
     first = _First(limit)
-    skipped_ignored = skipped_links = False
     with Deadline(seconds) as deadline:
         if scope.named:
             first.take([scope.named])
-        if scope.walks:
-            _walk(call, scope, first)
-        survey = Survey(scope)
-        first.take(survey.links())
-        skipped_ignored = not first.total and survey.may_have_ignored()
-        skipped_links = survey.may_have_missed_links(not first.total)
+        for files, links in walk(scope):
+            if files or links:
+                first.take(files + links)
     return scope.report() | {
         "paths": [scope.shown(path) for path in first.paths()],
         "total": first.total,
-        "skipped_ignored": skipped_ignored,
-        "skipped_links": skipped_links,
+        "skipped_ignored": scope.ignored_some and not first.total,
         "timed_out": deadline.expired,
     }
-
-
-def _walk(call: Call, scope: Scope, first: _First) -> None:
-    if program := ripgrep.installed(call):
-        try:
-            return ripgrep.files(program, scope, first.take)
-        except ripgrep.Declined:
-            pass
-    from casper_core.search import walk
-
-    for path in walk.files(scope):
-        first.take([path])
-    return None
 
 
 class _First:

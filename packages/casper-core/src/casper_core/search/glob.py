@@ -19,11 +19,12 @@ class Glob:
         negated = text.startswith("!")
         if len(text) > _MOST_CHARACTERS:
             raise Failure(f"the glob is longer than {_MOST_CHARACTERS} characters; use a wildcard or several calls")
-        alternatives = [_parts(each) for each in _expand(_tokens(text[negated:]))]
+        alternatives = [_parts(each) for each in _expand(tokenize(text[negated:]))]
         self.matches: Callable[[str], object]
+        self.endings: tuple[str, ...] = ()  # if they are all that it asks for
         if not negated and all(map(_is_ending, alternatives)):  # most are, and `re` is slow to import
-            endings = tuple("".join(name[1:]) for _, name in alternatives)
-            self.matches = lambda path: path.endswith(endings)
+            self.endings = tuple("".join(name[1:]) for _, name in alternatives)
+            self.matches = lambda path: path.endswith(self.endings)
         else:
             from casper_core.search.globregex import matcher
 
@@ -43,7 +44,7 @@ def split_fixed(text: str) -> tuple[str, str]:
     return (text[:end], "./" + (text[end:] or "**")) if end else ("", text)
 
 
-def _tokens(text: str) -> list[str]:
+def tokenize(text: str) -> list[str]:
     """Each is a run of stars, a `[set]`, an escaped character or a plain one."""
     tokens, start = [], 0
     while start < len(text):
@@ -87,7 +88,7 @@ def _first_choice(tokens: list[str]) -> list[int]:
     return []
 
 
-def _parts(tokens: list[str]) -> list[list[str]]:
+def split_names(tokens: list[str]) -> list[list[str]]:
     """The tokens of each name in the path."""
     parts: list[list[str]] = [[]]
     for token in tokens:
@@ -95,6 +96,11 @@ def _parts(tokens: list[str]) -> list[list[str]]:
             parts.append([])
         else:
             parts[-1].append(token)
+    return parts
+
+
+def _parts(tokens: list[str]) -> list[list[str]]:
+    parts = split_names(tokens)
     if len(parts) == 1:
         parts.insert(0, ["**"])
     elif not parts[-1]:

@@ -39,11 +39,24 @@ class Pattern:
             raise Failure("a pattern cannot hold a newline: grep matches one line at a time. Use `context` to see more")
         # A line's CR is not part of it, unless that is what is being looked for.
         self.crlf = not any(token in ("\r", r"\r") and not in_set for token, in_set in self._placed())
+        self.beyond_ascii = any(map(_beyond_ascii, self._tokens))
         self.looks_around = any(mark in text for mark in ("(?!", "(?<!"))
 
     def for_ripgrep(self) -> str:
         """Older versions refuse a backslash before punctuation that needs none."""
         return "".join(token[1] if token[0] == "\\" and token[1:] in _PLAIN else token for token in self._tokens)
+
+    def legacy_bytes(self) -> str | None:
+        """For ripgrep: the bytes that stand for the pattern's letters in Latin-1 or Windows-1252, if any do."""
+        found: set[int] = set()
+        for token, in_set in self._placed():
+            if _beyond_ascii(token) and (in_set or len(token) > 1):
+                found.update(range(0x80, 0x100))
+            elif _beyond_ascii(token):
+                found.update((token + token.swapcase()).encode("cp1252", "ignore"))
+        listed = "".join(rf"\x{byte:X}" for byte in sorted(found) if byte > 0x7F)
+        needs_ripgrep = r"\p" in self._tokens or r"\P" in self._tokens
+        return f"(?-u:[{listed}])" if listed and not needs_ripgrep else None
 
     def compile(self) -> re.Pattern[str]:
         source = "".join(_for_python(token, in_set) for token, in_set in self._placed())
@@ -65,6 +78,10 @@ class Pattern:
             placed.append((token, in_set))
             in_set = not _ends_set(token) if in_set else token[0] == "[" and token not in _CLASSES
         return placed
+
+
+def _beyond_ascii(token: str) -> bool:
+    return not token.isascii() or token.startswith((r"\x", r"\u"))
 
 
 def _ends_set(token: str) -> bool:

@@ -1,88 +1,91 @@
-"""Ignore rules, as rignore reads them. ripgrep is built on the same library, and is given the same choices."""
+"""The ignore rules in force in a directory. Directories are absolute, and end in a slash."""
 
 from __future__ import annotations
 
 import os
 
-from casper_core.errors import Failure
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Container
 
-IGNORE_FILES = frozenset([".gitignore", ".ignore", ".rgignore"])
+    from casper_core.search.ignorefile import IgnoreFile
+    from casper_core.search.repository import Repository
+    from casper_core.search.rulereader import RuleReader
+
+MARKS = frozenset([".git", ".gitignore", ".ignore", ".rgignore"])
 
 
 class Rules:
-    """In a repository, git's rules stop at its top. Outside any, a `.gitignore` is still obeyed."""
+    """In a repository, git's rules stop at its top and spare what it tracks. Outside any, a `.gitignore` still counts.
 
-    def __init__(self, root: str) -> None:
-        self._root = os.path.abspath(root)
-        self._kept: dict[str, set[str]] = {}
-        self._lineage = [self._root]
-        while (parent := os.path.dirname(self._lineage[-1])) != self._lineage[-1]:
-            self._lineage.append(parent)
-        for directory in self._lineage:
-            _check_ignore_files(directory)
-        self.in_repository = self._above(".git")
+    `.rgignore` and `.ignore` are stronger than git's rules.
+    """
 
-    @property
-    def inherited(self) -> bool:
-        """Whether any rule may reach the root from outside it."""
-        return self.in_repository or any(map(self._above, IGNORE_FILES))
+    def __init__(self, reader: RuleReader) -> None:
+        self.repository: Repository | None = None
+        self._reader = reader
+        self._own: list[IgnoreFile] = []  # in both, the stronger first
+        self._gits: list[IgnoreFile] = []
+        self._only_tracked = False
 
-    def walk(self, directory: str, depth: int | None) -> Iterator[str | OSError | None]:
-        """The absolute path of each entry that is not ignored, parents first.
+    def down_to(self, directory: str) -> Rules:
+        """Those that `directory` inherits, even if they ignore it."""
+        rules = self
+        for end, character in enumerate(directory[:-1], 1):
+            if character == "/":
+                rules = rules.within(directory[:end])
+        return rules
 
-        None stands for an entry whose path is not UTF-8, which rignore judges but cannot name.
-        """
-        import rignore
+    def within(self, directory: str, names: Container[str] | None = None) -> Rules:
+        """With the rules of `directory` itself, which has entries of these `names`."""
+        if names is None:
+            names = [name for name in MARKS if os.path.lexists(directory + name)]
+        rules = self._copy()
+        if ".git" in names:
+            from casper_core.search.repository import Repository
 
-        if not is_utf_8(directory):
-            yield None
-            return
-        entries = rignore.walk(
-            directory,  # type: ignore[arg-type]  # it takes a str too
-            ignore_hidden=False,
-            require_git=self.in_repository,
-            read_global_git_ignore=self.in_repository,
-            additional_ignore_paths=[".rgignore"],
-            overrides=["!.git"],
-            max_depth=depth,
-        )
-        while True:
-            try:
-                yield from map(str, entries)
-                return
-            except ValueError:
-                yield None
-            except OSError as error:
-                yield error
+            rules.repository, rules._only_tracked = Repository(directory, self._reader.read), False
+            rules._gits = self._reader.parse(directory, rules.repository.exclude_files())
+            self._reader.unlike_ripgrep |= rules.repository.names_exclude_file
+        if ".gitignore" in names:
+            found = self._reader.parse(directory, [path := directory + ".gitignore"])
+            if rules.repository and os.path.islink(path):  # git follows no such link
+                self._reader.unlike_ripgrep = True
+            else:
+                rules._gits = found + rules._gits
+        own = [directory + name for name in (".rgignore", ".ignore") if name in names]
+        rules._own = self._reader.parse(directory, own) + rules._own
+        return rules
 
-    def keep(self, path: str) -> bool:
-        """Whether a walk from the root reaches this relative path."""
-        directory = self._root
-        for name in path.split("/"):
-            entry = os.path.join(directory, name)
-            if name != "." and is_utf_8(entry) and entry not in self._children(directory):
-                return False
-            directory = entry
-        return True
+    def __bool__(self) -> bool:
+        return bool(self._own or self._gits)
 
-    def _children(self, directory: str) -> set[str]:
-        if directory not in self._kept:
-            self._kept[directory] = {entry for entry in self.walk(directory, 1) if isinstance(entry, str)}
-        return self._kept[directory]
+    def keeps(self, directory: str, name: str) -> bool:
+        """Whether this file is to be searched."""
+        return self._judge(directory, name, False) is not None
 
-    def _above(self, name: str) -> bool:
-        return any(os.path.exists(os.path.join(directory, name)) for directory in self._lineage)
+    def beneath(self, directory: str, name: str) -> Rules | None:
+        """The rules that this subdirectory inherits, or None if it is ignored."""
+        return self._judge(directory, name, True)
 
+    def _judge(self, directory: str, name: str, is_directory: bool) -> Rules | None:
+        for file in self._own:
+            if (ignored := file.verdict(directory, name, is_directory)) is not None:
+                return None if ignored else self
+        ignored = self._only_tracked
+        for file in () if ignored else self._gits:
+            if (ignored := file.verdict(directory, name, is_directory)) is not None:
+                break
+        if not ignored:
+            return self
+        if not (self.repository and self.repository.tracks(directory + name + "/" * is_directory)):
+            return None
+        self._reader.unlike_ripgrep = True
+        rules = self._copy()
+        rules._only_tracked = True
+        return rules
 
-def _check_ignore_files(directory: str) -> None:
-    for name in IGNORE_FILES:
-        if os.path.exists(path := os.path.join(directory, name)) and not (os.path.isfile(path) or os.path.isdir(path)):
-            raise Failure(f"{path} is a pipe or a device, which would never end; remove it, or set ignored=true")
-
-
-def is_utf_8(path: str) -> bool:
-    return path.isascii() or not any("\udc80" <= character <= "\udcff" for character in path)
+    def _copy(self) -> Rules:
+        rules = Rules(self._reader)
+        vars(rules).update(vars(self))
+        return rules

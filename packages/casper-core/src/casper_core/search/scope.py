@@ -1,10 +1,11 @@
-"""Which files a search covers. `find` and `grep` share it, and so do ripgrep and the built-in search."""
+"""Which files a search covers. `find` and `grep` share it."""
 
 from __future__ import annotations
 
 import os
 
 from casper_core.fs.locate import locate
+from casper_core.search.rulereader import RuleReader
 from casper_core.search.rules import Rules
 
 TYPE_CHECKING = False
@@ -22,21 +23,23 @@ class Scope:
         self.glob: Glob | None = None
         self.named: str | None = None  # a file that the call spells out, which is taken even if it is ignored
         self.walks = True
-        self.root_is_ignored = False
-        self.problems: set[str] = set()
+        self.ignored_some = False
+        self.entries_seen = 0
+        self.reader = RuleReader(self.skip)
+        self._problems: dict[str, str] = {}
 
-        start = locate(call, path or ".")
+        start = top = locate(call, path or ".")
         if not os.path.isdir(start):
             start, self.named = os.path.split(start)
             self.walks = False
         elif glob:
-            start = self._narrow(call, start, os.path.expanduser(glob), ignored)
+            top, start = self._narrow(call, start, os.path.expanduser(glob))
         self.root = os.path.join(os.path.realpath(start), "")
-        self.rules = None if ignored else Rules(self.root)
         self._prefix = _prefix(call.cwd, start, relative=not (path or glob).startswith(("/", "~")))
+        self.rules = self._inherited(os.path.join(os.path.realpath(top), "")) if self.walks and not ignored else None
 
-    def _narrow(self, call: Call, start: str, glob: str, ignored: bool) -> str:
-        """Start as deep as the glob allows."""
+    def _narrow(self, call: Call, start: str, glob: str) -> tuple[str, str]:
+        """The directory that is taken even if it is ignored, and the deepest that the glob allows starting at."""
         from casper_core.search.glob import Glob, split_fixed
 
         fixed, rest = split_fixed(glob)
@@ -48,41 +51,52 @@ class Scope:
         if ".git" in (whole.removeprefix(start) if os.path.lexists(whole) else fixed).split("/"):
             call.note("(.git is never searched by a glob; give it as `path`)")
             self.walks = False
-            return start
+            return start, start
         if os.path.lexists(whole) and not os.path.isdir(whole):
             self.named = os.path.normpath(glob.removeprefix(fixed))
         elif os.path.isdir(whole) and "/" in glob:
-            return whole
+            return whole, whole
         elif os.path.isdir(whole):
             rest = f"{{{glob},{glob}/}}"
 
         self.glob = Glob(rest)
         deeper = os.path.join(start, fixed)
-        if not os.path.isdir(deeper):
-            self.walks = False
-        elif fixed and not ignored and _is_within(deeper, start):
-            self.root_is_ignored = not Rules(os.path.realpath(start)).keep(os.path.relpath(deeper, start))
-            self.walks = not self.root_is_ignored
-        return deeper
+        self.walks = os.path.isdir(deeper)
+        return start, deeper
 
-    def select(self, paths: list[str]) -> list[str]:
-        """Those that the glob matches, but for `named`, which searches add themselves."""
-        if self.named:
-            paths = [path for path in paths if path != self.named]
-        return list(filter(self.glob.matches, paths)) if self.glob else paths
+    def _inherited(self, top: str) -> Rules | None:
+        """The rules that reach the root. If they ignore a directory between `top` and it, there is nothing to walk."""
+        directory = top if self.root.startswith(top) else self.root
+        rules = Rules(self.reader).down_to(directory)
+        for name in self.root.removeprefix(directory).split("/")[:-1]:
+            if (beneath := rules.within(directory).beneath(directory, name)) is None:
+                self.walks, self.ignored_some = False, True
+                return None
+            rules, directory = beneath, f"{directory}{name}/"
+        return rules
+
+    def select(self, directory: str, names: list[str]) -> list[str]:
+        """The paths of those that the glob matches, but for `named`, which searches add themselves."""
+        if self.glob and (endings := self.glob.endings):
+            paths = [directory + name for name in names if name.endswith(endings)]
+        else:
+            paths = [directory + name for name in names]
+            paths = list(filter(self.glob.matches, paths)) if self.glob else paths
+        return [path for path in paths if path != self.named] if self.named else paths
 
     def shown(self, path: str) -> str:
         """`path` as the caller can use it."""
         return self._prefix + path
 
     def skip(self, path: str, error: object) -> None:
-        """Record that `path` could not be read. Errors from ripgrep and rignore end in `: why (os error 13)`."""
+        """Record that `path` could not be read."""
         why = error.strerror if isinstance(error, OSError) and error.strerror else str(error).rpartition(": ")[2]
         shown = os.path.normpath(self.shown(os.path.relpath(os.path.join(self.root, path), self.root)))
-        self.problems.add(f"{shown}: {why.partition(' (os error')[0]}")
+        self._problems[shown] = why
 
     def report(self) -> dict[str, object]:
-        return {"unreadable": len(self.problems), "problems": sorted(self.problems)[:_MOST_PROBLEMS_NAMED]}
+        named = sorted(self._problems.items())[:_MOST_PROBLEMS_NAMED]
+        return {"unreadable": len(self._problems), "problems": [f"{path}: {why}" for path, why in named]}
 
 
 def _is_within(path: str, directory: str) -> bool:

@@ -1,11 +1,10 @@
-"""The built-in walk: the regular files of a scope. Like ripgrep's, it follows no link."""
+"""The one walk, which decides what `find` and `grep` cover. It follows no link."""
 
 from __future__ import annotations
 
 import os
-import stat
 
-from casper_core.search.rules import Rules, is_utf_8
+from casper_core.search.rules import MARKS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,59 +13,53 @@ if TYPE_CHECKING:
     from casper_core.search.scope import Scope
 
 
-def files(scope: Scope) -> Iterator[str]:
-    for absolute in _obeying(scope, scope.rules) if scope.rules else _everything(scope, scope.root):
-        if scope.select([path := absolute.removeprefix(scope.root)]) and _is_regular(scope, absolute):
-            yield path
+def walk(scope: Scope) -> Iterator[tuple[list[str], list[str]]]:
+    """The regular files and the links of a scope, a directory at a time, those nearest the top first."""
+    depth = scope.glob.depth if scope.glob else None
+    pending = [("", scope.rules)] if scope.walks else []
+    for directory, rules in pending:
+        absolute = scope.root + directory
+        try:
+            files, directories, links, others = _entries(absolute)
+        except OSError as error:
+            scope.skip(directory, error)
+            continue
+        everything = files + directories + links + others
+        scope.entries_seen += len(everything)
+        if marks := MARKS.intersection(everything):
+            if rules is not None:
+                rules = rules.within(absolute, marks)
+            files, directories, links = ([n for n in names if n != ".git"] for names in (files, directories, links))
+
+        files = scope.select(directory, files)
+        links = links and scope.select(directory, links)
+        if depth and directory.count("/") + 1 >= depth:
+            directories = []
+        if rules:
+            offered = len(files) + len(links) + len(directories) + len(pending)
+            files = [path for path in files if rules.keeps(absolute, path[len(directory) :])]
+            links = [path for path in links if rules.keeps(absolute, path[len(directory) :])]
+            for name in directories:
+                if inherited := rules.beneath(absolute, name):
+                    pending.append((f"{directory}{name}/", inherited))
+            scope.ignored_some |= len(files) + len(links) + len(pending) < offered
+        else:
+            for name in directories:
+                pending.append((f"{directory}{name}/", rules))
+        yield files, links
 
 
-def _is_regular(scope: Scope, absolute: str) -> bool:
-    try:
-        return stat.S_ISREG(os.lstat(absolute).st_mode)
-    except OSError as error:
-        scope.skip(absolute, error)
-        return False
-
-
-def _obeying(scope: Scope, rules: Rules) -> Iterator[str]:
-    root = last = os.path.abspath(scope.root)
-    if not is_utf_8(root):
-        yield from _everything(scope, root)
-        return
-    combed = {os.path.dirname(root)} - {root}
-    for entry in rules.walk(root, scope.glob.depth if scope.glob else None):
-        if isinstance(entry, str):
-            yield (last := entry)
-        elif entry is not None:
-            if "(os error" in str(entry):  # the others are lines that git, too, would pass over in an ignore file
-                scope.skip(last, entry)
-        else:  # The entry with no name is somewhere on the way back up from the last one.
-            directory = last if os.path.isdir(last) and not os.path.islink(last) else os.path.dirname(last)
-            while directory not in combed:
-                combed.add(directory)
-                yield from _misnamed(scope, directory)
-                directory = os.path.dirname(directory)
-
-
-def _misnamed(scope: Scope, directory: str) -> Iterator[str]:
-    for entry in _entries(scope, directory):
-        if not is_utf_8(entry.name):
-            yield from _everything(scope, entry.path) if entry.is_dir(follow_symlinks=False) else [entry.path]
-
-
-def _everything(scope: Scope, top: str) -> Iterator[str]:
-    pending = [top]
-    while pending:
-        for entry in _entries(scope, pending.pop()):
-            if entry.is_dir(follow_symlinks=False):
-                pending.append(entry.path)
+def _entries(directory: str) -> tuple[list[str], list[str], list[str], list[str]]:
+    """The names of its regular files, directories, links and others."""
+    files, directories, links, others = [], [], [], []
+    with os.scandir(directory) as entries:
+        for entry in entries:
+            if entry.is_symlink():
+                links.append(entry.name)
+            elif entry.is_file():
+                files.append(entry.name)
+            elif entry.is_dir():
+                directories.append(entry.name)
             else:
-                yield entry.path
-
-
-def _entries(scope: Scope, directory: str) -> list[os.DirEntry[str]]:
-    try:
-        return [entry for entry in os.scandir(directory) if entry.name != ".git"]
-    except OSError as error:
-        scope.skip(directory, error)
-        return []
+                others.append(entry.name)
+    return files, directories, links, others

@@ -1,0 +1,127 @@
+"""What git's own files say about ignoring. git is never run, since a repository can make it run other programs."""
+
+from __future__ import annotations
+
+import os
+from _bisect import bisect_left
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+_MOST_INCLUDES = 10
+_QUICK_LOOKS = 8
+
+
+class Repository:
+    """The one whose work tree is `top`, which ends in a slash. `read` gives a file's bytes, or none."""
+
+    def __init__(self, top: str, read: Callable[[str], bytes]) -> None:
+        self._top = top
+        self._read = read
+        self._own = top + ".git"
+        if not os.path.isdir(self._own):  # a submodule or a linked work tree
+            self._own = os.path.join(top, self._text(self._own).removeprefix("gitdir:").strip())
+        self._common = os.path.join(self._own, self._text(self._own + "/commondir").strip())
+        self._user = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
+        own = self._merged([self._common + "/config", self._own + "/config.worktree"])
+        self._config = self._merged(self._outer_config_files()) | own
+        self.names_exclude_file = "core.excludesfile" in own
+        self._index: bytes | None = None
+        self._tracked: list[bytes] | None = None
+        self._looks = 0
+
+    def exclude_files(self) -> list[str]:
+        """The stronger first."""
+        named = os.path.expanduser(self._config.get("core.excludesfile", self._user + "/ignore"))
+        return [self._common + "/info/exclude", os.path.join(self._top, named)]
+
+    def tracks(self, absolute: str) -> bool:
+        """Whether the index has this file or, if the path ends in a slash, any beneath it."""
+        path = os.fsencode(absolute.removeprefix(self._top))
+        if self._index is None:
+            self._index = self._read(self._own + "/index")
+        if self._tracked is None:
+            self._looks += 1  # scanning a large index for a few paths is quicker than taking it apart
+            spelled_out = self._index[4:8] != b"\0\0\0\4" and b"\0link" not in self._index
+            if self._looks <= _QUICK_LOOKS and spelled_out and path not in self._index:
+                return False
+            self._tracked = self._entries(self._index)
+        at = bisect_left(self._tracked, path)
+        found = self._tracked[at] if at < len(self._tracked) else b""
+        return found.startswith(path) if path.endswith(b"/") else found == path
+
+    def _entries(self, index: bytes) -> list[bytes]:
+        hash_size = 32 if self._config.get("extensions.objectformat") == "sha256" else 20
+        paths, rest = index_paths(index, hash_size)
+        if rest.startswith(b"link"):  # a split index
+            shared = self._read(f"{self._own}/sharedindex.{rest[8 : 8 + hash_size].hex()}")
+            paths = sorted(paths + index_paths(shared, hash_size)[0])
+        return paths
+
+    def _outer_config_files(self) -> list[str]:
+        """The weaker first."""
+        system = [] if os.environ.get("GIT_CONFIG_NOSYSTEM") else ["/etc/gitconfig"]
+        chosen = os.environ.get("GIT_CONFIG_GLOBAL")
+        user = [chosen] if chosen else [self._user + "/config", os.path.expanduser("~/.gitconfig")]
+        return system + user
+
+    def _merged(self, paths: list[str]) -> dict[str, str]:
+        return {key: value for path in paths for key, value in self._settings(path)}
+
+    def _settings(self, path: str, depth: int = 0) -> Iterator[tuple[str, str]]:
+        for key, value in config_settings(self._text(path)):
+            if key == "include.path" and depth < _MOST_INCLUDES:
+                yield from self._settings(os.path.join(os.path.dirname(path), os.path.expanduser(value)), depth + 1)
+            else:
+                yield key, value
+
+    def _text(self, path: str) -> str:
+        return os.fsdecode(self._read(path)).replace("\0", "")
+
+
+def config_settings(text: str) -> Iterator[tuple[str, str]]:
+    """Each `section.key`, in lower case, and its value."""
+    section = ""
+    for line in text.removeprefix("\ufeff").split("\n"):
+        if line.lstrip().startswith("["):
+            section, _, line = line.lstrip()[1:].partition("]")
+        key, equals, value = line.partition("=")
+        if equals:
+            yield f"{section}.{key.strip()}".lower(), _unquoted(value)
+
+
+def _unquoted(value: str) -> str:
+    text = ""
+    for index, piece in enumerate(value.strip().split('"')):
+        if index % 2 == 0 and (bare := piece.partition("#")[0].partition(";")[0]) != piece:
+            return text + bare.rstrip()
+        text += piece
+    return text
+
+
+def index_paths(index: bytes, hash_size: int) -> tuple[list[bytes], bytes]:
+    """The sorted paths in an index of version 2 to 4, and the bytes after them. A damaged one gives those it can."""
+    paths: list[bytes] = []
+    compressed = index[4:8] == b"\0\0\0\4"
+    position, path = 12, b""
+    try:
+        for _ in range(int.from_bytes(index[8:12])):
+            start = position + 42 + hash_size
+            if index[start - 2] & 0x40:  # it has more flags
+                start += 2
+            if compressed:  # a number says how much of the previous path to drop
+                drop = index[start] & 0x7F
+                while index[start] & 0x80:
+                    start += 1
+                    drop = (drop + 1) << 7 | index[start] & 0x7F
+                position = index.index(0, start + 1) + 1
+                path = path[: len(path) - drop] + index[start + 1 : position - 1]
+            else:
+                end = index.index(0, start)
+                position += (end - position + 8) & ~7
+                path = index[start:end]
+            paths.append(path)
+    except (IndexError, ValueError):
+        return paths, b""
+    return paths, index[position:]
