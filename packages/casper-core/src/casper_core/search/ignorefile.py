@@ -25,24 +25,22 @@ class IgnoreFile:
 
     def __init__(self, text: str, directory: str) -> None:
         lines = [_trimmed(line) for line in text.removeprefix("\ufeff").split("\n") if not line.startswith("#")]
-        self._rules = [_Rule(line) for line in reversed(lines) if line.lstrip("!").strip("/")]
+        self._rules = [_Rule(line) for line in lines if line.lstrip("!").strip("/")]
         self._start = len(directory)
-        self._by_shape: dict[str, list[_Rule]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._rules)
 
-    def verdict(self, directory: str, name: str, is_directory: bool) -> bool | None:
-        """Whether the last rule that matches ignores this entry. None if no rule does."""
-        shape = name[0] + _extension(name)
-        if (rules := self._by_shape.get(shape)) is None:  # few rules can match a given initial and extension
-            rules = self._by_shape[shape] = [
-                rule for rule in self._rules if rule.initial in ("", name[0]) and rule.extension in (None, shape[1:])
-            ]
-        for rule in rules:
-            if rule.clue in name and rule.matches(directory[self._start :], name, is_directory):
-                return not rule.negated
-        return None
+    def verdicts(self, directory: str, names: list[str], are_directories: bool) -> dict[str, bool]:
+        """For each name that a rule matches, whether the last such rule ignores it."""
+        verdicts = {}
+        listing = f"/{'/'.join(names)}/"  # one look at this dismisses most rules for the whole directory
+        for rule in self._rules:
+            if rule.clue in listing and (are_directories or not rule.directories_only):
+                for name in names:
+                    if rule.clue in f"/{name}/" and rule.matches(directory[self._start :], name):
+                        verdicts[name] = not rule.negated
+        return verdicts
 
 
 class _Rule:
@@ -50,20 +48,13 @@ class _Rule:
         for name, members in _CLASSES.items() if "[:" in line else ():
             line = line.replace(name, members)
         self.negated = line.startswith("!")
-        self._directories_only = line.endswith("/")
+        self.directories_only = line.endswith("/")
         self._text = line[self.negated :].removesuffix("/")
         self._match: Callable[[str], object] | None = None
+        name = "".join("*" if token[0] in "?[" else token[-1] for token in tokenize(self._text.rpartition("/")[2]))
+        self.clue = max(f"/{name}/".split("*"), key=len)  # any name that matches has it, once put between slashes
 
-        # What any name that matches must have.
-        name = self._text.rpartition("/")[2]
-        pieces = "".join("*" if token[0] in "?[" else token[-1] for token in tokenize(name)).split("*")
-        self.clue = max(pieces, key=len)
-        self.initial = pieces[0][:1]
-        self.extension = _extension(pieces[-1]) if len(pieces) == 1 or "." in pieces[-1] else None
-
-    def matches(self, directory: str, name: str, is_directory: bool) -> bool:
-        if self._directories_only and not is_directory:
-            return False
+    def matches(self, directory: str, name: str) -> bool:
         self._match = self._match or _matcher(self._text)
         return bool(self._match(directory + name if "/" in self._text else name))
 
@@ -87,7 +78,3 @@ def _trimmed(line: str) -> str:
     line = line.removesuffix("\r")
     bare = line.rstrip(" ")
     return line[: len(bare) + (len(bare) - len(bare.rstrip("\\"))) % 2]
-
-
-def _extension(name: str) -> str:
-    return name[name.rfind(".") :] if "." in name else ""

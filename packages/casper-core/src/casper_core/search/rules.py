@@ -60,30 +60,25 @@ class Rules:
     def __bool__(self) -> bool:
         return bool(self._own or self._gits)
 
-    def keeps(self, directory: str, name: str) -> bool:
-        """Whether this file is to be searched."""
-        return self._judge(directory, name, False) is not None
-
-    def beneath(self, directory: str, name: str) -> Rules | None:
-        """The rules that this subdirectory inherits, or None if it is ignored."""
-        return self._judge(directory, name, True)
-
-    def _judge(self, directory: str, name: str, is_directory: bool) -> Rules | None:
-        for file in self._own:
-            if (ignored := file.verdict(directory, name, is_directory)) is not None:
-                return None if ignored else self
-        ignored = self._only_tracked
-        for file in () if ignored else self._gits:
-            if (ignored := file.verdict(directory, name, is_directory)) is not None:
-                break
-        if not ignored:
-            return self
-        if not (self.repository and self.repository.tracks(directory + name + "/" * is_directory)):
-            return None
-        self._reader.unlike_ripgrep = True
-        rules = self._copy()
-        rules._only_tracked = True
-        return rules
+    def kept(self, directory: str, names: list[str], are_directories: bool = False) -> dict[str, Rules]:
+        """Those of the entries that are not ignored, each with the rules that it inherits."""
+        kept = dict.fromkeys(names, self)
+        verdicts = dict.fromkeys(names if self._only_tracked else (), True)
+        for file in () if self._only_tracked else reversed(self._gits):
+            verdicts |= file.verdicts(directory, names, are_directories)
+        own: dict[str, bool] = {}
+        for file in reversed(self._own):
+            own |= file.verdicts(directory, names, are_directories)
+        for name, ignored in (verdicts | own).items():
+            if not ignored:
+                continue
+            if name not in own and self.repository and self.repository.tracks(directory + name + "/" * are_directories):
+                self._reader.unlike_ripgrep = True
+                kept[name] = self._copy()
+                kept[name]._only_tracked = True
+            else:
+                del kept[name]
+        return kept
 
     def _copy(self) -> Rules:
         rules = Rules(self._reader)

@@ -69,20 +69,21 @@ class Scope:
         directory = top if self.root.startswith(top) else self.root
         rules = Rules(self.reader).down_to(directory)
         for name in self.root.removeprefix(directory).split("/")[:-1]:
-            if (beneath := rules.within(directory).beneath(directory, name)) is None:
+            if (beneath := rules.within(directory).kept(directory, [name], are_directories=True).get(name)) is None:
                 self.walks, self.ignored_some = False, True
                 return None
             rules, directory = beneath, f"{directory}{name}/"
         return rules
 
     def select(self, directory: str, names: list[str]) -> list[str]:
-        """The paths of those that the glob matches, but for `named`, which searches add themselves."""
-        if self.glob and (endings := self.glob.endings):
-            paths = [directory + name for name in names if name.endswith(endings)]
-        else:
-            paths = [directory + name for name in names]
-            paths = list(filter(self.glob.matches, paths)) if self.glob else paths
-        return [path for path in paths if path != self.named] if self.named else paths
+        """Those that the glob matches, but for `named`, which searches add themselves."""
+        if self.named:
+            names = [name for name in names if directory + name != self.named]
+        if not (glob := self.glob):
+            return names
+        if endings := glob.endings:
+            return [name for name in names if name.endswith(endings)]
+        return [name for name in names if glob.matches(directory + name)]
 
     def shown(self, path: str) -> str:
         """`path` as the caller can use it."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from casper_core.search.pattern import Pattern
     from casper_core.search.scope import Scope
 
-MOST_ENTRIES = 8000
+MOST_ENTRIES = 5000
 
 
 class Tally:

@@ -8,8 +8,9 @@ from casper_core.search.rules import MARKS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping
 
+    from casper_core.search.rules import Rules
     from casper_core.search.scope import Scope
 
 
@@ -31,22 +32,28 @@ def walk(scope: Scope) -> Iterator[tuple[list[str], list[str]]]:
                 rules = rules.within(absolute, marks)
             files, directories, links = ([n for n in names if n != ".git"] for names in (files, directories, links))
 
-        files = scope.select(directory, files)
-        links = links and scope.select(directory, links)
         if depth and directory.count("/") + 1 >= depth:
             directories = []
-        if rules:
-            offered = len(files) + len(links) + len(directories) + len(pending)
-            files = [path for path in files if rules.keeps(absolute, path[len(directory) :])]
-            links = [path for path in links if rules.keeps(absolute, path[len(directory) :])]
-            for name in directories:
-                if inherited := rules.beneath(absolute, name):
-                    pending.append((f"{directory}{name}/", inherited))
-            scope.ignored_some |= len(files) + len(links) + len(pending) < offered
-        else:
-            for name in directories:
-                pending.append((f"{directory}{name}/", rules))
-        yield files, links
+        for name, inherited in _kept(scope, rules, absolute, directories, True).items() if directories else ():
+            pending.append((f"{directory}{name}/", inherited))
+        yield _wanted(scope, rules, directory, files), _wanted(scope, rules, directory, links) if links else []
+
+
+def _wanted(scope: Scope, rules: Rules | None, directory: str, names: list[str]) -> list[str]:
+    names = scope.select(directory, names)
+    return [
+        directory + name for name in (_kept(scope, rules, scope.root + directory, names, False) if rules else names)
+    ]
+
+
+def _kept(
+    scope: Scope, rules: Rules | None, directory: str, names: list[str], are_directories: bool
+) -> Mapping[str, Rules | None]:
+    if not (rules and names):
+        return dict.fromkeys(names, rules)
+    kept = rules.kept(directory, names, are_directories)
+    scope.ignored_some |= len(kept) < len(names)
+    return kept
 
 
 def _entries(directory: str) -> tuple[list[str], list[str], list[str], list[str]]:
