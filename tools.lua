@@ -1,7 +1,7 @@
 -- casper's shipped tools: what each takes, says and shows.
 --
--- They use only the `casper.*` API that any plugin has. To change one, copy its declaration into
--- ~/.config/casper/after/plugin/ and edit it there: the last declaration of a name wins.
+-- They use only the `casper.*` API that any plugin has. Each section stands alone: to change a tool, copy its section
+-- into ~/.config/casper/after/plugin/ and edit it there. The last declaration of a name wins.
 
 -- Reading -------------------------------------------------------------------------------------------------------------
 
@@ -9,7 +9,7 @@
 casper.theme = { [1] = "error", [2] = "ok", [3] = "warn", [4] = "path", [5] = "keyword", [6] = "type", [8] = "muted" }
 
 do
-  local CAT_LINES, CAT_KB = 2000, 50
+  local CAT_LINES, CAT_KB, CAT_LEAD_KB = 2000, 50, 48
   local LS_ENTRIES, FIND_PATHS, GREP_MATCHES, GREP_WIDTH, SEARCH_SECONDS = 1000, 1000, 200, 400, 20
   local IMAGES = { ["image/png"] = true, ["image/jpeg"] = true, ["image/gif"] = true, ["image/webp"] = true }
   local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r" }
@@ -58,6 +58,17 @@ do
     return ("(lines %d to %d of a file of %s; continue with offset=%d)"):format(file.first, file.last, total, offset)
   end
 
+  -- A window may start inside a string or a comment, so the lines before it are painted too if they are few.
+  local function painted(file, column)
+    local text, before = file.text, file.first - 1
+    local lead = casper.paint.wanted and before > 0 and before <= CAT_LINES and (column or 1) <= 1
+      and casper.fs.read(file.path, { limit = before, max_bytes = CAT_LEAD_KB * 1024 })
+    if lead and lead.next and lead.next.offset == file.first then text = lead.text .. text else before = 0 end
+    local shown = casper.paint.code(text:find("\n", 1, true) and text or text:gsub("\r", "\n"), file.path)
+    if before > 0 then shown.lines = table.move(shown.lines, before + 1, #shown.lines, 1, {}) end
+    return shown
+  end
+
   casper.tool("cat", {
     description = ("Read a file, up to %d lines or %d KB at a time."):format(CAT_LINES, CAT_KB),
     needs = "read",
@@ -80,7 +91,7 @@ do
       }))
       if file.binary then return cat_binary(args.path, file) end
 
-      local said, shown, notes = file.text, casper.paint.code(file.text, file.path), {}
+      local said, shown, notes = file.text, painted(file, args.column), {}
       if file.encoding ~= "UTF-8" then notes[#notes + 1] = "(encoding: " .. file.encoding .. ")" end
       if file.next then notes[#notes + 1] = how_to_go_on(file) end
       for _, note in ipairs(notes) do
@@ -124,8 +135,9 @@ do
     if found.total == 0 and not found.timed_out then reply:add("muted", "no matches") end
     if found.skipped_ignored then reply:note("ignored paths were skipped; set ignored=true to include them") end
     if found.skipped_binary then reply:note("binary files were not searched") end
-    if found.skipped_8_bit then reply:note("in legacy 8-bit files only ASCII can match, unless one is the path") end
-    if found.skipped_links then reply:note("links deep in this large tree are not listed; narrow path for them") end
+    if found.unchecked then
+      reply:note("in a tree this large, links and files with zero bytes are not searched; narrow path for them")
+    end
     if found.unreadable > 0 then
       local more = found.unreadable > #found.problems and "; …" or ""
       reply:note("could not read %s: %s%s", counted(found.unreadable, "path"), table.concat(found.problems, "; "), more)
