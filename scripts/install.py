@@ -21,7 +21,9 @@ def install(prefix: Path) -> None:
     shipped_before = [file.read_bytes() for file in environment.glob("lib/*/site-packages/casper_cli/tools.lua")]
     if not (environment / "bin/python").exists():
         venv.create(environment, with_pip=True, symlinks=True, clear=True)
-    if subprocess.run([environment / "bin/python", "-m", "pip", "install", "--quiet", REPOSITORY]).returncode:
+    # Where lupa has no wheel, its build runs make, which must not inherit our PREFIX.
+    env = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "MAKEOVERRIDES", "PREFIX")}
+    if subprocess.run([environment / "bin/python", "-m", "pip", "install", "--quiet", REPOSITORY], env=env).returncode:
         sys.exit("pip could not install casper; nothing else was changed")
     mend_launcher(environment / "bin")
     (prefix / "bin").mkdir(exist_ok=True)

@@ -5,6 +5,7 @@ import re
 import sys
 
 import pytest
+
 from support.model import Say, Use
 from support.pi import Pi, pid_in
 from support.world import alive, eventually, program
@@ -30,7 +31,7 @@ casper.tool("echo", {
     local seen, ticks = {}, 0
     return function(event)
       if event.key == "q" then return { answered = casper.json.encode(seen) } end
-      if event.key == "!" then error("it broke") end
+      if event.key == "!" then error("it-broke") end
       if event.kind == "resize" then size = event end
       if event.kind == "tick" then ticks = ticks + 1 end
       if event.key then seen[#seen + 1] = event.key .. (event.state == "down" and "" or " " .. event.state) end
@@ -166,10 +167,10 @@ def test_a_surface_that_breaks_or_never_ends_gives_the_editor_back(pi):
     screen = pi.interactive("go")
     screen.wait("ticking=true")
     screen.type("!")
-    screen.wait("it broke", "ticking=true")
+    screen.wait("it-broke", "ticking=true")
     screen.type("\x03" * 3)
     broken, abandoned = results(pi, screen)
-    assert "it broke" in broken and abandoned == "The user abandoned `echo`."
+    assert "it-broke" in broken and abandoned == "The user abandoned `echo`."
 
 
 def test_wonders_are_answered(pi, casper):

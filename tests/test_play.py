@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+
 from support.tmux import Screen
 from support.world import REPOSITORY, program
 
@@ -70,7 +71,7 @@ def test_a_surface_that_fails_leaves_the_terminal_whole(casper, screen):
     casper.plugin('casper.tool("t", { surface = function() return function() error("boom") end end })')
     screen.prompt("casper play t")
     screen.wait("failed: ")
-    assert "test.lua:1: boom" in screen.text().replace("\n", "")
+    assert "test.lua:1: boom" in screen.text("-J")
 
 
 def test_without_a_terminal_it_says_so(casper):

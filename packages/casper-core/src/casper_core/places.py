@@ -26,7 +26,11 @@ def runtime() -> str:
     base = os.environ.get("XDG_RUNTIME_DIR")
     if base and os.access(base, os.W_OK):
         return f"{base}/casper"
-    return f"{os.environ.get('TMPDIR') or '/tmp'}/casper-{os.geteuid()}"
+    return f"{temporary()}/casper-{os.geteuid()}"
+
+
+def temporary() -> str:
+    return os.environ.get("TMPDIR") or "/tmp"
 
 
 def is_private(path: str) -> bool:

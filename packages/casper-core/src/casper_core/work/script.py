@@ -47,7 +47,7 @@ def file_of(data: bytes) -> int:
     if hasattr(os, "memfd_create"):
         fd = os.memfd_create("casper")
     else:  # a Python built against an old C library
-        path = f"{places.make_private(places.runtime())}/.{os.urandom(8).hex()}"
+        path = f"{places.temporary()}/casper-{os.urandom(8).hex()}"
         fd = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
         os.unlink(path)
     with open(fd, "wb", closefd=False) as file:
