@@ -4,6 +4,7 @@ import json
 import sys
 
 import pytest
+
 from support.agents import BUILT_IN, Agents, id_in
 from support.model import Say, Use
 

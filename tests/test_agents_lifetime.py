@@ -6,6 +6,7 @@ import signal
 import subprocess
 
 import pytest
+
 from casper_core.caller import process_status
 from support.agents import WAIT, Agents, id_in
 from support.model import Error, Say, Use

@@ -3,6 +3,7 @@
 import os
 
 import pytest
+
 from support.agents import Agents
 from support.world import alive, eventually
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.agents import WAIT, Agents
 from support.model import Error, Say, Use
 from support.tmux import Screen

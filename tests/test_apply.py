@@ -4,6 +4,7 @@ import signal
 import subprocess
 
 import pytest
+
 from support.world import program
 
 CHANGE = "--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-{1}\n+{2}\n".format

@@ -4,6 +4,7 @@ import random
 import subprocess
 
 import pytest
+
 from support.world import program
 
 TEXT = "".join(f"line {n}\n" for n in range(40))

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+
 from support.world import eventually
 
 CALLERS, CALLS_EACH = 50, 40

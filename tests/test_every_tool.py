@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support.magi import Magi
 from support.world import eventually
 

@@ -2,6 +2,7 @@ import os
 import subprocess
 
 import pytest
+
 from support.world import program
 
 IGNORED = "no matches\n(ignored paths were skipped; set ignored=true to include them)"

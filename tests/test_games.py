@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+
 from casper_screen import spawn
 from support.magi import Magi
 from support.world import BIN

@@ -3,6 +3,7 @@ import os
 import sys
 
 import pytest
+
 from support.world import alive, eventually, program
 
 

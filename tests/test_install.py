@@ -8,6 +8,7 @@ import sysconfig
 import venv
 
 import pytest
+
 from support.world import BIN, REPOSITORY, program
 
 

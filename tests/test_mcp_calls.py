@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+
 from support.mcp_wire import Wire, call, request, text
 from support.world import REPOSITORY
 

@@ -4,6 +4,7 @@ import asyncio
 import base64
 
 import pytest
+
 from support.mcp_wire import pid_in
 from support.world import alive, eventually, missing
 

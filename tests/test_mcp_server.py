@@ -7,6 +7,7 @@ import socket
 from pathlib import Path
 
 import pytest
+
 from support.mcp_wire import Wire, call, cancel, children, pid_in, request, resident_kib, text
 from support.world import alive, eventually
 

@@ -9,8 +9,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import casper_cli
 import pytest
+
+import casper_cli
 from support.model import Use
 from support.pi import EXECUTABLE, Pi, pid_in
 from support.world import BIN, alive, eventually

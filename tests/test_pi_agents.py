@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from support.model import Say, Use
 from support.pi import Pi
 from support.world import eventually

@@ -6,6 +6,7 @@ import os
 import shutil
 
 import pytest
+
 from support.magi import Magi
 from support.world import REPOSITORY, alive
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.magi import Magi
 from support.world import alive, eventually, program
 

@@ -8,6 +8,7 @@ import threading
 import time
 
 import pytest
+
 from support.magi import Magi
 
 HEXE, OSLO = "hexe/api@main.sock", "onix/oslo/1.sock"

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support.magi import Magi
 from support.world import alive, eventually, program
 

@@ -6,6 +6,7 @@ import subprocess
 
 import cbor2
 import pytest
+
 from casper_screen import spawn
 
 ECHO = """

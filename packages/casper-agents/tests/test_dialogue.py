@@ -3,6 +3,7 @@
 import random
 
 import pytest
+
 from casper_agents import rpc
 from casper_agents.dialogue import Dialogue
 from casper_agents.records import Record

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from casper_agents import installed
 
 

@@ -1,4 +1,5 @@
 import pytest
+
 from casper_agents.models import choose
 from casper_core.errors import Failure
 

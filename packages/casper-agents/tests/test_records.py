@@ -2,6 +2,7 @@ import json
 import os
 
 import pytest
+
 from casper_agents import records
 from casper_core.caller import Caller
 from casper_core.errors import Failure

@@ -1,6 +1,7 @@
 import random
 
 import pytest
+
 from casper_agents.typefile import Broken, load, parse
 
 EVERY_FIELD = """---

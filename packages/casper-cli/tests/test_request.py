@@ -2,6 +2,7 @@ import json
 import random
 
 import pytest
+
 from casper_cli.request import from_stream, from_words
 from casper_core.errors import Refusal
 

@@ -2,6 +2,7 @@ import json
 import random
 
 import pytest
+
 from casper_core import jsontext
 
 

@@ -1,6 +1,7 @@
 """Core by itself, as a program that embeds it would use it."""
 
 import pytest
+
 from casper_core.caller import Caller
 from casper_core.distribution import Distribution, Optional
 from casper_core.errors import Refusal

@@ -3,6 +3,7 @@ import threading
 import time
 
 import pytest
+
 from casper_core.call import Call
 from casper_core.errors import Failure
 from casper_core.settings import Settings

@@ -1,6 +1,7 @@
 import random
 
 import pytest
+
 from casper_core.width import clip, width, wrap
 
 PIECES = ["a", "word", " ", "  ", "漢", "e\u0301", "😀", "❤\ufe0f", "⣿", "\u1112\u1161\u11ab"]

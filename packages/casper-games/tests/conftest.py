@@ -1,4 +1,5 @@
 import pytest
+
 from casper_games._arcade import GAMES, Arcade
 from casper_games._best import Best
 

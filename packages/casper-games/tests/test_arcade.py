@@ -3,6 +3,7 @@ import random
 from types import SimpleNamespace
 
 import pytest
+
 from casper_games import start
 from casper_games._best import Best
 

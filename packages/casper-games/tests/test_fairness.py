@@ -3,6 +3,7 @@
 import random
 
 import pytest
+
 from casper_games import _birdy, _dino
 
 SEEDS = range(20)

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+
 from casper_screen._command import main
 
 

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from casper_screen import Style, Terminal, host, spawn
 from casper_screen._events import Decoder
 from casper_screen._paint import Painter

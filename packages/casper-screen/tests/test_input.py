@@ -1,4 +1,5 @@
 import pytest
+
 from casper_screen import Terminal
 
 

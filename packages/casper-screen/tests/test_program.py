@@ -10,6 +10,7 @@ import threading
 from pathlib import Path
 
 import pytest
+
 from casper_screen import WaitError, spawn
 
 # A program, a child that ignores HUP and TERM, and an orphan of the same kind in a session of its own.

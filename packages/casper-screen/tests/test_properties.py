@@ -4,9 +4,10 @@ import random
 import tracemalloc
 
 import pytest
+from wcwidth import wcwidth
+
 from casper_screen import Terminal
 from casper_screen._width import NARROW, surely_narrow, text_width
-from wcwidth import wcwidth
 
 TEXT = ["a", "bc ", "0123456789", "é", "─", "日", "👍", "\u0301", "\u200d", "q", "\x9b"]
 CONTROLS = [*"\0\a\b\t\n\v\r\x0e\x0f\x18\x1a\x7f", "\r\n"]

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+
 from casper_screen import Terminal, spawn
 
 SAMPLE = "".join(f"def line_{n}(x):\treturn 'é日本' * {n}  # {'long ' * (n % 23)}\n" for n in range(200))

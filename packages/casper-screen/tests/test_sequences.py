@@ -3,6 +3,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
+
 from casper_screen import Terminal
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("sequences.jsonl").read_text().splitlines()]

@@ -3,8 +3,9 @@
 import subprocess
 import sys
 
-import casper_screen
 import pytest
+
+import casper_screen
 from casper_screen import Cursor, Run, Style, Terminal
 
 FULL = "1\r\n2\r\n3\r\n4"

@@ -8,10 +8,9 @@ from __future__ import annotations
 import os
 import time
 
+from casper_agents import setting
 from casper_core import places, storage
 from casper_core.errors import Failure
-
-from casper_agents import setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -12,9 +12,8 @@ import sys
 import time
 from typing import TYPE_CHECKING, Any
 
-from casper_core.caller import Caller
-
 from casper_agents import display, records, results
+from casper_core.caller import Caller
 
 if TYPE_CHECKING:
     from casper_agents.display import Line

@@ -8,9 +8,8 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from casper_core.errors import Failure
-
 from casper_agents import rpc
+from casper_core.errors import Failure
 
 _VARIABLE = "CASPER_PARENT_CONVERSATION"
 

@@ -17,13 +17,12 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from casper_agents.recipe import Recipe
 from casper_core import places, storage
 from casper_core.caller import Caller
 from casper_core.errors import Failure
 from casper_core.work import ledger
 from casper_core.work.channel import is_held
-
-from casper_agents.recipe import Recipe
 
 VERSION = 1
 KEPT_DAYS = 14

@@ -5,10 +5,9 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
+from casper_agents import CHILD, setting
 from casper_core.errors import Failure
 from casper_core.work.execute import execute
-
-from casper_agents import CHILD, setting
 
 if TYPE_CHECKING:
     from casper_core.call import Call

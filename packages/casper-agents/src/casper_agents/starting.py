@@ -8,17 +8,16 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from casper_core import places, storage
-from casper_core.errors import Failure
-from casper_core.locking import Locked
-from casper_core.work import ledger
-from casper_core.work.holder import ENDING_SECONDS, launch
-
 from casper_agents import available, conversation, installed, models, records, results, rpc, setting
 from casper_agents.catalogue import Models
 from casper_agents.child import Child, Task
 from casper_agents.recipe import Recipe, tool_names
 from casper_agents.records import Record
+from casper_core import places, storage
+from casper_core.errors import Failure
+from casper_core.locking import Locked
+from casper_core.work import ledger
+from casper_core.work.holder import ENDING_SECONDS, launch
 
 if TYPE_CHECKING:
     from casper_core.call import Call

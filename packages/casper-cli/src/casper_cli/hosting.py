@@ -8,20 +8,18 @@ import sys
 import tempfile
 from typing import IO, TYPE_CHECKING, Any
 
+from casper_cli import frames
 from casper_core import jsontext, stderr
 from casper_core.errors import Refusal
 from casper_core.width import wrap
 from casper_screen import host
 
-from casper_cli import frames
-
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from casper_core.runner import Runner
-
     from casper_cli.frames import Frame, Line
     from casper_cli.request import Request
+    from casper_core.runner import Runner
 
 
 def show(runner: Runner, call: Request, rows: int, tick: int | None) -> str | None:

@@ -7,12 +7,11 @@ import time
 from collections import deque
 from typing import TYPE_CHECKING
 
+from casper_cli import frames
+from casper_cli.door import MAX_REQUEST_BYTES, read
 from casper_core import jsontext
 from casper_core.errors import Failure
 from casper_core.schema import plain_data
-
-from casper_cli import frames
-from casper_cli.door import MAX_REQUEST_BYTES, read
 
 if TYPE_CHECKING:
     from casper_cli.door import Door

@@ -20,10 +20,9 @@ def main() -> NoReturn:
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # a parent that ignores it would lose us every exit status
 
-    from casper_core.errors import Failure, Refusal
-
     from casper_cli.door import Door
     from casper_cli.verbs import UNLISTED, VERBS
+    from casper_core.errors import Failure, Refusal
 
     name, *words = sys.argv[1:] or ["help"]
     door = Door(name, words)

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Protocol
 
+from casper_cli import frames
 from casper_core import arguments, shown
 from casper_core.errors import Failure
 from casper_core.lua.binding import lua54
 
-from casper_cli import frames
-
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from casper_cli.frames import Frame, Line
     from casper_core.lua.sandbox import Sandbox
     from casper_core.runner import Runner
-
-    from casper_cli.frames import Frame, Line
 
 
 class Surface(Protocol):

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from casper_cli.mcp import rpc
 from casper_cli.mcp.lines import Oversized
 from casper_cli.mcp.session import MAX_LISTENERS, Session

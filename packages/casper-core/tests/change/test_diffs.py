@@ -1,6 +1,7 @@
 import random
 
 import pytest
+
 from casper_core.change.alignment import differences
 from casper_core.change.apply import apply
 from casper_core.change.compare import compare

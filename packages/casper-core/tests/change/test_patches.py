@@ -2,6 +2,7 @@ import os
 import random
 
 import pytest
+
 from casper_core.change.apply import apply
 from casper_core.errors import Failure
 

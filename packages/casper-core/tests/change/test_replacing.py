@@ -1,6 +1,7 @@
 import random
 
 import pytest
+
 from casper_core.change.edit import edit
 from casper_core.change.text import Text
 from casper_core.change.write import write

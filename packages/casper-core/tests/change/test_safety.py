@@ -9,6 +9,7 @@ import traceback
 from pathlib import Path
 
 import pytest
+
 from casper_core import places
 from casper_core.call import Call
 from casper_core.change import locks

@@ -1,4 +1,5 @@
 import pytest
+
 from casper_core.call import Call
 
 

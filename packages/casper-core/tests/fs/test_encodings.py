@@ -2,6 +2,7 @@ import codecs
 import random
 
 import pytest
+
 from casper_core.fs.encodings import detect
 
 

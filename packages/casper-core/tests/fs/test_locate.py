@@ -1,6 +1,7 @@
 import os
 
 import pytest
+
 from casper_core.errors import Failure
 from casper_core.fs.locate import locate
 from casper_core.fs.opening import open_regular

@@ -2,6 +2,7 @@ import random
 import re
 
 import pytest
+
 from casper_core.errors import Failure
 from casper_core.fs import textfile
 from casper_core.fs.window import read

@@ -5,6 +5,8 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from pygments import lexers
+
 from casper_core.paint import code as code_painter
 from casper_core.paint.ansi import ansi
 from casper_core.paint.code import code
@@ -12,7 +14,6 @@ from casper_core.paint.diff import diff
 from casper_core.paint.lexers import lexer_for, lexer_name
 from casper_core.paint.plain import plain
 from casper_core.paint.spans import MOST_LINES
-from pygments import lexers
 
 THEME = {1: "error", 2: "ok", 10: "added", 208: "warn", "#FF8000": "title"}
 PAINTERS = [plain, diff, lambda text: ansi(text, THEME), lambda text: code(text, "a.py")]

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from casper_core.call import Call
 from casper_core.search import tally
 from casper_core.search.find import find

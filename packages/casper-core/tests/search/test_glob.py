@@ -2,6 +2,7 @@ import fnmatch
 import random
 
 import pytest
+
 from casper_core.errors import Failure
 from casper_core.search.glob import Glob
 

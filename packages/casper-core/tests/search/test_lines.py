@@ -1,6 +1,7 @@
 import random
 
 import pytest
+
 from casper_core.call import Call
 from casper_core.errors import Failure
 from casper_core.fs import textfile

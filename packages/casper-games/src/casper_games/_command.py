@@ -5,11 +5,10 @@ import os
 import sys
 from typing import Any
 
-from casper_screen import host
-
 from casper_games._arcade import GAMES, Arcade
 from casper_games._best import Best, place
 from casper_games._pace import TICK_MS
+from casper_screen import host
 
 
 def dino() -> None:

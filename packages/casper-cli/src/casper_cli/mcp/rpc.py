@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+from casper_cli.mcp.lines import Oversized
 from casper_core import jsontext
 from casper_core.lua.values import clean
-
-from casper_cli.mcp.lines import Oversized
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

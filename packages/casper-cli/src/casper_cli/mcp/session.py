@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import time
 
-from casper_core.errors import Failure
-from casper_core.lua.values import clean
-
 from casper_cli.mcp import rpc
 from casper_cli.mcp.request import META, SERVER, VERSIONS, WITH_HANDSHAKE, Request
+from casper_core.errors import Failure
+from casper_core.lua.values import clean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

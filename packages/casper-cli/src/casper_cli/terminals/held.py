@@ -10,6 +10,10 @@ import signal
 import time
 from typing import TYPE_CHECKING, Any
 
+from casper_cli.terminals.pty import Pty
+from casper_cli.terminals.spans import Painter
+from casper_cli.terminals.viewer import Viewer
+from casper_cli.terminals.waiting import Wait
 from casper_core.errors import Failure
 from casper_core.work.command import describe
 from casper_core.work.holder import Work
@@ -17,16 +21,10 @@ from casper_core.work.ledger import Entry
 from casper_core.work.pattern import Pattern
 from casper_screen import Terminal
 
-from casper_cli.terminals.pty import Pty
-from casper_cli.terminals.spans import Painter
-from casper_cli.terminals.viewer import Viewer
-from casper_cli.terminals.waiting import Wait
-
 if TYPE_CHECKING:
+    from casper_cli.terminals.program import Program
     from casper_core.work.channel import Channel, Message
     from casper_core.work.holder import Holder
-
-    from casper_cli.terminals.program import Program
 
 _READ_SECONDS = 0.002  # of output at a time, so that a flood cannot starve keys and frames
 _ECHO_SECONDS = 0.003  # how long a key's draw waits for the program to respond

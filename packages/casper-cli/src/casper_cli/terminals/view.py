@@ -5,14 +5,13 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING, Any
 
+from casper_cli.terminals.primitives import ANSWER_SECONDS, MAX_COLS, MAX_ROWS, anyones, keep
+from casper_cli.terminals.program import Program
 from casper_core.errors import Failure
 from casper_core.work import environment, ledger
 from casper_core.work.channel import connect
 from casper_core.work.execute import with_changes, word
 from casper_core.work.holder import Launched
-
-from casper_cli.terminals.primitives import ANSWER_SECONDS, MAX_COLS, MAX_ROWS, anyones, keep
-from casper_cli.terminals.program import Program
 
 if TYPE_CHECKING:
     from casper_core.call import Call

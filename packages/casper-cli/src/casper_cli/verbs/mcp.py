@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 
+from casper_cli.mcp.server import Server
+from casper_cli.mcp.tools import Tools
 from casper_core.caller import Caller
 from casper_core.errors import Refusal
 from casper_core.places import absolute
-
-from casper_cli.mcp.server import Server
-from casper_cli.mcp.tools import Tools
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

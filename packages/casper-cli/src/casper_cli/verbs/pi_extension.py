@@ -7,10 +7,9 @@ import sysconfig
 from pathlib import Path
 from typing import Any
 
+from casper_cli.door import Door
 from casper_core import arguments, jsontext, places, storage
 from casper_core.errors import Refusal
-
-from casper_cli.door import Door
 
 EXTENSION = Path(__file__).resolve().parents[1] / "pi/casper.js"
 _LOADER = """\

@@ -5,18 +5,16 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
+from casper_cli import request
+from casper_cli.wiring import DISTRIBUTION, open_runner
 from casper_core import caller as callers
 from casper_core.caller import Caller
 from casper_core.errors import Refusal
 from casper_core.settings import Settings
 
-from casper_cli import request
-from casper_cli.wiring import DISTRIBUTION, open_runner
-
 if TYPE_CHECKING:
-    from casper_core.runner import Runner
-
     from casper_cli.door import Door
+    from casper_core.runner import Runner
 
 _RUNS = 3
 _HIDDEN_ROWS = 16

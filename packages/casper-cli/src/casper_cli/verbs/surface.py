@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NoReturn
 
-from casper_core import stderr
-from casper_core.caller import Caller, slot
-from casper_core.errors import Failure, Refusal
-from casper_core.settings import Settings
-
 from casper_cli import frames
 from casper_cli.lockstep import Harness
 from casper_cli.stage import Stage
 from casper_cli.wiring import open_runner
+from casper_core import stderr
+from casper_core.caller import Caller, slot
+from casper_core.errors import Failure, Refusal
+from casper_core.settings import Settings
 
 if TYPE_CHECKING:
     from casper_cli.door import Door
