@@ -111,3 +111,13 @@ def test_an_ordinary_repository_gets_no_remarks_and_runs_none_of_its_programs(ca
     assert casper.said("find", glob="*.c") == casper.said("grep", pattern="x", files_only=True) == expected
     assert casper.said("find", glob="build/*.c") == "build/kept.c"
     assert not (casper.cwd / "ran").exists()
+
+
+def test_a_tree_that_is_shared_between_cores_gives_the_same_answer(casper):
+    paths = sorted(f"d{number}/{name}" for number in range(600) for name in ("a.c", "deep/b.c"))
+    tree(casper, *paths, "d599/deep/ignored.o")
+    casper.write(".gitignore", "*.o\n")
+    assert casper.said("find", glob="*.c", limit=2000).splitlines() == paths
+    assert casper.said("find", glob="*.c", limit=3).splitlines()[:3] == paths[:3]
+    assert "3 of 1200 files" in casper.said("find", glob="*.c", limit=3)
+    assert casper.said("find", glob="*.o") == IGNORED

@@ -109,3 +109,15 @@ def test_a_link_to_a_file_is_searched_unless_it_leads_outside(casper, grep):
     remark = "(could not read 1 path: out.txt: it is a link that leads outside the search; give it as path)"
     assert grep("x", glob="*.txt") == f"in.txt:1:x\n{remark}"
     assert grep("x", path="out.txt") == "out.txt:1:x"
+
+
+@pytest.mark.parametrize("context", [0, 2, 9000])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_matches_far_into_a_large_file_have_their_own_lines(casper, grep, context, encoding):
+    hits = (1, 20_000, 20_003, 60_000)
+    lines = [f"{'hit' if number in hits else 'é'} {number}" for number in range(1, 60_001)]
+    casper.write("big", "\r\n".join(lines).encode(encoding))
+    casper.configure(output_bytes=1 << 22, paint=False)
+    said = [line for line in grep("hit", context=context).splitlines() if line.startswith("big")]
+    near = [n for n in range(1, 60_001) if any(abs(n - hit) <= context for hit in hits)]
+    assert said == [f"big{':' if n in hits else '-'}{n}{':' if n in hits else '-'}{lines[n - 1]}" for n in near]

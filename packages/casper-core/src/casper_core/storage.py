@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from casper_core import jsontext
+from casper_core import jsontext, places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,6 +54,20 @@ def replace(path: str, data: bytes, mode: int = 0o600, durable: bool = False) ->
     except OSError:
         remove(draft)
         raise
+
+
+def nameless(data: bytes = b"") -> int:
+    """A descriptor from which `data` can be read, of a file that has no name."""
+    if hasattr(os, "memfd_create"):
+        fd = os.memfd_create("casper")
+    else:  # a Python built against an old C library
+        path = f"{places.temporary()}/casper-{os.urandom(8).hex()}"
+        fd = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+        os.unlink(path)
+    with open(fd, "wb", closefd=False) as file:
+        file.write(data)
+    os.lseek(fd, 0, os.SEEK_SET)
+    return fd
 
 
 def names(directory: str) -> list[str]:

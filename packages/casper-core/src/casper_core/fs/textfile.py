@@ -81,11 +81,12 @@ class TextFile:
                 return
             position += len(data)
 
-    def from_end(self, lines: int, ending: str) -> tuple[int, bool]:
-        """Where the last so many lines start, and whether the file has more than those."""
+    def from_end(self, lines: int, ending: str, before: int | None = None) -> tuple[int, bool]:
+        """Where the last so many lines start, of the file or of the part `before`, and whether there are more."""
         newline = ending.encode(self._units.codec)
         width = len(newline)
-        end = self.size - self.size % width - width  # the last line is one, with or without its newline
+        size = self.size if before is None else before
+        end = size - size % width - width  # the last line is one, with or without its newline
         while end > self.start:
             position = max(self.start, end - BLOCK)
             data, found = self._at(position, end - position), end - position

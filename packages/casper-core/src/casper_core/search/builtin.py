@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import re
     from collections.abc import Iterator
 
+    from casper_core.search.excerpts import Place
     from casper_core.search.pattern import Pattern
     from casper_core.search.scope import Scope
 
@@ -31,11 +32,11 @@ class BuiltIn:
             self._scope.skip(path, error)
             return 0
 
-    def place(self, paths: list[str], most: int, places: dict[str, list[tuple[int, int]]]) -> None:
+    def place(self, paths: list[str], most: int, places: dict[str, list[Place]]) -> None:
         for path in paths:
             try:
                 for line, before in self._matches(path):
-                    places.setdefault(path, []).append((line, len(before.encode("utf-8", "surrogateescape"))))
+                    places.setdefault(path, []).append((line, len(before.encode("utf-8", "surrogateescape")), 0))
                     if len(places[path]) == most:
                         break
             except (Failure, OSError) as error:

@@ -7,6 +7,8 @@ import fcntl
 import os
 import resource
 
+from casper_core import storage
+
 _MOST_MEMORY = 2 << 30
 
 
@@ -16,8 +18,8 @@ class Child:
     def __init__(self, argv: list[str]) -> None:
         self._status: int | None = None
         watched, self._lifeline = os.pipe()
-        self._out = os.memfd_create("output")
-        self._err = os.memfd_create("errors")
+        self._out = storage.nameless()
+        self._err = storage.nameless()
         try:
             self._pid = os.posix_spawn(
                 argv[0],
@@ -50,10 +52,7 @@ class Child:
         self._close()
 
     def wait(self) -> int:
-        try:
-            self._status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
-        except ChildProcessError:  # casper's parent left SIGCHLD ignored
-            self._status = 0
+        self._status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
         return self._status
 
     def output(self) -> bytes:

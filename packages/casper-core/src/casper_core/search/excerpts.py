@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from casper_core.fs.encodings import UTF_8, settle
+from casper_core.fs.textfile import BLOCK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,11 +11,30 @@ if TYPE_CHECKING:
 
     from casper_core.fs.textfile import TextFile
 
+    # A match's line, its byte within that line, and the line's byte in the file, or 0 where that is not known.
+    Place = tuple[int, int, int]
 
-def excerpts(file: TextFile, places: list[tuple[int, int]], context: int, width: int) -> Iterator[dict[str, object]]:
-    """`places` are the line and the byte within it of each match, in order."""
-    matches = dict(places)
-    for number, skipped, text, more in _lines(file, _wanted(matches, context), matches, width):
+
+def excerpts(file: TextFile, places: list[Place], context: int, width: int) -> Iterator[dict[str, object]]:
+    """`places` are in order. Those far into a large file are sought, because decoding all the way there is slow."""
+    seekable = file.start == 0 and not (file.encoding and file.encoding.wide)
+    position, number, last = file.start, 1, (0, 0)
+    matches: dict[int, int] = {}
+    for line, column, offset in places:
+        if seekable and offset - last[1] > BLOCK and line - last[0] > 2 * context:
+            yield from _stretch(file, position, number, matches, context, width)
+            position = file.from_end(context, "\n", offset)[0] if context else offset
+            number, matches = line - context, {}
+        matches[line], last = column, (line, offset)
+    yield from _stretch(file, position, number, matches, context, width)
+
+
+def _stretch(
+    file: TextFile, position: int, first: int, matches: dict[int, int], context: int, width: int
+) -> Iterator[dict[str, object]]:
+    """The excerpts around `matches`, reading on from line `first`, which starts at byte `position`."""
+    blocks = file.blocks(position) if matches else iter(())
+    for number, skipped, text, more in _lines(blocks, first, _wanted(matches, context), matches, width):
         text, encoding = settle(text, file.encoding or UTF_8)
         yield {
             "line": number,
@@ -34,12 +54,12 @@ def _wanted(matches: dict[int, int], context: int) -> Iterator[int]:
 
 
 def _lines(
-    file: TextFile, wanted: Iterator[int], matches: dict[int, int], width: int
+    blocks: Iterator[str], number: int, wanted: Iterator[int], matches: dict[int, int], width: int
 ) -> Iterator[tuple[int, int, str, bool]]:
     """Each wanted line's number, how many characters were cut from its start, its text, and whether it goes on."""
-    number, target = 1, next(wanted, 0)
+    target = next(wanted, 0)
     clip = _Clip(matches.get(target, 0), width)
-    for block in file.blocks(file.start):
+    for block in blocks:
         if number + (ended := block.count("\n")) < target:
             number += ended
             continue

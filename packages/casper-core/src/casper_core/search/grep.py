@@ -17,6 +17,7 @@ from casper_core.search.tally import Tally
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.call import Call
+    from casper_core.search.excerpts import Place
 
 _MOST_LINES = 50_000
 
@@ -80,7 +81,7 @@ def _read(
     lines: list[dict[str, object]], tally: Tally, scope: Scope, shares: dict[str, int], context: int, width: int
 ) -> None:
     """Add to `lines` one by one, so that a deadline keeps those that were read."""
-    places: dict[str, list[tuple[int, int]]] = {}
+    places: dict[str, list[Place]] = {}
     tally.place(list(shares), max(shares.values()), places)
     for path, share in shares.items():
         if path not in places:

@@ -12,6 +12,7 @@ from casper_core.search.child import Child
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.call import Call
+    from casper_core.search.excerpts import Place
     from casper_core.search.pattern import Pattern
     from casper_core.search.scope import Scope
 
@@ -64,10 +65,11 @@ class Ripgrep:
             self._scope.skip(line.partition(": ")[0], line.partition(" (os error")[0])
         return bool(lines)
 
-    def place(self, paths: list[str], most: int, places: dict[str, list[tuple[int, int]]]) -> None:
-        """Fill in the line and the byte within it of each file's first matches."""
+    def place(self, paths: list[str], most: int, places: dict[str, list[Place]]) -> None:
+        """Fill in where each file's first matches are."""
         root = self._scope.root
-        options = [*self._regexp, "--line-number", "--column", "--text", "--max-columns=1", f"--max-count={most}", "--"]
+        options = [*self._regexp, "--line-number", "--column", "--byte-offset", "--text", "--max-columns=1"]
+        options += [f"--max-count={most}", "--"]
         for first in range(0, len(paths), _FILES_A_RUN):
             with Child(self._argv + options + [root + path for path in paths[first : first + _FILES_A_RUN]]) as child:
                 if (status := child.wait()) not in (0, 1, 2):
@@ -75,8 +77,9 @@ class Ripgrep:
                 data, start = child.output(), 0
             # Each record is a path, a NUL, some fields and a newline. The path may hold newlines too.
             while (middle := data.find(b"\0", start)) >= 0 and (end := data.find(b"\n", middle)) >= 0:
-                line, *column, _ = data[middle + 1 : end].split(b":", 2)  # an empty match at the very end has no column
-                place = int(line), int(b"".join(column) or sys.maxsize) - 1
+                # An empty match at the very end has no column.
+                line, *column, offset, _ = data[middle + 1 : end].split(b":", 3)
+                place = int(line), int(b"".join(column) or sys.maxsize) - 1, int(offset)
                 places.setdefault(os.fsdecode(data[start:middle]).removeprefix(root), []).append(place)
                 start = end + 1
 

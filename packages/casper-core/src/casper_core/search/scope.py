@@ -26,7 +26,7 @@ class Scope:
         self.ignored_some = False
         self.entries_seen = 0
         self.reader = RuleReader(self.skip)
-        self._problems: dict[str, str] = {}
+        self.problems: dict[str, str] = {}
 
         start = top = locate(call, path or ".")
         if not os.path.isdir(start):
@@ -93,11 +93,11 @@ class Scope:
         """Record that `path` could not be read."""
         why = error.strerror if isinstance(error, OSError) and error.strerror else str(error).rpartition(": ")[2]
         shown = os.path.normpath(self.shown(os.path.relpath(os.path.join(self.root, path), self.root)))
-        self._problems[shown] = why
+        self.problems[shown] = why
 
     def report(self) -> dict[str, object]:
-        named = sorted(self._problems.items())[:_MOST_PROBLEMS_NAMED]
-        return {"unreadable": len(self._problems), "problems": [f"{path}: {why}" for path, why in named]}
+        named = sorted(self.problems.items())[:_MOST_PROBLEMS_NAMED]
+        return {"unreadable": len(self.problems), "problems": [f"{path}: {why}" for path, why in named]}
 
 
 def _is_within(path: str, directory: str) -> bool:

@@ -14,11 +14,12 @@ from casper_core.fs.encodings import UTF_8
 from casper_core.fs.textfile import TextFile
 from casper_core.search import ripgrep
 from casper_core.search.builtin import BuiltIn
-from casper_core.search.walk import walk
+from casper_core.search.walk import top, walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.call import Call
+    from casper_core.search.excerpts import Place
     from casper_core.search.pattern import Pattern
     from casper_core.search.scope import Scope
 
@@ -35,7 +36,7 @@ class Tally:
         self._reachable = (scope.root, os.path.join(os.path.realpath(call.cwd), ""))
         self._files = [scope.named] if scope.named else []
         self._links: list[str] = []
-        self._unwalked = walk(scope)
+        self._unwalked = walk(scope, top(scope))
         self._searched: set[str] = set()  # by ripgrep
 
         program = ripgrep.installed(call) if scope.walks or scope.named else None
@@ -63,7 +64,7 @@ class Tally:
             if count := self._count_through(path):
                 self.counts[path] = count
 
-    def place(self, paths: list[str], most: int, places: dict[str, list[tuple[int, int]]]) -> None:
+    def place(self, paths: list[str], most: int, places: dict[str, list[Place]]) -> None:
         """Fill in where each file's first matches are, by the search that counted them."""
         if self._ripgrep:
             self._ripgrep.place([path for path in paths if path in self._searched], most, places)

@@ -13,12 +13,21 @@ if TYPE_CHECKING:
     from casper_core.search.rules import Rules
     from casper_core.search.scope import Scope
 
+    Pending = list[tuple[str, Rules | None]]
 
-def walk(scope: Scope) -> Iterator[tuple[list[str], list[str]]]:
-    """The regular files and the links of a scope, a directory at a time, those nearest the top first."""
+
+def top(scope: Scope) -> Pending:
+    return [("", scope.rules)] if scope.walks else []
+
+
+def walk(scope: Scope, pending: Pending) -> Iterator[tuple[list[str], list[str]]]:
+    """The regular files and the links beneath `pending`, a directory at a time, those nearest the top first.
+
+    If the walk is left early, `pending` holds what it did not reach.
+    """
     depth = scope.glob.depth if scope.glob else None
-    pending = [("", scope.rules)] if scope.walks else []
-    for directory, rules in pending:
+    while pending:
+        directory, rules = pending.pop(0)
         absolute = scope.root + directory
         try:
             files, directories, links, others = _entries(absolute)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
+from casper_core import storage
 from casper_core.cut import Ends
 from casper_core.errors import Failure
 from casper_core.work import environment
 from casper_core.work.command import Command, follow
 from casper_core.work.holder import launch
-from casper_core.work.script import file_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def execute(
     directory = call.absolute(cwd)
     out, err = Ends(KEPT_BYTES, call), Ends(KEPT_BYTES, call)
     (out_pipe, out_end), (err_pipe, err_end) = os.pipe(), os.pipe()
-    files = [file_of(stdin), out_end, err_end]
+    files = [storage.nameless(stdin), out_end, err_end]
     try:
         with launch(lambda holder: Command(holder, argv, variables, directory, files), files) as holder:
             try:

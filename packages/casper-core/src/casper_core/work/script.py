@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from casper_core import places
+from casper_core import storage
 from casper_core.errors import Failure
 from casper_core.programs import find_program
 
@@ -39,21 +39,7 @@ def argv(report_fd: int | None = None) -> list[str]:
 def command_file(command: str) -> int:
     if "\0" in command:
         raise Failure("a command cannot hold a NUL character; write it as \\0 for printf")
-    return file_of(os.fsencode(command) + b"\0")
-
-
-def file_of(data: bytes) -> int:
-    """A descriptor from which `data` can be read, of a file that has no name."""
-    if hasattr(os, "memfd_create"):
-        fd = os.memfd_create("casper")
-    else:  # a Python built against an old C library
-        path = f"{places.temporary()}/casper-{os.urandom(8).hex()}"
-        fd = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
-        os.unlink(path)
-    with open(fd, "wb", closefd=False) as file:
-        file.write(data)
-    os.lseek(fd, 0, os.SEEK_SET)
-    return fd
+    return storage.nameless(os.fsencode(command) + b"\0")
 
 
 def parse_report(report: bytes) -> tuple[str | None, dict[str, str] | None]:
