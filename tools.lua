@@ -296,7 +296,7 @@ do
   })
 
   casper.tool("write", {
-    description = "Create or replace a file, and its directories. An existing file keeps its encoding and line endings.",
+    description = "Create or replace a file, and its directories. A replaced file keeps its encoding and line endings.",
     needs = "write",
     parameters = {
       type = "object",

@@ -7,6 +7,8 @@ import gc
 import os
 import sys
 
+from casper_cli.shortcut import Shortcut
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 def main() -> NoReturn:
     if sys.getfilesystemencoding() != "utf-8":  # the wire is UTF-8 whatever the locale, so paths must be too
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    sys.meta_path.insert(0, Shortcut())
     # Start-up makes many objects and no garbage, so the first collection can wait.
     gc.set_threshold(50_000)
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)

@@ -10,7 +10,6 @@ from casper_core.work import environment, script
 from casper_core.work.command import Command, describe, drain, follow
 from casper_core.work.holder import launch
 from casper_core.work.place import Place
-from casper_core.work.transcript import Transcript
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,8 +62,11 @@ def run(call: Call, command: str, *, timeout: float = 120, background: bool = Fa
 def _wait(
     call: Call, holder: Launched, command: str, place: Place, output: int, report: int, timeout: float
 ) -> dict[str, Any]:
+    # While the shell starts, this process has time to spare.
+    from casper_core.work.transcript import Transcript
+
+    call.caller.sweep_others()
     transcript, reported = Transcript(call), bytearray()
-    call.caller.sweep_others()  # while the shell starts, this process has nothing else to do
     outcome = _follow_through_signals(holder, {output: transcript.feed, report: reported.extend}, timeout)
     result: dict[str, Any] = describe(outcome.get("status")) | {"stopped": outcome["why"] or None}
     if outcome.get("survivors"):
