@@ -27,16 +27,16 @@ def rows(bench: Bench) -> Iterator[Row]:
     env = {"PATH": f"{PI}:{os.environ['PATH']}", "PI_CODING_AGENT_DIR": str(directory), "PI_OFFLINE": "1"}
 
     tools = _listing(bench, b"bench/model-29", env)
-    yield Row("`casper tools`, asking Pi for its models", _seconds(tools), "s", at_most=5.5)
-    yield bench.over_python("`casper tools` with 5 custom types and 30 cached models", tools, at_most=2.0)
+    yield Row("`tools`, asking Pi for its models", _seconds(tools), "s", at_most=5.5)
+    yield bench.over_python("`tools` with 5 custom types and 30 cached models", tools, at_most=2.0)
 
     active, inactive = medians(bench.call("pwd", {}, **env), bench.call("pwd", {}, **env, CASPER_AGENT="1"))
     yield Row("a plain call with the agent tools declared", active / inactive, "x one without them")
 
     hanging = json.dumps({"agents": {"command": ["sh", "-c", "trap '' TERM; sleep 60"]}})
     tools = _listing(bench, b"Models: not known", env | {"CASPER_CONFIGURE": hanging})
-    yield Row("`casper tools` when Pi hangs", _seconds(tools), "s", at_most=5.5)
-    yield bench.over_python("`casper tools` after Pi has hung", tools, at_most=2.0)
+    yield Row("`tools` when Pi hangs", _seconds(tools), "s", at_most=5.5)
+    yield bench.over_python("`tools` after Pi has hung", tools, at_most=2.0)
 
 
 def _listing(bench: Bench, expected: bytes, env: dict[str, str]) -> Callable[[], None]:
@@ -44,7 +44,7 @@ def _listing(bench: Bench, expected: bytes, env: dict[str, str]) -> Callable[[],
 
     def checked() -> None:
         if expected not in run():
-            raise RuntimeError(f"`casper tools` did not say {expected!r}")
+            raise RuntimeError(f"`tools` did not say {expected!r}")
 
     return checked
 

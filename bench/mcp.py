@@ -93,6 +93,6 @@ def rows(bench: Bench) -> Iterator[Row]:
         yield Row("MCP: warm read, casper", warm / READS * 1000, "ms")
         yield Row("MCP: warm read, server-filesystem", their_warm / READS * 1000, "ms")
         yield Row("MCP: warm read", warm / their_warm, "x server-filesystem", at_most=2)
-        yield Row("MCP: warm read while a plugin is loaded", with_plugin / their_warm, "x server-filesystem")
+        yield Row("MCP: warm read while a plugin is loaded", with_plugin / their_warm, "x server-filesystem", 2)
     finally:
         close()
