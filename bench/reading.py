@@ -57,7 +57,7 @@ def _searches(bench: Bench) -> Iterator[Row]:
 
     searches = {
         "find": ({"glob": "*.h"}, ["--files", "--glob=*.h"], 11),
-        "grep": ({"pattern": r"FIXME\(\w+\)"}, ["--line-number", r"FIXME\(\w+\)"], 3),
+        "grep": ({"pattern": r"FIXME\(\w+\)"}, ["--line-number", r"FIXME\(\w+\)"], 11),
     }
     for tool, (args, argv, runs) in searches.items():
         request: dict[str, object] = {"path": tree, **args}
