@@ -25,15 +25,19 @@ class Row:
         return above or (self.at_least is not None and self.figure < self.at_least)
 
 
-def medians(*actions: Callable[[], object], runs: int = 41) -> list[float]:
-    """Median wall seconds of each action. They take turns, so that a busy moment costs all of them alike."""
+def timings(*actions: Callable[[], object], runs: int = 41) -> list[list[float]]:
+    """Wall seconds of each run of each action. They take turns, so a busy moment costs them all alike."""
     seconds: list[list[float]] = [[] for _ in actions]
     for _ in range(runs + 1):
         for action, taken in zip(actions, seconds, strict=True):
             start = time.perf_counter()
             action()
             taken.append(time.perf_counter() - start)
-    return [statistics.median(taken[1:]) for taken in seconds]
+    return [taken[1:] for taken in seconds]
+
+
+def medians(*actions: Callable[[], object], runs: int = 41) -> list[float]:
+    return [statistics.median(taken) for taken in timings(*actions, runs=runs)]
 
 
 class Bench:
@@ -74,5 +78,6 @@ class Bench:
         return checked
 
     def over_python(self, what: str, action: Callable[[], object], at_most: float | None) -> Row:
-        taken, python = medians(action, self.command([sys.executable, "-c", "pass"]))
-        return Row(what, taken / python, "x `python -c pass`", at_most)
+        # Turn by turn, because a machine's speed drifts by more than these figures differ.
+        turns = zip(*timings(action, self.command([sys.executable, "-c", "pass"])), strict=True)
+        return Row(what, statistics.median(taken / python for taken, python in turns), "x `python -c pass`", at_most)
