@@ -127,7 +127,9 @@ def test_no_ignored_signal_or_descriptor_is_inherited():
             program.wait()
     finally:
         signal.signal(signal.SIGQUIT, previous)
-    assert program.text().split()[2:] == ["SigIgn:", "0" * 16, "0", "1", "2"]
+    label, ignored, *descriptors = program.text().split()[2:]
+    # 32 and 33 are glibc's own. Its posix_spawn, which make uses, ignores them, and no program may set them back.
+    assert (label, int(ignored, 16) & ~(0b11 << 31), descriptors) == ("SigIgn:", 0, ["0", "1", "2"])
 
 
 def test_a_timeout_shows_the_screen():
