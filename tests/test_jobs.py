@@ -37,12 +37,13 @@ def test_a_web_server_is_started_awaited_fetched_from_and_killed(casper, start):
 
 def test_output_is_read_once_and_waiting_ends_with_the_job(casper, start):
     os.mkfifo(casper.cwd / "go")
-    job = start(r"printf 'one\n\342\202'; read <go; printf '\254 prompt> '; read <go; exit 3")
+    os.mkfifo(casper.cwd / "end")
+    job = start(r"printf 'one\n\342\202'; read <go; printf '\254 prompt> '; read <end; exit 3")
     assert casper.said("job", id=job, until="one").startswith(f"one\n(job {job} running")
     assert "`until` was not seen" in casper.said("job", id=job, until="one", wait=0.1)
     (casper.cwd / "go").write_text("\n")
     assert casper.said("job", id=job, until="prompt> $").startswith("€ prompt> \n")
-    (casper.cwd / "go").write_text("\n")
+    (casper.cwd / "end").write_text("\n")
     assert casper.said("job", id=job, wait=600).startswith(f"(job {job} finished (exit 3)")
     assert casper.said("job").startswith(f"job {job} finished (exit 3)")
 
