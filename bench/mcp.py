@@ -13,6 +13,8 @@ PACKAGE, VERSION = "@modelcontextprotocol/server-filesystem", "2026.8.31"
 PREFIX = Path(__file__).parents[1] / ".cache" / f"server-filesystem-{VERSION}"
 TEXT = "".join(f"line {number} of a small file\n" for number in range(40))
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+ADDS = 'casper.tool("hello", { run = function() return "hello" end })'
+WRAPS = "local read = casper.fs.read function casper.fs.read(...) return read(...) end"
 WARM_UP = 1000  # reads, for Node's compiler
 READS = 50
 
@@ -66,13 +68,15 @@ def rows(bench: Bench) -> Iterator[Row]:
         print(f"MCP is not measured: it needs Node, and npm to install {PACKAGE}", file=sys.stderr)
         return
     (bench.cwd / "small.txt").write_text(TEXT)
-    plugin = bench.root / "plugin.lua"
-    plugin.write_text('casper.tool("hello", { run = function() return "hello" end })')
     servers: list[Server] = []
 
     def ours(**env: str) -> Server:
         servers.append(Server(bench, [bench.exe, "mcp"], "cat", **env))
         return servers[-1]
+
+    def extended(name: str, source: str) -> Server:
+        (plugin := bench.root / f"{name}.lua").write_text(source)
+        return ours(CASPER_CONFIGURE=json.dumps({"load": str(plugin)}))
 
     def theirs() -> Server:
         servers.append(Server(bench, [*command, str(bench.cwd)], "read_text_file"))
@@ -86,13 +90,14 @@ def rows(bench: Bench) -> Iterator[Row]:
         start, _, their_start, _ = medians(ours, close, theirs, close, runs=11)
         yield Row("MCP: spawn to first result", their_start / start, "x as fast as server-filesystem", at_least=5)
 
-        plain, other, extended = ours(), theirs(), ours(CASPER_CONFIGURE=json.dumps({"load": str(plugin)}))
+        plain, other, added, wrapped = ours(), theirs(), extended("adds", ADDS), extended("wraps", WRAPS)
         plain.read(WARM_UP)
         other.read(WARM_UP)
-        warm, their_warm, with_plugin = medians(plain.read, other.read, extended.read, runs=11)
+        warm, their_warm, beside, through = medians(plain.read, other.read, added.read, wrapped.read, runs=11)
         yield Row("MCP: warm read, casper", warm / READS * 1000, "ms")
         yield Row("MCP: warm read, server-filesystem", their_warm / READS * 1000, "ms")
         yield Row("MCP: warm read", warm / their_warm, "x server-filesystem", at_most=2)
-        yield Row("MCP: warm read while a plugin is loaded", with_plugin / their_warm, "x server-filesystem", 2)
+        yield Row("MCP: warm read beside a plugin that adds a tool", beside / their_warm, "x server-filesystem", 2)
+        yield Row("MCP: warm read through a plugin that wraps it", through / their_warm, "x server-filesystem", 2)
     finally:
         close()

@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from support.mcp_wire import Wire, call, request, text
-from support.world import REPOSITORY
+from support.mcp_wire import Wire, call, children, request, text
+from support.world import REPOSITORY, eventually
 
 
 @pytest.fixture
@@ -52,6 +52,46 @@ def test_a_file_loads_at_the_time_of_the_call(casper, wire):
     for content in ("one", "two"):
         casper.write("a", content)
         assert wire.said("seen") == content
+
+
+def test_reads_keep_their_worker_beside_a_plugin_that_only_declares(casper, wire):
+    casper.plugin("""
+        function greeting() return "hello" end
+        local drawn = math.random(0)
+        casper.tool("drawn", { needs = "read", run = function() return tostring(drawn) end })
+    """)
+    drawn = set()
+    for _ in range(3):
+        wire.said("ls")
+        kept = eventually(lambda: len(found := children(wire.pid)) == 1 and found)
+        wire.said("ls")
+        assert children(wire.pid) == kept
+        drawn.add(wire.said("drawn"))
+    assert len(drawn) == 3
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "local ls = casper.fs.ls function casper.fs.ls(...) tick() return ls(...) end",
+        "local concat = table.concat function table.concat(...) tick() return concat(...) end",
+        "local fs = casper.fs casper.fs = nil setmetatable(casper, { __index = function() tick() return fs end })",
+        'getmetatable("").__index = function(_, name) tick() return string[name] end',
+    ],
+)
+def test_a_plugin_that_wraps_a_shipped_tool_starts_afresh_at_each_call(casper, wire, source):
+    casper.plugin(f'local count = 0 local function tick() count = count + 1 print("tick", count) end {source}')
+    for _ in range(3):
+        wire.said("ls")
+    wire.process.stdin.close()
+    assert wire.process.stderr.read().count(b"tick\t1\n") == 3
+
+
+def test_a_plugin_that_looks_before_it_replaces_looks_at_each_call(casper, wire):
+    casper.plugin('if casper.fs.stat("flag") then casper.tool("ls", { run = function() return "mine" end }) end')
+    assert wire.said("ls") == "(empty directory)"
+    casper.write("flag", "")
+    assert wire.said("ls") == "mine"
 
 
 def test_calls_draw_different_random_numbers(casper, wire):

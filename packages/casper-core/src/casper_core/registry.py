@@ -11,7 +11,7 @@ from casper_core.schema import card_schema
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
     from typing import Any
 
     from casper_core.call import Call
@@ -56,6 +56,7 @@ class Registry:
         self.files = files
         self._primitives = primitives
         self._current = self._printed = 0
+        self._kept_to_themselves: Callable[[], bool] | None = None
         self._start(call)
 
     def drop(self, file: File, why: str) -> None:
@@ -76,9 +77,12 @@ class Registry:
     def _load(self) -> None:
         sandbox = self.sandbox
         set_loading = sandbox.prelude[b"set_loading"]
+        self._kept_to_themselves = None
         for index, file in enumerate(self.files):
             if file.state != "loaded":
                 continue
+            if not (file.bundled or self._kept_to_themselves):
+                self._kept_to_themselves = sandbox.mark()
             try:
                 chunk = sandbox.compile(file.source, file.path)
             except Failure as error:
@@ -90,6 +94,10 @@ class Registry:
             sandbox.run(chunk, limits=LOADING)
         sandbox.muted = False
         set_loading(None)
+
+    def plugins_only_declared(self) -> bool:
+        """Whether the bundled tools work as if no plugin had loaded. Ask before any tool has run."""
+        return not self._kept_to_themselves or self._kept_to_themselves()
 
     def find(self, name: str) -> Tool | None:
         entry = self.sandbox.prelude[b"declared"][to_bytes(name)]

@@ -33,7 +33,7 @@ class Tools:
         self.caller = caller
         self.reusable = False
         self._runner: Runner | None = None
-        self._only_shipped = False
+        self._unmodified = False  # whether the shipped tools are as they were shipped
         self._seen: object = None
         self.changed()
 
@@ -51,22 +51,23 @@ class Tools:
         """A result of `tools/list` or `tools/call`, or else one of `ask`, `refused` and `stopped`.
 
         Afterwards `reusable` says that no later call could tell that this one ran. That is known only of the shipped
-        tools that read, and only while no other Lua is loaded, which might have wrapped them or looked at the world.
+        tools that read, and only while no plugin has wrapped them, or looked at the world to decide whether to.
         """
         name, args, answered = task
         self.reusable = False
         try:
-            runner = self._runner or self._load(give_up)
+            runner = self._runner if self._runner and _runs_no_plugin(self._runner, name) else self._load(give_up)
         except Refusal as error:
             return {"refused": (rpc.INTERNAL_ERROR, str(error))}
+        stateless = self._unmodified and _runs_no_plugin(runner, name)
         if name is None:
-            self.reusable = self._only_shipped
+            self.reusable = stateless
             return {"tools": _listing(runner)}
         try:
             result = runner.run(name, args, answered)
         except Refusal as error:
             return {"refused": (rpc.INVALID_PARAMS, str(error))}
-        self.reusable = self._only_shipped and runner.find(name).needs == "read"
+        self.reusable = stateless and runner.find(name).needs == "read"
         return _outcome(runner, result)
 
     def _load(self, give_up: Callable[[str], object]) -> Runner:
@@ -74,10 +75,20 @@ class Tools:
         runner.settings.paint = False  # whatever the variable says: nothing here can show it
         files = runner.registry.files
         shipped = layers.File(DISTRIBUTION.tools).source  # a copy among the user's files is as good
-        self._only_shipped = _sources(runner.settings, files) == self._seen and all(
-            file.path in DISTRIBUTION.declarations or file.source == shipped for file in files
+        self._unmodified = (
+            _sources(runner.settings, files) == self._seen
+            and all(file.path in DISTRIBUTION.declarations or file.source == shipped for file in files if file.bundled)
+            and runner.registry.plugins_only_declared()
         )
         return runner
+
+
+def _runs_no_plugin(runner: Runner, name: str | None) -> bool:
+    """A listing runs each description."""
+    if name is None:
+        return all(tool.file.bundled for tool in runner.registry.tools())
+    tool = runner.registry.find(name)
+    return bool(tool and tool.file.bundled)
 
 
 def _sources(settings: Settings, files: list[layers.File]) -> object:

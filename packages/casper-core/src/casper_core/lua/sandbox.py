@@ -41,6 +41,7 @@ class Sandbox:
         self._primitives = primitives
         self._paths: list[str] = []
         self._loaded_bytes = 0
+        self._crossings = 0
         self._runtime = lua54.LuaRuntime(
             encoding=None,
             register_eval=False,
@@ -52,8 +53,7 @@ class Sandbox:
         # Lua's own seed is the time and an address, which two forks of one process share.
         self._runtime.globals()[b"math"][b"randomseed"](int.from_bytes(os.urandom(7)))
         names = self._runtime.table_from([name.encode() for name in primitives])
-        source = storage.read(f"{os.path.dirname(__file__)}/prelude.lua")
-        self.prelude = self._runtime.execute(source, self._primitive, names, self._print, name="=casper")
+        self.prelude = self._execute("prelude.lua", self._primitive, names, self._print)
         self.values = Values(self._runtime, self.prelude, self._expose)
         self.serve(call)
 
@@ -95,6 +95,11 @@ class Sandbox:
         why = self.with_full_path(value)
         raise Failure(f"{why} (Lua may use {limits.memory >> 20} MiB)" if why == "not enough memory" else why)
 
+    def mark(self) -> Callable[[], bool]:
+        """A test of whether Lua has kept to itself since now: called no primitive, and changed no shared table."""
+        crossings, unchanged = self._crossings, self._execute("shared.lua")
+        return lambda: self._crossings == crossings and unchanged()
+
     def with_full_path(self, message: object) -> str:
         """Lua shortens a long file name to `...tail`."""
         text = str(self.values.from_lua(message))
@@ -102,6 +107,9 @@ class Sandbox:
             tail, colon, rest = text[3:].partition(":")
             return next((path + colon + rest for path in self._paths if path.endswith(tail)), text)
         return text
+
+    def _execute(self, name: str, *args: object) -> Any:
+        return self._runtime.execute(storage.read(f"{os.path.dirname(__file__)}/{name}"), *args, name="=casper")
 
     def _print(self, data: bytes) -> None:
         if not self.muted:
@@ -117,6 +125,7 @@ class Sandbox:
 
     def _cross(self, name: str, find: Callable[[], Any], args: tuple[object, ...]) -> tuple[object, ...]:
         """`true, results…`, or `false, why` for the prelude to raise. An exception must not travel through Lua."""
+        self._crossings += 1
         if stretch := self.alarm.stretch:
             stretch.in_primitive = True
         limit = self._runtime.get_max_memory()
