@@ -32,6 +32,18 @@ def test_matches_come_in_order_of_path_and_line(casper, grep):
     assert grep("three") == "no matches"
 
 
+def test_a_large_tree_says_what_ripgrep_passed_over(casper):
+    program("rg")
+    for number in range(5001):
+        (casper.cwd / str(number)).touch()
+    casper.write("deep/plain", "needle\n")
+    casper.write("deep/wide", "needle\n".encode("utf-32"))
+    found, remark = casper.said("grep", pattern="needle").split("\n")
+    assert found == "deep/plain:1:needle"
+    assert "files with zero bytes are not searched; narrow path" in remark
+    assert "deep/wide:1:needle" in casper.said("grep", pattern="needle", path="deep")
+
+
 def test_context(casper, grep):
     casper.write("f", "".join(f"{number}\n" for number in range(1, 10)))
     assert grep("[139]", context=1).split() == ["f:1:1", "f-2-2", "f:3:3", "f-4-4", "--", "f-8-8", "f:9:9"]

@@ -97,7 +97,7 @@ function casper.fs.find(glob, options) end
 ---@field total_files integer
 ---@field cut boolean `lines` reached its ceiling of 50,000.
 ---@field skipped_binary? boolean Nothing was found, and binary files were passed over.
----@field unchecked? boolean Nothing was found in a large tree, where links and files with zero bytes are passed over.
+---@field unchecked? boolean The tree is large, so links and files with zero bytes were passed over.
 
 ---@param pattern string
 ---@param options? casper.GrepOptions

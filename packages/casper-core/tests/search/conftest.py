@@ -44,7 +44,8 @@ def both(project, program, monkeypatch):
         answer = search(Call(str(cwd)), *args, **options)
         with monkeypatch.context() as patch:
             patch.setenv("PATH", "")
-            assert search(Call(str(cwd)), *args, **options) == answer, (args, options)
+            built_in = search(Call(str(cwd)), *args, **options)
+        assert built_in | {"unchecked": None} == answer | {"unchecked": None}, (args, options)
         return answer
 
     return both

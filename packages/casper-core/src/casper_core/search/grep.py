@@ -53,10 +53,10 @@ def grep(
             found |= {
                 "skipped_ignored": scope.ignored_some or (tally.unchecked and scope.reader.met_rules),
                 "skipped_binary": tally.built_in.met_binary,
-                "unchecked": tally.unchecked,
             }
         elif counts and not files_only:
             _read(lines, tally, scope, _first(paths, counts, min(limit, _MOST_LINES)), context, width)
+    found["unchecked"] = tally.unchecked
     if files_only:
         found["paths"] = [scope.shown(path) for path in paths[:limit]]
     return (
