@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from .measure import Bench, Row
 
 _SIZE = 384 * 1024
-_RUNS = 3
+_RUNS = 7
 
 _TIMER = """
 import sys, time

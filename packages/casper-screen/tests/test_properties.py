@@ -70,6 +70,18 @@ def test_skipping_a_flood_changes_nothing(seed):
         assert outcome(size, [data]) == outcome(size, data.splitlines(keepends=True)), (size, data)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_drawing_coloured_runs_together_changes_nothing(seed):
+    rng = random.Random(seed)
+    pens = ["", "1", "44", "38;2;1;2;3", "48;2;9;8;7", "38;5;9"]
+    for _ in range(150):
+        size = random_size(rng)
+        parts = [piece(rng) for _ in range(rng.randint(0, 6))]
+        for _ in range(rng.randint(1, 8)):
+            parts += [rng.choice(TEXT).encode(), f"\x1b[{rng.choice(pens)}m".encode()]
+        assert outcome(size, [b"".join(parts)]) == outcome(size, parts), (size, parts)
+
+
 @pytest.mark.parametrize("length", [253, 254, 255, 256, 4093, 4094, 4095, 4096])
 @pytest.mark.parametrize(("start", "end"), [(b"\x1b[", b"2C"), (b"\x1b]2;", b"\a"), (b"\x1b]2;", b"\x1b\\")])
 def test_length_limits_do_not_depend_on_splits(start, end, length):

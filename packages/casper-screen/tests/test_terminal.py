@@ -98,6 +98,8 @@ def test_screen(output, text, cursor):
         ("30;40", Style(fg=0, bg=0)),
         ("38;5;200;48;5;0;1", Style(fg=200, bg=0, bold=True)),
         ("48;2;1;2;3", Style(bg=(1, 2, 3))),
+        ("38;2;255;0;128", Style(fg=(255, 0, 128))),
+        ("38;2;01;;3", Style(fg=(1, 0, 3))),
         ("38;2;0;0;0;3", Style(fg=(0, 0, 0), italic=True)),
         ("1;2;3;4;9", Style(bold=True, dim=True, italic=True, underline=True, strike=True)),
         ("38:2::1:2:3;48:2:4:5:6", Style(fg=(1, 2, 3), bg=(4, 5, 6))),

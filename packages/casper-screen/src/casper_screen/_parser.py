@@ -77,16 +77,24 @@ class Parser:
         tokens = _TOKEN.findall(self._partial_sequence + source)
         tokens.pop()  # the empty match at the end
         self._partial_sequence = ""
+        texts: list[str] = []  # with only SGR between them, so they can be drawn together
+        pens: list[int] = []
         for token in tokens:
             text, sgr, csi, other = token
-            if text:
-                draw(text)
             if sgr:
+                if text:
+                    texts.append(text)
+                    pens.append(screen.pen)
                 change = sgr_seen(sgr)
                 if change is None:
                     change = _sgr_seen[sgr] = parse_sgr(sgr[:-1])
                 screen.pen = screen.pen & change[0] | change[1]
                 continue
+            if texts:
+                screen.draw_runs(texts, pens)
+                texts, pens = [], []
+            if text:
+                draw(text)
             if csi:
                 call = csi_seen(csi)
                 if call is None:
@@ -100,6 +108,8 @@ class Parser:
                 continue
             if reply:
                 replies.append(reply)
+        if texts:
+            screen.draw_runs(texts, pens)
 
     def _escape(self, screen: Screen, sequence: str, *, last: bool) -> str | None:
         """The rare cases: strings, and sequences that are unfinished, long, unknown or have controls inside."""

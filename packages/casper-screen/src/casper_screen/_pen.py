@@ -42,13 +42,23 @@ class _Bytes(dict[str, int]):
 
 _BYTES = _Bytes({str(n): n for n in range(256)})
 
+# A short cut for the commonest SGR that cannot be remembered: one true colour alone.
+_TRUE_COLOURS = {"38;2;": (~FG, _FG_SHIFT), "48;2;": (~BG, _BG_SHIFT)}
+_REDS, _GREENS, _BLUES = ({digits: _DIRECT | n << shift for digits, n in _BYTES.items()} for shift in (16, 8, 0))
+
 
 def parse_sgr(parameters: str) -> tuple[int, int]:
     """The `(keep, put)` of `CSI parameters m`. True colours are too various to remember, so this has to be quick."""
     if ":" in parameters:
         parameters = ";".join(map(_without_colons, parameters.split(";")))
+    parts = parameters.split(";")
+    if len(parts) == 5 and (lone := _TRUE_COLOURS.get(parameters[:5])):
+        try:
+            return lone[0], (_REDS[parts[2]] | _GREENS[parts[3]] | _BLUES[parts[4]]) << lone[1]
+        except KeyError:  # out of range, or oddly spelled
+            pass
     keep, put = _UNCHANGED
-    fields = iter(parameters.split(";"))
+    fields = iter(parts)
     for field in fields:
         code = _BYTES[field]
         if code in _TARGETS:

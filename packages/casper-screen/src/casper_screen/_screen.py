@@ -1,6 +1,7 @@
 """The cells, and everything that changes them."""
 
 import copy
+from itertools import chain, repeat
 
 from . import _modes as modes
 from ._carriage import Carriage, Saved
@@ -58,6 +59,21 @@ class Screen(Carriage):
                 data = self.translate(data)
             self._lay_out(data)
         self.last_drawn = data
+
+    def draw_runs(self, texts: list[str], pens: list[int]) -> None:
+        """Each text in its own pen. Where they all fit as they are, that is one write."""
+        cursor, data = self.cursor, "".join(texts)
+        line, start = self.grid[cursor.y], cursor.x
+        end = start + len(data)
+        if end <= self.columns and self.direct and not line.wide and (data.isascii() or surely_narrow(data)):
+            line.chars[start:end] = data
+            line.pens[start:end] = chain.from_iterable(map(repeat, pens, map(len, texts)))
+            line.frozen, cursor.x, self.last_drawn = None, end, data
+        else:
+            pen = self.pen
+            for text, self.pen in zip(texts, pens, strict=True):
+                self.draw(text)
+            self.pen = pen
 
     def repeat(self, count: int) -> None:
         # Beyond a screenful, whole rows more would only cost time.
