@@ -65,6 +65,8 @@ def lines(given: object) -> list[list[Span]]:
 
 
 def whole(value: object, default: int, most: int = 65535) -> int:
+    if type(value) is int and 0 <= value <= most:
+        return value
     if isinstance(value, str) and value.isascii() and value.isdigit():
         value = float(value)
     if isinstance(value, bool) or not isinstance(value, (int, float)) or value != value:

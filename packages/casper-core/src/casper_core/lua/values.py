@@ -48,15 +48,14 @@ class Values:
         self._budget = 0
 
     def to_lua(self, value: Any) -> object:
-        to_lua = self.to_lua
         if isinstance(value, str):
             return to_bytes(value)
-        if isinstance(value, dict):
-            return self._table_from({to_lua(key): to_lua(item) for key, item in value.items()})
-        if isinstance(value, (list, tuple)):
-            return self._table_from([to_lua(item) for item in value]) if value else self._empty_list()
         if isinstance(value, int):
             return value if -(1 << 63) <= value < 1 << 63 else float(str(value))
+        if isinstance(value, dict):
+            return self._table_from({self.to_lua(key): self.to_lua(item) for key, item in value.items()})
+        if isinstance(value, (list, tuple)):
+            return self._table_from(list(map(self.to_lua, value))) if value else self._empty_list()
         if value is None or isinstance(value, (bytes, float)):
             return value
         if value is NULL:
@@ -84,9 +83,13 @@ class Values:
             self._budget -= _COST_OF_ENTRY
             if self._budget < 0:
                 raise ValueError("a table is too large")
-            entries[self._copy(key, depth) if type(key) is not self._table else OPAQUE] = self._copy(item, depth + 1)
+            # Most of a frame is whole numbers, which are spared the call.
+            if type(key) is not int:
+                key = OPAQUE if type(key) is self._table else self._copy(key, depth)
+            entries[key] = item if type(item) is int else self._copy(item, depth + 1)
         if not entries:
             return {b"list": [], b"null": None}.get(self._kind_of_empty(value), entries)
-        if 1 in entries and all(index in entries for index in range(2, len(entries) + 1)):
-            return [entries[index] for index in range(1, len(entries) + 1)]
-        return entries
+        try:
+            return list(map(entries.__getitem__, range(1, len(entries) + 1))) if 1 in entries else entries
+        except KeyError:  # not a list after all
+            return entries
