@@ -59,10 +59,11 @@ def open_runner(
     cwd: str | None = None,
     caller: Caller | None = None,
     fallback: Settings | None = None,
+    vet: bool = False,
 ) -> Runner:
     """The declarations, loaded with this process's settings. `fallback` holds those that the variable may override."""
     from casper_core.runner import Runner
 
     caller = caller or Caller.current()
     settings = Settings.read(caller, DISTRIBUTION.settings, fallback)
-    return Runner(DISTRIBUTION, settings, caller, places.absolute(cwd or "."), give_up)
+    return Runner(DISTRIBUTION, settings, caller, places.absolute(cwd or "."), give_up, vet)

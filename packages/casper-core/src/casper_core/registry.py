@@ -52,11 +52,14 @@ class Tool:
 
 
 class Registry:
-    def __init__(self, files: list[File], primitives: Mapping[str, str], call: Call) -> None:
+    """With `vet`, `plugins_only_declared` says whether the bundled tools work as if no plugin had loaded."""
+
+    def __init__(self, files: list[File], primitives: Mapping[str, str], call: Call, vet: bool = False) -> None:
         self.files = files
+        self.plugins_only_declared = False
+        self._vet = vet
         self._primitives = primitives
         self._current = self._printed = 0
-        self._kept_to_themselves: Callable[[], bool] | None = None
         self._start(call)
 
     def drop(self, file: File, why: str) -> None:
@@ -77,12 +80,12 @@ class Registry:
     def _load(self) -> None:
         sandbox = self.sandbox
         set_loading = sandbox.prelude[b"set_loading"]
-        self._kept_to_themselves = None
+        unchanged: Callable[[], bool] | None = None
         for index, file in enumerate(self.files):
             if file.state != "loaded":
                 continue
-            if not (file.bundled or self._kept_to_themselves):
-                self._kept_to_themselves = sandbox.mark()
+            if self._vet and not (file.bundled or unchanged):
+                unchanged = sandbox.mark()
             try:
                 chunk = sandbox.compile(file.source, file.path)
             except Failure as error:
@@ -94,10 +97,7 @@ class Registry:
             sandbox.run(chunk, limits=LOADING)
         sandbox.muted = False
         set_loading(None)
-
-    def plugins_only_declared(self) -> bool:
-        """Whether the bundled tools work as if no plugin had loaded. Ask before any tool has run."""
-        return not self._kept_to_themselves or self._kept_to_themselves()
+        self.plugins_only_declared = unchanged() if unchanged else self._vet
 
     def find(self, name: str) -> Tool | None:
         entry = self.sandbox.prelude[b"declared"][to_bytes(name)]

@@ -30,7 +30,7 @@ class Runner:
     """The declarations as they are now, loaded for one caller.
 
     `give_up` is called on another thread, with the reason, when a tool is stuck beyond recall. It answers for the
-    tool and ends the process.
+    tool and ends the process. `vet` is the registry's.
     """
 
     def __init__(
@@ -40,6 +40,7 @@ class Runner:
         caller: Caller,
         cwd: str,
         give_up: Callable[[str], object] | None = None,
+        vet: bool = False,
     ) -> None:
         self.settings = settings
         self.caller = caller
@@ -47,7 +48,7 @@ class Runner:
         self.give_up = give_up
         self.left_out: dict[str, str] = {}  # of the last listing, and why
         files = layers.read(distribution.tools, distribution.declarations, settings.load)
-        self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller))
+        self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller), vet)
         for complaint in self.registry.complaints():
             _warn(complaint)
 

@@ -71,14 +71,14 @@ class Tools:
         return _outcome(runner, result)
 
     def _load(self, give_up: Callable[[str], object]) -> Runner:
-        runner = self._runner = open_runner(give_up, self.root, self.caller, _DEFAULTS)
+        runner = self._runner = open_runner(give_up, self.root, self.caller, _DEFAULTS, vet=True)
         runner.settings.paint = False  # whatever the variable says: nothing here can show it
         files = runner.registry.files
         shipped = layers.File(DISTRIBUTION.tools).source  # a copy among the user's files is as good
         self._unmodified = (
             _sources(runner.settings, files) == self._seen
             and all(file.path in DISTRIBUTION.declarations or file.source == shipped for file in files if file.bundled)
-            and runner.registry.plugins_only_declared()
+            and runner.registry.plugins_only_declared
         )
         return runner
 
