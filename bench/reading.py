@@ -56,16 +56,16 @@ def _searches(bench: Bench) -> Iterator[Row]:
         return
 
     searches = {
-        "find": ({"glob": "*.h"}, ["--files", "--glob=*.h"], 11),
-        "grep": ({"pattern": r"FIXME\(\w+\)"}, ["--line-number", r"FIXME\(\w+\)"], 11),
+        "find": ({"glob": "*.h"}, ["--files", "--glob=*.h"]),
+        "grep": ({"pattern": r"FIXME\(\w+\)"}, ["--line-number", r"FIXME\(\w+\)"]),
     }
-    for tool, (args, argv, runs) in searches.items():
+    for tool, (args, argv) in searches.items():
         request: dict[str, object] = {"path": tree, **args}
         ours, theirs, start_up = medians(
             bench.call(tool, request),
             lambda argv=argv: subprocess.run([*ripgrep, *argv, tree], stdout=subprocess.PIPE),
             bench.call("ls", {}),
-            runs=runs,
+            runs=11,
         )
         what = f"`{tool}` over {size:,} files"
         yield Row(f"{what}, less one call's start-up", (ours - start_up) / theirs, "x ripgrep", 1.2)

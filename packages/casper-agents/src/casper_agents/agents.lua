@@ -100,7 +100,7 @@ local function report(agent, failed)
   end
   local paragraphs = { status(agent) }
   if agent.state ~= "failed" and agent.text ~= "" then paragraphs[2] = "Its latest text:\n" .. agent.text end
-  if not agent.active and agent.state ~= "done" then
+  if not agent.active then
     paragraphs[#paragraphs + 1] = "`agent_result` with `verbose` shows what it did; `agent` with `resume` continues it."
   end
   return result(paragraphs, failed)

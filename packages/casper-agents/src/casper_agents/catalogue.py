@@ -28,7 +28,7 @@ _CREDENTIAL_WORDS = ("KEY", "TOKEN", "AWS_", "AZURE_", "GOOGLE_")
 
 
 def pi_directory() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("PI_CODING_AGENT_DIR") or f"{places.home()}/.pi/agent"))
+    return places.absolute(os.environ.get("PI_CODING_AGENT_DIR") or f"{places.home()}/.pi/agent")
 
 
 def custom_types(call: Call) -> list[dict[str, Any]]:

@@ -94,7 +94,7 @@ class _File:
             self._splices.append((start, end, new[head : len(new) - tail]))
         if _is_unended(hunk.old) != _is_unended(hunk.new) and row + len(old) == len(self._lines):
             self._unended = _is_unended(hunk.new)
-        remark = self._remark(hunk, old, row, head)
+        remark = self._remark(hunk, old, row, head, fold)
         self._cursor = end
         if hunk.offset is not None:
             self._drift = row - hunk.offset
@@ -130,8 +130,8 @@ class _File:
         fold = next((name for name, folded in _FOLDS.items() if folded(found) == folded(block)), None)
         return None if fold == "loose" and not loose.same_words(found, block) else fold
 
-    def _remark(self, hunk: Hunk, old: list[str], row: int, head: int) -> str:
-        if self._fit(row, old) == "loose":
+    def _remark(self, hunk: Hunk, old: list[str], row: int, head: int, fold: str | None) -> str:
+        if fold == "loose":
             forgiven = loose.forgiven("".join(self._lines[row : row + len(old)]), "".join(old))
             return f"was a loose match, at line {row + head + 1}: the file has different {forgiven}"
         stated = self._stated(hunk)
