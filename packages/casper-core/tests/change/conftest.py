@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import stat
 import subprocess
@@ -28,6 +29,11 @@ class Project:
 
     def read(self, name):
         return (self.root / name).read_bytes()
+
+    def remarks(self):
+        """The call's notes, but for those that name the encoding or the endings that a file kept."""
+        kept = r"(?s).* is still [^\n]*|kept the CR line endings of .*"
+        return [note for note in self.call.notes if not re.fullmatch(kept, note)]
 
     def files(self):
         return {name: data for name, (mode, _, data) in self.state().items() if stat.S_ISREG(mode)}

@@ -307,4 +307,4 @@ def test_the_git_diff_of_any_two_trees_leads_from_one_to_the_other(project, git,
         if patch := git("diff", *options.split(), first, last):
             apply(project.call, patch)
         assert project.state() == expected, patch
-        assert not any("loose" in note for note in project.call.notes)
+        assert project.remarks() == []

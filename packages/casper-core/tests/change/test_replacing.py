@@ -45,7 +45,7 @@ def refusal(project, data, old, new="new", **more):
 )
 def test_endings_and_encodings_are_kept(project, data, old, new, expected):
     assert edited(project, data, old, new) == expected
-    assert not any("loose" in note for note in project.call.notes)
+    assert project.remarks() == []
 
 
 @pytest.mark.parametrize(
