@@ -5,8 +5,7 @@ import base64
 
 import pytest
 
-from support.mcp_wire import pid_in
-from support.world import alive, eventually, missing
+from support.world import alive, eventually, missing, pid_in
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(17)
 IMAGES = {

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support.mcp_wire import Wire, call, cancel, children, pid_in, request, resident_kib, text
-from support.world import alive, eventually
+from support.mcp_wire import Wire, call, cancel, children, request, resident_kib, text
+from support.world import alive, eventually, pid_in
 
 STUBBORN = "trap '' TERM; setsid sleep 300 & echo $! > pid; wait"
 

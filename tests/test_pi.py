@@ -13,8 +13,8 @@ import pytest
 
 import casper_cli
 from support.model import Use
-from support.pi import EXECUTABLE, Pi, pid_in
-from support.world import BIN, alive, eventually
+from support.pi import EXECUTABLE, Pi
+from support.world import BIN, alive, eventually, pid_in
 
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 VARIABLE = """

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from support.model import Say, Use
-from support.pi import Pi, pid_in
-from support.world import alive, eventually, program
+from support.pi import Pi
+from support.world import alive, eventually, pid_in, program
 
 END = Say("That is all.")
 DEPLOY = """

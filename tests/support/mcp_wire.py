@@ -5,8 +5,6 @@ import os
 import select
 from pathlib import Path
 
-from support.world import eventually
-
 
 def request(id, method, **params):
     return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
@@ -22,11 +20,6 @@ def cancel(id):
 
 def text(reply):
     return reply["result"]["content"][0]["text"]
-
-
-def pid_in(file):
-    """The number that a command writes to `file`, once it has."""
-    return int(eventually(lambda: file.exists() and file.read_text().strip()))
 
 
 def children(pid):

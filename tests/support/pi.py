@@ -5,15 +5,10 @@ import subprocess
 
 from support.model import Model
 from support.tmux import Screen
-from support.world import REPOSITORY, eventually, missing
+from support.world import REPOSITORY, missing
 
 EXECUTABLE = REPOSITORY / ".cache/pi/bin/pi"
 MODELS = [{"id": "mock-sonnet", "reasoning": True, "input": ["text", "image"]}, {"id": "mock-haiku"}]
-
-
-def pid_in(file):
-    """The process id that a command is about to write to `file`."""
-    return int(eventually(lambda: file.exists() and file.read_text()))
 
 
 class Pi:

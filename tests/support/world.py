@@ -35,6 +35,11 @@ def eventually(check, seconds=20):
     return value
 
 
+def pid_in(file):
+    """The number that a command writes to `file`, once it has."""
+    return int(eventually(lambda: file.exists() and file.read_text().strip()))
+
+
 def alive(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0] != b"Z"
