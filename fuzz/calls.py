@@ -13,9 +13,9 @@ import atheris
 
 with atheris.instrument_imports(include=["casper_core", "casper_cli"]):
     from casper_cli.request import from_stream
-    from casper_core import arguments
     from casper_core.errors import Failure, Refusal
-    from casper_core.work import escapes
+    from casper_core.system import escapes
+    from casper_core.tools import arguments
 
 _TEXT = {"type": "string"}
 _SCHEMA = {

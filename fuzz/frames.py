@@ -13,9 +13,10 @@ from contextlib import suppress
 import atheris
 
 with atheris.instrument_imports(include=["casper_core", "casper_cli"]):
-    from casper_cli import frames
-    from casper_core import jsontext, shown
-    from casper_core.width import width
+    from casper_cli.surface import frames
+    from casper_core.system import jsontext
+    from casper_core.system.width import width
+    from casper_core.tools import shown
 
 # JSON is scanned in C, where coverage cannot lead the fuzzer, so spare bytes stand for its pieces.
 _PIECES = [f'{{"event":"{event}",' for event in ("open", "resize", "key", "mouse", "answer")]

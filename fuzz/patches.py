@@ -14,12 +14,12 @@ from contextlib import suppress
 import atheris
 
 with atheris.instrument_imports(include=["casper_core"]):
-    from casper_core.change.loose import skeleton
+    from casper_core.change.diff.unified import hunks
+    from casper_core.change.match.loose import skeleton
+    from casper_core.change.match.replacing import replace
+    from casper_core.change.patch.applying import place
     from casper_core.change.patch.binary import patched
     from casper_core.change.patch.parse import parse
-    from casper_core.change.patch.placing import place
-    from casper_core.change.replacing import replace
-    from casper_core.change.unified import hunks
     from casper_core.errors import Failure
 
 # Headers hide behind regular expressions, where coverage cannot lead the fuzzer, so spare bytes stand for them.

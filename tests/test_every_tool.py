@@ -75,6 +75,6 @@ def test_a_plain_call_imports_almost_nothing(casper, argv, more):
     casper.write("a.py", "x = 1\n")
     casper.configure(paint=False)
     extra = imported("-c", "from casper_cli.main import main; main()", *argv) - imported("-c", "pass")
-    assert "casper_core.registry" in extra
+    assert "casper_core.tools.registry" in extra
     assert {name for name in extra if not name.startswith("casper_")} <= ALWAYS | more
     assert not {name for name in extra if name.startswith(("casper_screen", "casper_games"))}

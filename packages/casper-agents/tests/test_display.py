@@ -2,7 +2,7 @@ import random
 
 from casper_agents.display import notice, tree
 from casper_agents.records import Record
-from casper_core.width import width
+from casper_core.system.width import width
 
 MODEL = "anthropic/claude-haiku-4-5"
 

@@ -1,8 +1,8 @@
 import json
 import random
 
-from casper_cli import frames
-from casper_core.width import width
+from casper_cli.surface import frames
+from casper_core.system.width import width
 
 FIELDS = {
     "open": {"rows": int, "cols": int, "holds": bool},

@@ -3,10 +3,10 @@
 import pytest
 
 from casper_core.caller import Caller
-from casper_core.distribution import Distribution, Optional
 from casper_core.errors import Refusal
 from casper_core.runner import Runner
 from casper_core.settings import Setting, Settings, count
+from casper_core.tools.distribution import Distribution, Optional
 
 
 @pytest.fixture

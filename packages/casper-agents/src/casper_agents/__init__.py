@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from casper_core.programs import find_program
+from casper_core.process.programs import find_program
 from casper_core.settings import count, table
 
 TYPE_CHECKING = False

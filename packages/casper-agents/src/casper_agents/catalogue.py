@@ -9,8 +9,8 @@ import os
 import time
 
 from casper_agents import setting
-from casper_core import places, storage
 from casper_core.errors import Failure
+from casper_core.system import directories, storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _CREDENTIAL_WORDS = ("KEY", "TOKEN", "AWS_", "AZURE_", "GOOGLE_")
 
 
 def pi_directory() -> str:
-    return places.absolute(os.environ.get("PI_CODING_AGENT_DIR") or f"{places.home()}/.pi/agent")
+    return directories.absolute(os.environ.get("PI_CODING_AGENT_DIR") or f"{directories.home()}/.pi/agent")
 
 
 def custom_types(call: Call) -> list[dict[str, Any]]:
@@ -89,7 +89,7 @@ class Models:
 class _Cache:
     def __init__(self, call: Call, kind: str, subject: Iterable[str]) -> None:
         self._writable = not call.settings.jailed
-        self._directory = f"{places.cache()}/agents"
+        self._directory = f"{directories.cache()}/agents"
         digest = storage.sha256(os.fsencode("\0".join(sorted(subject))))
         self._path = f"{self._directory}/{kind}-{_VERSION}-{digest[:32]}.json"
 
@@ -100,7 +100,7 @@ class _Cache:
     def put(self, stamp: list[str], value: object, seconds: float) -> None:
         try:
             if self._writable:
-                places.make_private(self._directory)
+                directories.make_private(self._directory)
                 storage.write_map(self._path, {"stamp": stamp, "until": time.time() + seconds, "value": value})
         except (OSError, Failure):  # it only costs the next call its speed
             pass
@@ -119,7 +119,7 @@ def _stamp(paths: list[str]) -> list[str]:
 
 def _is_readable(call: Call, path: str) -> bool:
     try:
-        call.readable(path)
+        call.require_readable(path)
     except Failure:
         return False
     return True

@@ -11,17 +11,17 @@ from casper_agents import CHILD, records, rpc
 from casper_agents.dialogue import Dialogue
 from casper_agents.results import ASKED_TO_STOP
 from casper_core.caller import Caller
-from casper_core.work import environment
-from casper_core.work.command import CHUNK_BYTES, describe, drain
-from casper_core.work.holder import CALLER_GONE, SIGNALLED, Work
+from casper_core.process import environment
+from casper_core.process.command import CHUNK_BYTES, describe, drain
+from casper_core.process.holder import CALLER_GONE, SIGNALLED, Work
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from casper_agents.recipe import Recipe
     from casper_agents.records import Record
-    from casper_core.work.channel import Channel, Message
-    from casper_core.work.holder import Holder
+    from casper_core.process.channel import Channel, Message
+    from casper_core.process.holder import Holder
 
 # Any other reason that the holder gives for ending is something that went wrong.
 _STOPS = (ASKED_TO_STOP, CALLER_GONE)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from casper_core.width import clip, width
+from casper_core.system.width import clip, width
 
 if TYPE_CHECKING:
     from casper_agents.records import Record

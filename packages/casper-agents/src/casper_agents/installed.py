@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from casper_agents import rpc
 from casper_agents.catalogue import pi_directory
-from casper_core import storage
 from casper_core.errors import Failure
+from casper_core.system import storage
 
 if TYPE_CHECKING:
     from casper_core.call import Call

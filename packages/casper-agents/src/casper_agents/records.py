@@ -18,11 +18,11 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from casper_agents.recipe import Recipe
-from casper_core import places, storage
 from casper_core.caller import Caller
 from casper_core.errors import Failure
-from casper_core.work import ledger
-from casper_core.work.channel import is_held
+from casper_core.process import ledger
+from casper_core.process.channel import is_held
+from casper_core.system import directories, storage
 
 VERSION = 1
 KEPT_DAYS = 14
@@ -104,7 +104,7 @@ class Record:
 
 
 def root() -> str:
-    return os.path.abspath(f"{places.state()}/agents")
+    return os.path.abspath(f"{directories.state()}/agents")
 
 
 def new_id() -> str:

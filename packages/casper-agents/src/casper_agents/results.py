@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from casper_agents import display, records
 from casper_core.errors import Failure
-from casper_core.work.channel import connect
+from casper_core.process.channel import connect
 
 if TYPE_CHECKING:
     from casper_agents.records import Record
     from casper_core.call import Call
-    from casper_core.work.channel import Channel
+    from casper_core.process.channel import Channel
 
 ASKED_TO_STOP = "it was told to stop"
 _ANSWER_SECONDS = 15

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from casper_agents import CHILD, setting
 from casper_core.errors import Failure
-from casper_core.work.execute import execute
+from casper_core.process.execute import execute
 
 if TYPE_CHECKING:
     from casper_core.call import Call

@@ -13,15 +13,15 @@ from casper_agents.catalogue import Models
 from casper_agents.child import Child, Task
 from casper_agents.recipe import Recipe, tool_names
 from casper_agents.records import Record
-from casper_core import places, storage
 from casper_core.errors import Failure
-from casper_core.locking import Locked
-from casper_core.work import ledger
-from casper_core.work.holder import ENDING_SECONDS, launch
+from casper_core.process import ledger
+from casper_core.process.holder import ENDING_SECONDS, launch
+from casper_core.system import directories, storage
+from casper_core.system.locking import Locked
 
 if TYPE_CHECKING:
     from casper_core.call import Call
-    from casper_core.work.holder import Launched
+    from casper_core.process.holder import Launched
 
 MOST_ACTIVE = 64
 
@@ -127,12 +127,12 @@ def _model(call: Call, recipe: Recipe, wanted: str, preferred: str) -> tuple[str
 def _admit(call: Call, task: Task, history: bytes | None, resuming: bool) -> Launched:
     """One at a time, so that the queue has one order and an agent one holder."""
     record = task.record
-    with Locked(places.make_private(records.root())):
+    with Locked(directories.make_private(records.root())):
         if resuming:
             ledger.end([_finished(call, record.id).directory], "it has finished")  # its last holder may be leaving
         if sum(other.active for other in records.of_caller(call.caller)) >= MOST_ACTIVE:
             raise Failure(f"{MOST_ACTIVE} agents are running or queued, the most for one caller; wait for one to end")
-        places.make_private(record.directory)
+        directories.make_private(record.directory)
         if history:
             storage.replace(record.session, history)
         record.keep_recipe(task.recipe)

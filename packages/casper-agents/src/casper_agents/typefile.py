@@ -11,9 +11,8 @@ from typing import Any
 import yaml
 
 from casper_agents.recipe import THINKING, split_names, tool_names
-from casper_core import storage
 from casper_core.errors import Failure
-from casper_core.fs import encodings
+from casper_core.system import encodings, storage
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*(?=\n|\Z)")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)

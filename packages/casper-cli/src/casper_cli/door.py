@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import _signal
 import os
 
-from casper_core import jsontext
 from casper_core.errors import Refusal
+from casper_core.system import jsontext
+from casper_core.system.cpython import signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,15 +36,15 @@ class Door:
     def chunks(self) -> Iterator[bytes]:
         """stdin up to its end, within the limits of size and silence."""
         size = 0
-        _signal.signal(_signal.SIGALRM, _silent)
+        signal.signal(signal.SIGALRM, _silent)
         while True:
-            _signal.alarm(0 if os.isatty(0) else SILENCE_SECONDS)
+            signal.alarm(0 if os.isatty(0) else SILENCE_SECONDS)
             try:
                 chunk = read(0)
             except OSError as error:
                 raise Refusal(f"that is not a call: stdin cannot be read: {error.strerror}") from None
             finally:
-                _signal.alarm(0)
+                signal.alarm(0)
             if not chunk:
                 return
             size += len(chunk)
@@ -77,7 +77,7 @@ class Door:
         try:
             text = jsontext.dumps(reply).encode()
         except UnicodeEncodeError:  # a path or an argument that is not UTF-8
-            from casper_core.lua.values import clean
+            from casper_core.system.text import clean
 
             text = clean(jsontext.dumps(reply)).encode()
             reply = jsontext.loads(text)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import _signal
 import gc
 import os
 import sys
 
-from casper_cli.shortcut import Shortcut
+from casper_core.system.cpython import signal
+from casper_core.system.importer import BytecodeImporter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 def main() -> NoReturn:
     if sys.getfilesystemencoding() != "utf-8":  # the wire is UTF-8 whatever the locale, so paths must be too
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    sys.meta_path.insert(0, Shortcut())
+    sys.meta_path.insert(0, BytecodeImporter())
     # Start-up makes many objects and no garbage, so the first collection can wait.
     gc.set_threshold(50_000)
-    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
-    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # a parent that ignores it would lose us every exit status
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # a parent that ignores it would lose us every exit status
 
     from casper_cli.door import Door
     from casper_cli.verbs import UNLISTED, VERBS

@@ -7,7 +7,7 @@ import re
 import textwrap
 from typing import Any
 
-from casper_core import jsontext
+from casper_core.system import jsontext
 
 _SGR = {
     "muted": "90", "dim": "2", "title": "1", "path": "36", "ok": "32", "warn": "33", "error": "31", "added": "32",

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from casper_core import jsontext
 from casper_core.errors import Refusal
+from casper_core.system import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

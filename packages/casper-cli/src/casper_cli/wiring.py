@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from casper_core import places
 from casper_core.caller import Caller
-from casper_core.distribution import Distribution, Optional
 from casper_core.lua.primitives import resolve
 from casper_core.settings import Setting, Settings
+from casper_core.system import directories
+from casper_core.tools.distribution import Distribution, Optional
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,4 +66,4 @@ def open_runner(
 
     caller = caller or Caller.current()
     settings = Settings.read(caller, DISTRIBUTION.settings, fallback)
-    return Runner(DISTRIBUTION, settings, caller, places.absolute(cwd or "."), give_up, vet)
+    return Runner(DISTRIBUTION, settings, caller, directories.absolute(cwd or "."), give_up, vet)

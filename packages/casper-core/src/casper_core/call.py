@@ -49,7 +49,7 @@ class Call:
                 "Set `magi.isolation = false` to run without one."
             )
 
-    def readable(self, absolute: str) -> None:
+    def require_readable(self, absolute: str) -> None:
         """Fail if a sandbox was asked for and `absolute` is not beneath the call's directory."""
         if self.settings.jailed:
             root = os.path.realpath(self.cwd)

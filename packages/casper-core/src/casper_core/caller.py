@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from casper_core import places, storage
+from casper_core.system import directories, storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Caller:
         self.key = key
         self._pid, _, started = key[1:].partition("-")
         self._started = started.lstrip("0")  # none for a name, or for a parent in another pid namespace
-        self._root = places.runtime()
+        self._root = directories.runtime()
         self.path = f"{self._root}/{key}"
 
     @classmethod
@@ -63,8 +63,8 @@ class Caller:
 
     @classmethod
     def everyone(cls) -> list[Caller]:
-        root = places.runtime()
-        keys = storage.names(root) if places.is_private(root) else []
+        root = directories.runtime()
+        keys = storage.names(root) if directories.is_private(root) else []
         return [cls(key) for key in keys if key[0] in "ps" and not key[1:].strip("0123456789abcdef-")]
 
     def touch(self) -> None:
@@ -89,17 +89,17 @@ class Caller:
 
     def directory(self, name: str = "") -> str:
         """The caller's directory, or one inside it, made on first use."""
-        places.make_private(self._root)
-        if not places.is_private(self.path):
+        directories.make_private(self._root)
+        if not directories.is_private(self.path):
             self.sweep_others()
-            places.make_private(self.path)
-        return places.make_private(f"{self.path}/{name}") if name else self.path
+            directories.make_private(self.path)
+        return directories.make_private(f"{self.path}/{name}") if name else self.path
 
     def entries(self, name: str) -> list[str]:
-        return storage.names(f"{self.path}/{name}") if places.is_private(self._root) else []
+        return storage.names(f"{self.path}/{name}") if directories.is_private(self._root) else []
 
     def recall(self, name: str) -> dict[str, Any]:
-        return storage.read_map(f"{self.path}/{name}.json") if places.is_private(self._root) else {}
+        return storage.read_map(f"{self.path}/{name}.json") if directories.is_private(self._root) else {}
 
     def keep(self, name: str, value: dict[str, Any]) -> None:
         storage.write_map(f"{self.directory()}/{name}.json", value)
@@ -112,10 +112,10 @@ class Caller:
     def dismiss(self) -> None:
         """End all of the caller's work and forget its state."""
         if self.entries("jobs") or self.entries("terminals"):
-            from casper_core.work.ledger import end_all
+            from casper_core.process.ledger import end_all
 
             end_all(self)
-        if places.is_private(self._root):
+        if directories.is_private(self._root):
             storage.remove(self.path)
 
     def sweep_others(self) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import time
 
-from casper_core import jsontext, storage
 from casper_core.errors import Failure
+from casper_core.system import jsontext, storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

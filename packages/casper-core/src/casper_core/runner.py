@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 
-from casper_core import layers, places, storage
 from casper_core.call import Call
 from casper_core.caller import slot
 from casper_core.errors import Failure, Refusal
 from casper_core.lua.alarm import Stuck
-from casper_core.registry import Registry
+from casper_core.system import directories, storage
+from casper_core.tools import layers
+from casper_core.tools.registry import Registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,10 +18,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from casper_core.caller import Caller
-    from casper_core.distribution import Distribution
-    from casper_core.registry import Tool
-    from casper_core.results import Result
     from casper_core.settings import Settings
+    from casper_core.tools.distribution import Distribution
+    from casper_core.tools.registry import Tool
+    from casper_core.tools.results import Result
 
 SCREEN_TICK = 33
 _SURFACE_ROWS = 16
@@ -79,14 +80,14 @@ class Runner:
     def begin(self) -> Call:
         """Start a call, and watch over it."""
         call = Call(self.cwd, self.settings, self.caller)
-        self.registry.sandbox.serve(call)
+        self.registry.interpreter.serve(call)
         if self.give_up:
-            self.registry.sandbox.alarm.watch(self.give_up)
+            self.registry.interpreter.alarm.watch(self.give_up)
         return call
 
     def run(self, name: str, args: object, answered: str | None = None) -> Result:
         """The result of one call. Only a tool that is not there is a Refusal."""
-        from casper_core import results
+        from casper_core.tools import results
 
         tool = self.find(name)
         if tool.hidden:
@@ -101,7 +102,7 @@ class Runner:
         return results.finish(call, result)
 
     def _run(self, call: Call, tool: Tool, args: object, answered: str | None) -> Result:
-        from casper_core import arguments, results
+        from casper_core.tools import arguments, results
 
         schema = tool.schema()
         checked = arguments.check(schema, args)
@@ -113,15 +114,21 @@ class Runner:
             checked["answered"] = answered
         if not os.path.isdir(call.cwd):
             raise Failure(f"the call's `cwd` is not a directory: {call.cwd}")
-        if tool.needs in ("read", "write") and not call.settings.jailed and storage.names(f"{places.state()}/journal"):
-            from casper_core.change.journal import recover
+        if (
+            tool.needs in ("read", "write")
+            and not call.settings.jailed
+            and storage.names(f"{directories.state()}/journal")
+        ):
+            from casper_core.change.commit.journal import recover
 
             recover(call)
 
-        sandbox = self.registry.sandbox
+        interpreter = self.registry.interpreter
         tick = SCREEN_TICK if tool.screen else None
         if tool.run:
-            result = results.from_tool(sandbox.run(tool.run, checked), sandbox.values, call.settings.paint, tick)
+            result = results.from_tool(
+                interpreter.run(tool.run, checked), interpreter.values, call.settings.paint, tick
+            )
         elif not (tool.surface or tool.screen):
             raise Failure(f"{tool.file.path}: `{tool.name}` declares no `run`")
         elif answered is None:
@@ -147,6 +154,6 @@ class Runner:
 
 
 def _warn(text: str) -> None:
-    from casper_core import stderr
+    from casper_core.system import stderr
 
     stderr.warn(text)

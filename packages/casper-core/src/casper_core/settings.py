@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from casper_core import jsontext, places
 from casper_core.errors import Refusal
+from casper_core.system import directories, jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def _flag(value: object) -> bool:
 def _path(value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise ValueError("takes the path of a Lua file")
-    return value and places.absolute(value)
+    return value and directories.absolute(value)
 
 
 def _tools(value: object) -> dict[str, dict[str, bool]]:

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from casper_core.change.alignment import differences
 from casper_core.change.apply import apply
 from casper_core.change.compare import compare
-from casper_core.change.unified import hunks, preview
+from casper_core.change.diff.alignment import differences
+from casper_core.change.diff.unified import hunks, preview
 
 
 def rebuilt(old, new, found):

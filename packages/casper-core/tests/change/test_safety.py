@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from casper_core import places
 from casper_core.call import Call
-from casper_core.change import locks
 from casper_core.change.apply import apply
+from casper_core.change.commit import locks
+from casper_core.change.commit.journal import recover
 from casper_core.change.edit import edit
-from casper_core.change.journal import recover
 from casper_core.change.write import write
 from casper_core.errors import Failure
+from casper_core.system import directories
 
 PATCH = """*** Begin Patch
 *** Update File: plain
@@ -96,7 +96,7 @@ def was_killed(action, at, steps=STEPS):
 def kill_after_changing_plain(project):
     for at in itertools.count():
         before = prepare(project)
-        shutil.rmtree(places.state(), ignore_errors=True)
+        shutil.rmtree(directories.state(), ignore_errors=True)
         assert was_killed(lambda: apply(project.call, PATCH), at, ["unlink"])
         if project.read("plain") == b"one\n":
             return before
@@ -104,7 +104,7 @@ def kill_after_changing_plain(project):
 
 
 def journal():
-    return list(Path(places.state()).glob("journal/*"))
+    return list(Path(directories.state()).glob("journal/*"))
 
 
 def was_cut_short(project, patch, at):
@@ -120,13 +120,13 @@ def test_the_journal_reaches_the_disk_before_the_change_and_leaves_it_after(proj
         os, "fsync", lambda fd: synced.append((os.fstat(fd).st_ino, len(journal()), project.read("plain")))
     )
     apply(project.call, PATCH)
-    directory, root = Path(places.state(), "journal").stat().st_ino, project.root.stat().st_ino
+    directory, root = Path(directories.state(), "journal").stat().st_ino, project.root.stat().st_ino
     order = [step for step in synced if step[0] in (directory, root)]
     assert order == [(directory, 1, b"1\n"), (root, 1, b"one\n"), (directory, 0, b"one\n")]
 
 
 def test_kept_copies_are_swept_once_they_are_old(project):
-    kept = Path(places.state(), "kept")
+    kept = Path(directories.state(), "kept")
     kept.mkdir(parents=True)
     for name, days in [("old", 31), ("recent", 29)]:
         (kept / name).touch()
@@ -256,8 +256,8 @@ def test_a_change_in_progress_is_not_rolled_back(project):
 
 
 def test_an_unreadable_entry_is_set_aside_once(project):
-    Path(places.state(), "journal").mkdir(parents=True)
-    Path(places.state(), "journal/1-1").write_text('{"format":1,"files":[],"changes":[{"pa')
+    Path(directories.state(), "journal").mkdir(parents=True)
+    Path(directories.state(), "journal/1-1").write_text('{"format":1,"files":[],"changes":[{"pa')
     recover(project.call)
     assert "cannot be read" in project.call.notes[0]
     assert not journal()

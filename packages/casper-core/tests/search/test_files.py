@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from casper_core.call import Call
-from casper_core.search import tally
+from casper_core.search import counts
 from casper_core.search.find import find
 from casper_core.search.glob import Glob
 from casper_core.search.grep import grep
@@ -144,7 +144,7 @@ def test_ignored_paths_are_mentioned_only_if_there_are_some(write, both):
 
 
 def test_in_a_large_tree_ripgrep_is_trusted_unless_the_rules_are_odd(project, write, both, monkeypatch):
-    monkeypatch.setattr(tally, "MOST_ENTRIES", 1)
+    monkeypatch.setattr(counts, "MOST_ENTRIES", 1)
     write({".gitignore": "build/", "build/f.c": "x", "d/a.o": "x", "d/old.c": b"x \xfcber", "d/new.c": "über"})
     assert both(grep, "x", files_only=True)["paths"] == ["d/a.o", "d/old.c"]
     assert both(grep, "über", glob="d/*.c")["total"] == 2
@@ -169,5 +169,5 @@ def test_what_cannot_be_read_is_reported(project, write, both, monkeypatch):
         assert (found["paths"], found["unreadable"]) == (["open"], 1)
         assert found["problems"][0].endswith("d: File name too long")
     assert both(grep, "x")["problems"] == found["problems"]
-    monkeypatch.setattr(tally, "MOST_ENTRIES", 1)
+    monkeypatch.setattr(counts, "MOST_ENTRIES", 1)
     assert both(grep, "x")["problems"] == found["problems"]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import binascii
 import os
 
-from casper_core import storage
 from casper_core.errors import Failure
-from casper_core.lua.values import clean
+from casper_core.system import storage
+from casper_core.system.text import clean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def attachment(call: Call, image: object) -> dict[str, str]:
 
 
 def _read(call: Call, path: str) -> bytes:
-    call.readable(path)
+    call.require_readable(path)
     if os.stat(path).st_size > MAX_BYTES:
         raise Failure(f"it is larger than {MAX_BYTES / (1 << 20):g} MiB; read a smaller copy")
     return storage.read(path)

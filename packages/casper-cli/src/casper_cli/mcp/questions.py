@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from casper_cli.mcp import rpc
-from casper_core import jsontext
 from casper_core.errors import Failure
+from casper_core.system import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

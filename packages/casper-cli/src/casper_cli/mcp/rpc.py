@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from casper_cli.mcp.lines import Oversized
-from casper_core import jsontext
-from casper_core.lua.values import clean
+from casper_core.system import jsontext
+from casper_core.system.text import clean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

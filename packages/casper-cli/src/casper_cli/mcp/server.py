@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import _signal
 import os
 import select
 import time
@@ -13,6 +12,7 @@ from casper_cli.mcp.outbox import Outbox
 from casper_cli.mcp.pool import Pool
 from casper_cli.mcp.session import Session
 from casper_cli.mcp.worker import ENDING_SIGNALS
+from casper_core.system.cpython import signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ class Server:
 def _signals_as_bytes() -> int:
     """A descriptor that becomes readable when the server is told to end."""
     readable, writable = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
-    _signal.set_wakeup_fd(writable)
+    signal.set_wakeup_fd(writable)
     for number in ENDING_SIGNALS:
-        _signal.signal(number, lambda number, frame: None)
+        signal.signal(number, lambda number, frame: None)
     return readable

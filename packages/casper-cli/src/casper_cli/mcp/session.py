@@ -7,7 +7,7 @@ import time
 from casper_cli.mcp import rpc
 from casper_cli.mcp.request import META, SERVER, VERSIONS, WITH_HANDSHAKE, Request
 from casper_core.errors import Failure
-from casper_core.lua.values import clean
+from casper_core.system.text import clean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

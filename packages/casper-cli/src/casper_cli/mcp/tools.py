@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from casper_cli.mcp import rpc
 from casper_cli.wiring import DISTRIBUTION, open_runner
-from casper_core import arguments, layers, results  # noqa: F401 (imported once here, rather than in each worker)
 from casper_core.errors import Refusal
-from casper_core.lua.values import clean
 from casper_core.runner import Runner
 from casper_core.settings import Settings
+from casper_core.system.text import clean
+from casper_core.tools import (
+    arguments,  # noqa: F401 (imported once here, rather than in each worker)
+    layers,
+    results,  # noqa: F401 (imported once here, rather than in each worker)
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +20,7 @@ if TYPE_CHECKING:
 
     from casper_cli.mcp.rpc import Message
     from casper_core.caller import Caller
-    from casper_core.registry import Tool
+    from casper_core.tools.registry import Tool
 
     # A tool's name, its arguments and `answered`. No name asks for the listing.
     Task = tuple[str | None, Message | None, str | None]

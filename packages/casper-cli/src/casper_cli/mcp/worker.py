@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import _signal
 import fcntl
 import marshal
 import os
 import select
+
+from casper_core.system.cpython import signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from casper_cli.mcp.rpc import Message
     from casper_cli.mcp.tools import Task, Tools
 
-ENDING_SIGNALS = (_signal.SIGHUP, _signal.SIGINT, _signal.SIGTERM)
+ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 _SIZE_BYTES = 8
 
 
@@ -68,7 +69,7 @@ class Worker:
         """The holder of a command sees this death, and ends the command's tree."""
         for kill in (os.kill, os.killpg):  # it may not have its own group yet
             try:
-                kill(self._pid, _signal.SIGKILL)
+                kill(self._pid, signal.SIGKILL)
             except OSError:
                 pass
 
@@ -87,13 +88,13 @@ def _close(*fds: int) -> None:
 def _leave_server(outcomes: int, tasks: int, lifeline: int) -> None:
     """Keep nothing of the server's, and do not outlive it."""
     os.setsid()
-    _signal.set_wakeup_fd(-1)
+    signal.set_wakeup_fd(-1)
     for number in ENDING_SIGNALS:
-        _signal.signal(number, _signal.SIG_DFL)
+        signal.signal(number, signal.SIG_DFL)
     # When the server's end closes, however the server died, the kernel kills this group. It needs no Python to run.
     # The end that this fork holds is still open here, so a death before now is not missed.
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETSIG, _signal.SIGKILL)
+    fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for fd in {int(name) for name in os.listdir("/proc/self/fd")} - {0, 1, 2, outcomes, tasks, lifeline}:

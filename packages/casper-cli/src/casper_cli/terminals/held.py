@@ -15,16 +15,16 @@ from casper_cli.terminals.spans import Painter
 from casper_cli.terminals.viewer import Viewer
 from casper_cli.terminals.waiting import Wait
 from casper_core.errors import Failure
-from casper_core.work.command import describe
-from casper_core.work.holder import Work
-from casper_core.work.ledger import Entry
-from casper_core.work.pattern import Pattern
+from casper_core.process.command import describe
+from casper_core.process.holder import Work
+from casper_core.process.ledger import Entry
+from casper_core.process.until import Pattern
 from casper_screen import Terminal
 
 if TYPE_CHECKING:
     from casper_cli.terminals.program import Program
-    from casper_core.work.channel import Channel, Message
-    from casper_core.work.holder import Holder
+    from casper_core.process.channel import Channel, Message
+    from casper_core.process.holder import Holder
 
 _READ_SECONDS = 0.002  # of output at a time, so that a flood cannot starve keys and frames
 _ECHO_SECONDS = 0.003  # how long a key's draw waits for the program to respond

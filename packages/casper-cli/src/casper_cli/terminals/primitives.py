@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from casper_core.caller import Caller
 from casper_core.errors import Failure
-from casper_core.work import ledger
-from casper_core.work.channel import connect
-from casper_core.work.ledger import TERMINALS
+from casper_core.process import ledger
+from casper_core.process.channel import connect
+from casper_core.process.ledger import TERMINALS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from casper_core.call import Call
-    from casper_core.work.channel import Channel
-    from casper_core.work.ledger import Entry
+    from casper_core.process.channel import Channel
+    from casper_core.process.ledger import Entry
 
 MAX_ROWS, MAX_COLS = 500, 1000
 ANSWER_SECONDS = 10

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 
-from casper_core.work import environment, script
-from casper_core.work.holder import launch
-from casper_core.work.place import Place
+from casper_core.process import environment
+from casper_core.process.holder import launch
+from casper_core.shell import script
+from casper_core.shell.state import ShellState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.call import Call
-    from casper_core.work.holder import Holder, Launched, Work
+    from casper_core.process.holder import Holder, Launched, Work
 
 
 class Program:
@@ -25,8 +26,8 @@ class Program:
 
     @classmethod
     def in_shell(cls, call: Call, command: str) -> Program:
-        place = Place(call, environment.inherited())
-        return cls(script.argv(), place.env, place.directory, command)
+        state = ShellState(call, environment.inherited())
+        return cls(script.argv(), state.env, state.directory, command)
 
     def start(self, rows: int, cols: int, stays: bool) -> Launched:
         files = [] if self.command is None else [script.command_file(self.command)]

@@ -9,11 +9,11 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 from casper_core.errors import Failure
-from casper_core.work.script import COMMAND_FD
+from casper_core.shell.script import COMMAND_FD
 
 if TYPE_CHECKING:
     from casper_cli.terminals.program import Program
-    from casper_core.work.holder import Holder
+    from casper_core.process.holder import Holder
 
 MAX_QUEUED_BYTES = 4 << 20
 _AFTER_ESCAPE_SECONDS = 0.05  # or the next key would read as alt+

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 from casper_cli.terminals.primitives import ANSWER_SECONDS, MAX_COLS, MAX_ROWS, anyones, keep
 from casper_cli.terminals.program import Program
 from casper_core.errors import Failure
-from casper_core.work import environment, ledger
-from casper_core.work.channel import connect
-from casper_core.work.execute import with_changes, word
-from casper_core.work.holder import Launched
+from casper_core.process import environment, ledger
+from casper_core.process.channel import connect
+from casper_core.process.execute import with_changes, word
+from casper_core.process.holder import Launched
 
 if TYPE_CHECKING:
     from casper_core.call import Call
-    from casper_core.work.channel import Channel, Message
+    from casper_core.process.channel import Channel, Message
 
 # A borrowed terminal gets `esc` only once it is clear that no second one follows. Otherwise leaving would put half an
 # `alt+` key in front of whatever the model types next.

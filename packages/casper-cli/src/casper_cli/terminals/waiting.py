@@ -9,8 +9,8 @@ from casper_core.errors import Failure
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from casper_core.work.holder import Holder
-    from casper_core.work.pattern import Pattern
+    from casper_core.process.holder import Holder
+    from casper_core.process.until import Pattern
     from casper_screen import Terminal
 
 QUIET_SECONDS = 0.3

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from casper_core.layers import acknowledge
+from casper_core.tools.layers import acknowledge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from casper_cli.wiring import DISTRIBUTION
-from casper_core import jsontext
 from casper_core.caller import Caller
-from casper_core.configure import configure
 from casper_core.errors import Refusal
+from casper_core.system import jsontext
+from casper_core.tools.configure import configure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

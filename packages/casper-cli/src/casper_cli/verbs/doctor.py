@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from casper_cli.diagnosis import examine
 from casper_cli.wiring import DISTRIBUTION, open_runner
-from casper_core.doctor import examine
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from casper_cli.mcp.server import Server
 from casper_cli.mcp.tools import Tools
 from casper_core.caller import Caller
 from casper_core.errors import Refusal
-from casper_core.places import absolute
+from casper_core.system.directories import absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def main(door: Door) -> NoReturn:
     try:
         root = _root(door.words)
     except Refusal as error:
-        from casper_core import stderr
+        from casper_core.system import stderr
 
         stderr.warn(str(error))  # which is what a client shows of a server that did not start
         raise

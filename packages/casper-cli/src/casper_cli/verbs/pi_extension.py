@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from casper_cli.door import Door
-from casper_core import arguments, jsontext, places, storage
 from casper_core.errors import Refusal
+from casper_core.system import directories, jsontext, storage
+from casper_core.tools import arguments
 
 EXTENSION = Path(__file__).resolve().parents[1] / "pi/casper.js"
 _LOADER = """\
@@ -46,7 +47,7 @@ def _finds(scripts: Path) -> bool:
 def _write_loader(scripts: Path) -> Path:
     installation = {"scripts": str(scripts), "python": sys.executable}
     source = _LOADER.format(extension=json.dumps(str(EXTENSION)), installation=json.dumps(installation)).encode()
-    loader = Path(places.data(), "pi", storage.sha256(os.fsencode(scripts))[:12], EXTENSION.name).absolute()
+    loader = Path(directories.data(), "pi", storage.sha256(os.fsencode(scripts))[:12], EXTENSION.name).absolute()
     try:
         loader.parent.mkdir(parents=True, exist_ok=True)
         storage.replace(str(loader), source)

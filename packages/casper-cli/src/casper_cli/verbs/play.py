@@ -42,7 +42,7 @@ def main(door: Door) -> list[dict[str, Any]]:
 
 
 def _play(runner: Runner, call: request.Request) -> dict[str, Any]:
-    from casper_cli.hosting import pick, show
+    from casper_cli.surface.hosting import pick, show
 
     if runner.find(call.tool).hidden:  # it cannot be run, but its surface opens
         return {"said": show(runner, call, _HIDDEN_ROWS, None) or "closed"}

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NoReturn
 
-from casper_cli import frames
-from casper_cli.lockstep import Harness
-from casper_cli.stage import Stage
+from casper_cli.surface import frames
+from casper_cli.surface.driver import Driver
+from casper_cli.surface.harness import Harness
 from casper_cli.wiring import open_runner
-from casper_core import stderr
 from casper_core.caller import Caller, slot
 from casper_core.errors import Failure, Refusal
 from casper_core.settings import Settings
+from casper_core.system import stderr
 
 if TYPE_CHECKING:
     from casper_cli.door import Door
@@ -35,7 +35,7 @@ def main(door: Door) -> NoReturn:
         left = caller.recall(slot("surface", name))
         settings = Settings(left.get("settings"), left.get("jailed", False))
         runner = open_runner(lambda why: fail(f"`{name}` {why}"), left.get("cwd"), caller, settings)
-        stage = Stage(runner, name, harness.wonder)
+        stage = Driver(runner, name, harness.wonder)
         while frame["event"] != "close":
             harness.send(reply := stage.reply(frame))
             if reply["event"] == "done":

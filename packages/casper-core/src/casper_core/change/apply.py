@@ -7,11 +7,11 @@ import stat
 from contextlib import suppress
 
 from casper_core.call import Call
-from casper_core.change.nodes import MAX_BYTES
+from casper_core.change.commit.nodes import MAX_BYTES
+from casper_core.change.commit.transaction import Transaction
 from casper_core.change.patch.model import FilePatch
 from casper_core.change.patch.parse import parse
 from casper_core.change.plan import Outcome, Plan
-from casper_core.change.transaction import Transaction
 from casper_core.change.tree import Tree
 from casper_core.errors import Failure
 from casper_core.fs.locate import locate
@@ -97,7 +97,7 @@ def _summary(outcome: Outcome) -> dict[str, object]:
 
 
 def _preview(outcome: Outcome) -> str:
-    from casper_core.change.unified import preview
+    from casper_core.change.diff.unified import preview
 
     old, new = (node.data if node else b"" for node in (outcome.before, outcome.after))
     return preview(outcome.file.old, outcome.file.new, old, new)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from casper_core.change.nodes import MAX_BYTES, read_file
+from casper_core.change.commit.nodes import MAX_BYTES, read_file
+from casper_core.change.diff.unified import hunks, label
 from casper_core.change.text import Text
-from casper_core.change.unified import hunks, label
 from casper_core.fs.locate import locate
 
 TYPE_CHECKING = False

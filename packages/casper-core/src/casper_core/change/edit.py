@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import time
 
-from casper_core.change.nodes import MAX_BYTES, Change, read_file, require_size, require_writable
-from casper_core.change.replacing import Replaced, replace
+from casper_core.change.commit.nodes import MAX_BYTES, Change, read_file, require_size, require_writable
+from casper_core.change.commit.transaction import Transaction
+from casper_core.change.match.replacing import Replaced, replace
 from casper_core.change.text import Text
-from casper_core.change.transaction import Transaction
 from casper_core.errors import Failure
 from casper_core.fs.locate import locate
 
@@ -48,7 +48,7 @@ def edit(
         "lines": [line for replaced in done for line in replaced.lines],
     }
     if diff and data != before.data:
-        from casper_core.change.unified import preview
+        from casper_core.change.diff.unified import preview
 
         result["diff"] = preview(path, path, before.data, data)
     return result

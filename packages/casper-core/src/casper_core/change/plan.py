@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Callable
 from copy import copy
 
-from casper_core.change.nodes import Node, is_directory, new_file, require_size, require_writable
+from casper_core.change.commit.nodes import Node, is_directory, new_file, require_size, require_writable
+from casper_core.change.patch.applying import place
 from casper_core.change.patch.hunks import is_blank
 from casper_core.change.patch.model import FilePatch
-from casper_core.change.patch.placing import place
 from casper_core.change.text import Text
 from casper_core.change.tree import Tree
 from casper_core.errors import Failure

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from casper_core.errors import Failure
-from casper_core.fs.encodings import UTF_8, detect
+from casper_core.system.encodings import UTF_8, detect
 
 _BOM = "\ufeff"
 
@@ -42,16 +42,6 @@ class Text:
                 f"{name} is {self.encoding.name}, which cannot hold {character!r} (U+{ord(character):04X}). "
                 "Spell it another way, or convert the file first, as with `iconv`"
             ) from None
-
-
-def split_lines(string: str) -> list[str]:
-    """Lines with their endings. Unlike `str.splitlines`, only a line feed ends one."""
-    if not any(other in string for other in "\v\f\x1c\x1d\x1e\x85\u2028\u2029") and (
-        "\r" not in string or string.count("\r") == string.count("\r\n")
-    ):
-        return string.splitlines(keepends=True)
-    *ended, last = string.split("\n")
-    return [line + "\n" for line in ended] + ([last] if last else [])
 
 
 def ending_of(line: str) -> str:

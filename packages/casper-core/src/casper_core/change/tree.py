@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import stat
 
-from casper_core.change.disk import ancestors
-from casper_core.change.nodes import Change, Node, alike, is_directory, look
+from casper_core.change.commit.disk import ancestors
+from casper_core.change.commit.nodes import Change, Node, alike, is_directory, look
 from casper_core.errors import Failure
 
 _MOST_LINKS = 40

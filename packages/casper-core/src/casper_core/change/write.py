@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from casper_core.change.nodes import MAX_BYTES, Change, new_file, read_file, require_size, require_writable
-from casper_core.change.text import Text, count_lines, ending_at, ending_of, split_lines, without_ending
-from casper_core.change.transaction import Transaction
+from casper_core.change.commit.nodes import MAX_BYTES, Change, new_file, read_file, require_size, require_writable
+from casper_core.change.commit.transaction import Transaction
+from casper_core.change.text import Text, count_lines, ending_at, ending_of, without_ending
 from casper_core.errors import Failure
+from casper_core.system.text import split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def write(
     action = "created" if before is None else "unchanged" if data == old else "changed"
     result: dict[str, object] = {"action": action, "lines": count_lines(contents), "bytes": len(data)}
     if diff and action != "unchanged":
-        from casper_core.change.unified import preview
+        from casper_core.change.diff.unified import preview
 
         result["diff"] = preview(path if before else None, path, old, data)
     return result
@@ -60,7 +61,7 @@ def _with_endings_of(old: str, new: str) -> str:
     if old.count("\r\n") == old.count("\n"):
         return new.replace("\n", "\r\n")
 
-    from casper_core.change.alignment import differences
+    from casper_core.change.diff.alignment import differences
 
     a, b = split_lines(old), split_lines(new)
     sources: list[int] = []

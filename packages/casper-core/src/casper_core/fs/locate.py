@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def locate(call: Call, path: str) -> str:
     """The absolute path of the entry at `path`, or of its only look-alike. A dangling link counts as an entry."""
     absolute = call.absolute(path)
-    call.readable(absolute)
+    call.require_readable(absolute)
     try:
         os.lstat(absolute)
     except (FileNotFoundError, NotADirectoryError):

@@ -20,7 +20,7 @@ def stand_in(call: Call, path: str) -> str:
     """The absolute path of the one entry that looks like `path`. Otherwise a failure that says where to look."""
     found = _look_alikes(call, path)
     if len(found) == 1:
-        call.readable(found[0])
+        call.require_readable(found[0])
         call.note(f"({path} is spelled differently on disk; used {_spelled(call, found[0])})")
         return found[0]
     if found:
@@ -63,7 +63,7 @@ def _alike(call: Call, directory: str, wanted: str) -> list[str]:
 
 def _names(call: Call, directory: str) -> list[str]:
     try:
-        call.readable(directory)
+        call.require_readable(directory)
         return os.listdir(directory)
     except (OSError, Failure):
         return []

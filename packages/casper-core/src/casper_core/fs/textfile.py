@@ -6,8 +6,8 @@ import codecs
 import os
 
 from casper_core.errors import Failure
-from casper_core.fs.encodings import UTF_8, detect, has_stray_zeros
 from casper_core.fs.opening import open_regular
+from casper_core.system.encodings import UTF_8, detect, has_stray_zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class TextFile:
     """`encoding` is judged by the first block, and is None for a binary file.
 
     A later block may belie it, so 8-bit text is always decoded as UTF-8 with surrogates for the other bytes.
-    `encodings.settle` makes sense of those in the part that is finally shown.
+    `encodings.redecode` makes sense of those in the part that is finally shown.
     """
 
     def __init__(self, absolute: str, name: str) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 
 from casper_core.errors import Failure
-from casper_core.fs.encodings import settle
 from casper_core.fs.locate import locate
 from casper_core.fs.textfile import TextFile
+from casper_core.system.encodings import redecode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,10 +43,10 @@ def read(
         cursor.skip_characters(column - 1, first)
         ahead = cursor.take(max_bytes + 1)
         raw = _fitted(ahead, limit, max_bytes)
-        text, encoding = settle(raw, file.encoding)
+        text, encoding = redecode(raw, file.encoding)
         while (size := _size(text)) > max_bytes:  # an 8-bit character may take three bytes of UTF-8
             raw = _fitted(raw, limit, max(_size(raw) * max_bytes // size, 1))
-            text, encoding = settle(raw, file.encoding)
+            text, encoding = redecode(raw, file.encoding)
 
         goes_on = len(raw) < len(ahead)
         if (goes_on or counts_back) and file.size <= _SMALL_ENOUGH_TO_COUNT:

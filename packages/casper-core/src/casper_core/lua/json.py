@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from casper_core import jsontext
 from casper_core.errors import Failure
 from casper_core.lua.values import NULL
-from casper_core.schema import plain_data
+from casper_core.system import jsontext
+from casper_core.system.jsontext import plain_data
 
 
 def encode(value: object) -> str:

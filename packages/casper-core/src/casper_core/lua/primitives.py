@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # A module is imported when one of its primitives is first called.
 PRIMITIVES = {
-    "exec": "casper_core.work.execute:execute",
+    "exec": "casper_core.process.execute:execute",
     "fs.apply": "casper_core.change.apply:apply",
     "fs.diff": "casper_core.change.compare:compare",
     "fs.edit": "casper_core.change.edit:edit",
@@ -23,8 +23,8 @@ PRIMITIVES = {
     "fs.read": "casper_core.fs.window:read",
     "fs.stat": "casper_core.fs.listing:stat",
     "fs.write": "casper_core.change.write:write",
-    "job.list": "casper_core.work.jobs:list_jobs",
-    "job.read": "casper_core.work.jobs:read",
+    "job.list": "casper_core.shell.jobs:list_jobs",
+    "job.read": "casper_core.shell.jobs:read",
     "json.decode": "casper_core.lua.json:decode",
     "json.encode": "casper_core.lua.json:encode",
     "knows": "casper_core.lua.primitives:knows",
@@ -32,12 +32,12 @@ PRIMITIVES = {
     "paint.code": "casper_core.paint.code:code",
     "paint.diff": "casper_core.paint.diff:diff",
     "paint.plain": "casper_core.paint.plain:plain",
-    "shell.directory": "casper_core.work.place:directory",
-    "shell.run": "casper_core.work.shell:run",
-    "stream.connect": "casper_core.stream:connect",
-    "text.clip": "casper_core.width:clip",
-    "text.width": "casper_core.width:width",
-    "text.wrap": "casper_core.width:wrap",
+    "shell.directory": "casper_core.shell.state:directory",
+    "shell.run": "casper_core.shell.run:run",
+    "stream.connect": "casper_core.lua.stream:connect",
+    "text.clip": "casper_core.system.width:clip",
+    "text.width": "casper_core.system.width:width",
+    "text.wrap": "casper_core.system.width:wrap",
 }
 
 _TAKES = {

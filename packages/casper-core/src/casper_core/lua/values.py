@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from casper_core.jsontext import MAX_DEPTH
 from casper_core.lua.binding import lua54
+from casper_core.system.jsontext import MAX_DEPTH
+from casper_core.system.text import to_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,23 +17,6 @@ OPAQUE = object()  # a Lua function or coroutine
 # A table may hold another many times over, so a small one can be endless to copy.
 _BUDGET = 512 << 20
 _COST_OF_ENTRY = 256
-
-
-def to_bytes(text: str) -> bytes:
-    try:
-        return text.encode(errors="surrogateescape")
-    except UnicodeEncodeError:
-        return clean(text).encode()
-
-
-def clean(text: str) -> str:
-    """`text` with U+FFFD for whatever is not a character."""
-    if text.isascii():
-        return text
-    try:
-        return text.encode(errors="surrogateescape").decode(errors="replace")
-    except UnicodeEncodeError:
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 class Values:

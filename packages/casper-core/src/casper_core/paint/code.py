@@ -4,7 +4,7 @@ from pygments.token import Comment, Generic, Keyword, Literal, Name, Number, Ope
 
 from casper_core.paint.lexers import lexer_for, lexer_name
 from casper_core.paint.spans import paint
-from casper_core.search.deadline import Deadline
+from casper_core.system.deadline import Deadline
 
 _SECONDS = 1.5
 _ROLES = {

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from casper_core.errors import Failure
-from casper_core.fs.encodings import UTF_8, settle
 from casper_core.fs.textfile import TextFile
+from casper_core.system.encodings import UTF_8, redecode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class BuiltIn:
     @staticmethod
     def _readable(raw: str) -> str:
         """In its own 8-bit encoding, where that keeps every character in its place."""
-        text, _ = settle(raw, UTF_8)
+        text, _ = redecode(raw, UTF_8)
         return text if len(text) == len(raw) else raw
 
     def _plain(self, text: str) -> str:

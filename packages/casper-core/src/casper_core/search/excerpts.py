@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from casper_core.fs.encodings import UTF_8, settle
 from casper_core.fs.textfile import BLOCK
+from casper_core.system.encodings import UTF_8, redecode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def _stretch(
     """The excerpts around `matches`, reading on from line `first`, which starts at byte `position`."""
     blocks = file.blocks(position) if matches else iter(())
     for number, skipped, text, more in _lines(blocks, first, _wanted(matches, context), matches, width):
-        text, encoding = settle(text, file.encoding or UTF_8)
+        text, encoding = redecode(text, file.encoding or UTF_8)
         yield {
             "line": number,
             "text": text.replace("\0", "␀"),

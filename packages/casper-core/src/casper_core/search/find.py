@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 
 from casper_core.errors import Failure
-from casper_core.search.deadline import Deadline
 from casper_core.search.scope import Scope
 from casper_core.search.walk import top, walk
+from casper_core.system.deadline import Deadline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def find(
 
 def _finish_on_every_core(scope: Scope, pending: Pending, first: _First, ends: float) -> bool:
     """Whether the time ran out."""
-    from casper_core.search.sharing import share
+    from casper_core.process.parallel import share
 
     def work(tasks: Iterator[int]) -> tuple[list[str], int, bool, dict[str, str], bool]:
         part = _First(first.limit)

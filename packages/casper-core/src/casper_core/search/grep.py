@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from casper_core.errors import Failure
 from casper_core.fs.textfile import TextFile
-from casper_core.search.deadline import Deadline
+from casper_core.search.counts import MatchCounts
 from casper_core.search.excerpts import excerpts
 from casper_core.search.pattern import Pattern
 from casper_core.search.scope import Scope
-from casper_core.search.tally import Tally
+from casper_core.system.deadline import Deadline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def grep(
     if limit < 1 or width < 1 or context < 0:
         raise Failure("`limit` and `width` must be at least 1, and `context` at least 0")
     scope = Scope(call, path, glob, ignored)
-    tally = Tally(call, scope, Pattern(pattern, literal, ignore_case))
+    tally = MatchCounts(call, scope, Pattern(pattern, literal, ignore_case))
     with Deadline(seconds) as counting:
         tally.count()
     counts = tally.counts
@@ -78,7 +78,7 @@ def _first(paths: list[str], counts: dict[str, int], limit: int) -> dict[str, in
 
 
 def _read(
-    lines: list[dict[str, object]], tally: Tally, scope: Scope, shares: dict[str, int], context: int, width: int
+    lines: list[dict[str, object]], tally: MatchCounts, scope: Scope, shares: dict[str, int], context: int, width: int
 ) -> None:
     """Add to `lines` one by one, so that a deadline keeps those that were read."""
     places: dict[str, list[Place]] = {}

@@ -6,8 +6,8 @@ import os
 import sys
 
 from casper_core.errors import Failure
-from casper_core.programs import find_program
-from casper_core.search.child import Child
+from casper_core.process.child import Child
+from casper_core.process.programs import find_program
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from casper_core.fs.locate import locate
-from casper_core.search.rulereader import RuleReader
-from casper_core.search.rules import Rules
+from casper_core.search.ignore.rulereader import RuleReader
+from casper_core.search.ignore.rules import Rules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Scope:
         if fixed and not os.path.isdir(os.path.join(start, fixed)) and _is_within(call.absolute(fixed), start):
             start = call.cwd  # the glob repeats `path`
         whole = call.absolute(os.path.join(start, glob))
-        call.readable(whole if os.path.lexists(whole) else os.path.join(start, fixed))
+        call.require_readable(whole if os.path.lexists(whole) else os.path.join(start, fixed))
 
         if ".git" in (whole.removeprefix(start) if os.path.lexists(whole) else fixed).split("/"):
             call.note("(.git is never searched by a glob; give it as `path`)")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
-from casper_core.search.rules import MARKS
+from casper_core.search.ignore.rules import MARKS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
-    from casper_core.search.rules import Rules
+    from casper_core.search.ignore.rules import Rules
     from casper_core.search.scope import Scope
 
     Pending = list[tuple[str, Rules | None]]

@@ -7,8 +7,8 @@ import re
 from casper_core.change.patch.diffs import read_diffs
 from casper_core.change.patch.envelope import read_envelopes
 from casper_core.change.patch.model import FilePatch
-from casper_core.change.text import split_lines
 from casper_core.errors import Failure
+from casper_core.system.text import split_lines
 
 _OPENING = r"(?:(\*\*\* (?:Begin Patch|(?:Add|Delete|Update) File:))|diff --(?:git|cc|combined) |--- .*\n\1\+\+\+ )"
 

@@ -1,0 +1,199 @@
+"""Bringing paths from one state to another. Going back is the same work with the states exchanged."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+
+from casper_core.change.commit.locks import fingerprint
+from casper_core.change.commit.nodes import is_directory
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from casper_core.change.commit.nodes import Change, Node
+
+_INHERITED_ACL = "system.posix_acl_access"
+
+
+def write_changes(changes: list[Change]) -> None:
+    """Make the changes. An OSError names the path that it was for; the caller undoes what was done by then."""
+    changes = sorted(changes, key=lambda change: change.path)  # a directory comes before what is in it
+    linked = {change.before.inode: change for change in changes if change.before and change.before.inode}
+    retyped = {c.path for c in changes if c.before and c.after and is_directory(c.before) != is_directory(c.after)}
+    staged: dict[str, str] = {}
+
+    def in_the_way(change: Change) -> bool:
+        return bool(retyped) and not retyped.isdisjoint([change.path, *ancestors(change.path)])
+
+    def stage(change: Change) -> None:
+        if change.after and not is_directory(change.after) and not change.in_place:
+            top = min(retyped.intersection(ancestors(change.path)), default=change.path)
+            directory = next(up for up in ancestors(top) if os.path.isdir(up))
+            staged[change.path] = spare = _spare(directory, change.path)
+            _discard(spare)
+            if origin := linked.get(change.after.inode):
+                os.link(origin.path, spare)
+            else:
+                _create(spare, change.after)
+
+    def rewrite(change: Change) -> None:
+        if change.after and (origin := linked.get(change.after.inode)) and origin.before:
+            _overwrite(origin.path, origin.before, change.after)
+
+    def make_way(change: Change) -> None:
+        if change.before and in_the_way(change):
+            _remove(change)
+
+    def place(change: Change) -> None:
+        if change.path in staged:
+            os.rename(staged[change.path], change.path)
+            _discard(staged.pop(change.path))  # a rename onto another link of the same file does nothing
+        elif change.after and is_directory(change.after):
+            _make_directory(change.path, change.after)
+
+    def clear(change: Change) -> None:
+        if change.before and not change.after and not in_the_way(change):
+            _remove(change)
+
+    # All that needs room on the disk comes first, and what deletes comes last.
+    try:
+        _each(stage, changes)
+        _each(rewrite, changes)
+        _each(make_way, changes[::-1])
+        _each(place, changes)
+        _each(clear, changes[::-1])
+    finally:
+        for spare in staged.values():
+            _discard(spare)
+
+
+def sweep(path: str) -> None:
+    """Remove what a killed process had staged for `path`."""
+    for directory in ancestors(path):
+        _discard(_spare(directory, path))
+
+
+def flush(directory: str) -> None:
+    """Make the names in `directory` outlast a power cut, where the file system can."""
+    _attempt(_sync, directory)
+
+
+def ancestors(path: str) -> Iterator[str]:
+    while (parent := os.path.dirname(path)) != path:
+        yield parent
+        path = parent
+
+
+def _sync(directory: str) -> None:
+    descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
+def _each(step: Callable[[Change], None], changes: list[Change]) -> None:
+    for change in changes:
+        try:
+            step(change)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, change.path) from None
+
+
+def _spare(directory: str, path: str) -> str:
+    # Always the same name, which the lock on `path` makes safe: the next change replaces what a kill left behind.
+    return os.path.join(directory, f".casper-{fingerprint(path):08x}.tmp")
+
+
+def _discard(spare: str) -> None:
+    try:
+        os.unlink(spare)
+    except OSError:
+        pass
+
+
+def _create(path: str, node: Node) -> None:
+    if node.kind == stat.S_IFLNK:
+        os.symlink(node.data, path)
+        return
+    if hasattr(os, "O_TMPFILE"):  # without a name until it is whole, so that a kill leaves nothing behind
+        _attempt(_fill, os.path.dirname(path), os.O_TMPFILE, node, path)
+    if not os.path.lexists(path):
+        _fill(path, os.O_CREAT | os.O_EXCL, node)
+
+
+def _fill(where: str, flags: int, node: Node, name: str | None = None) -> None:
+    descriptor = os.open(where, os.O_WRONLY | flags, 0o600 if node.owner else stat.S_IMODE(node.mode))
+    try:
+        _write_all(descriptor, node.data)
+        _take_after(descriptor, node)
+        os.fsync(descriptor)
+        if name:
+            os.link(f"/proc/self/fd/{descriptor}", name, src_dir_fd=descriptor)  # only then does it follow the link
+    finally:
+        os.close(descriptor)
+
+
+def _take_after(file: int | str, node: Node) -> None:
+    """Give `file` the owner, attributes and mode of `node`, as far as this user and this file system can."""
+    if not node.owner:
+        return
+    _attempt(os.chown, file, *node.owner)
+    if hasattr(os, "setxattr"):
+        _attempt(os.removexattr, file, _INHERITED_ACL)
+        for name, value in node.xattrs.items():
+            _attempt(os.setxattr, file, name, value)
+    _attempt(os.chmod, file, stat.S_IMODE(node.mode))  # last, since chown clears setuid
+
+
+def _attempt(action: Callable[..., None], *arguments: object) -> None:
+    try:
+        action(*arguments)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO):
+            raise
+
+
+def _overwrite(path: str, before: Node, after: Node) -> None:
+    if after.data != before.data:
+        descriptor = os.open(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            _write_all(descriptor, after.data)  # over the old blocks, so that going back needs no new ones
+            os.ftruncate(descriptor, len(after.data))
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    if (before.mode ^ after.mode) & 0o777:
+        os.chmod(path, stat.S_IMODE(after.mode))
+    elif after.mode & 0o6000:  # which writing clears
+        _attempt(os.chmod, path, stat.S_IMODE(after.mode))
+
+
+def _make_directory(path: str, node: Node) -> None:
+    try:
+        os.mkdir(path, stat.S_IMODE(node.mode))
+    except FileExistsError:
+        if not os.path.isdir(path):
+            raise
+    else:
+        _take_after(path, node)
+
+
+def _remove(change: Change) -> None:
+    if not is_directory(change.before):
+        os.unlink(change.path)
+        return
+    try:
+        os.rmdir(change.path)
+    except OSError:
+        if change.after:  # otherwise it was only to go if nothing is left in it
+            raise

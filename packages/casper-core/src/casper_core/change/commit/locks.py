@@ -1,0 +1,99 @@
+"""Locks on paths, shared by all the processes of a user.
+
+A path stands for one byte of one empty file, and the kernel locks that byte. So any number of paths take a single
+descriptor, nothing is left to clean up, and a process that dies holds nothing. Closing any descriptor of that file
+drops all of a process's locks, so a process has one `Locks` at a time.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+import time
+
+from casper_core.errors import Failure
+from casper_core.system import directories
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+WAIT_SECONDS = 30.0
+_PRIME = 2_147_483_629
+
+
+class Locks:
+    def __init__(self) -> None:
+        self._descriptor = _open()
+
+    def __enter__(self) -> Locks:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def release(self) -> None:
+        os.close(self._descriptor)
+
+    def take(self, paths: Iterable[str]) -> None:
+        deadline = time.monotonic() + WAIT_SECONDS
+        for slot, path in sorted(slots(paths).items()):  # one order for everyone, so no deadlock
+            pause = 0.001
+            while not self._try(slot):
+                if time.monotonic() > deadline:
+                    raise Failure(
+                        f"another casper process is still changing {path} after {WAIT_SECONDS:g} s; "
+                        "nothing was changed, so try again"
+                    )
+                time.sleep(pause)
+                pause = min(pause * 2, 0.02)
+
+    def take_if_free(self, paths: Iterable[str]) -> bool:
+        return all(self._try(slot) for slot in sorted(slots(paths)))
+
+    def _try(self, slot: int) -> bool:
+        os.lseek(self._descriptor, slot, os.SEEK_SET)
+        try:
+            os.lockf(self._descriptor, os.F_TLOCK, 1)
+        except OSError as error:
+            if error.errno not in (errno.EACCES, errno.EAGAIN):
+                raise
+            return False
+        return True
+
+
+def slots(paths: Iterable[str]) -> dict[int, str]:
+    """The bytes that stand for resolved `paths`. The hard links of one file have one more byte in common."""
+    found = {}
+    for path in paths:
+        found[fingerprint(path.casefold())] = path  # the file system may ignore case
+        try:
+            status = os.lstat(path)
+        except OSError:
+            continue
+        if status.st_nlink > 1 and stat.S_ISREG(status.st_mode):
+            found[fingerprint(f"{status.st_dev}:{status.st_ino}")] = path
+    return found
+
+
+def fingerprint(text: str) -> int:
+    """A number that every process agrees on, unlike `hash`, and that costs no import."""
+    return int.from_bytes(text.encode("utf-8", "surrogatepass")) % _PRIME
+
+
+def _open() -> int:
+    # Harnesses pass on different variables, so the first choice depends on none.
+    try:
+        return _open_own(f"/tmp/casper-{os.geteuid()}.lock")
+    except OSError:
+        return _open_own(f"{directories.make_private(directories.runtime())}/files.lock")
+
+
+def _open_own(path: str) -> int:
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+    status = os.fstat(descriptor)
+    if status.st_uid != os.geteuid() or not stat.S_ISREG(status.st_mode):
+        os.close(descriptor)
+        raise PermissionError(errno.EACCES, "it is not this user's lock file", path)
+    return descriptor

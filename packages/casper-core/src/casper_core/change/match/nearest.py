@@ -1,0 +1,83 @@
+"""The part of a text that most resembles what was looked for and not found."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from casper_core.change.match.loose import skeleton
+
+_LINES = 30
+_WIDTH = 200
+_CLUES = 8
+_HITS = 40
+
+
+def nearest(text: str, wanted: str) -> str:
+    """A sentence, then numbered lines. It takes a fixed number of passes over `text`."""
+    if not text:
+        return "The file is empty"
+    lines = wanted.strip("\r\n").split("\n", _LINES)[:_LINES]
+    lines = [line.rstrip("\r")[:_WIDTH] for line in lines]
+    target = _trigrams(lines)
+    best: tuple[float, int, list[str]] = (0, 0, [])
+    for clues in (_lines_and_words(lines), _fragments(lines)):
+        for clue, row in clues:
+            for hit in _hits(text, clue):
+                start, window = _window(text, hit, row, len(lines))
+                grams = _trigrams(window)
+                best = max(best, (len(grams & target) / (len(grams | target) or 1), -start, window))
+        if best[0] > 0.3:
+            break
+    score, start, window = best
+    if not score:
+        return "Nothing in it comes close; read it again"
+    first = text.count("\n", 0, -start) + 1
+    numbered = [f"{first + row}: {line}" for row, line in enumerate(window)]
+    for row, (ours, theirs) in enumerate(zip(lines, window, strict=False)):
+        if len(lines) > 1 and skeleton(ours) != skeleton(theirs):
+            return "\n".join([f"The nearest text, which first differs at line {first + row}:", *numbered])
+    return "\n".join(["The nearest text:", *numbered])
+
+
+def _lines_and_words(lines: list[str]) -> list[tuple[str, int]]:
+    """Things to search for, each with the row that it is on."""
+    whole = {line.strip(): row for row, line in enumerate(lines) if line.strip()}
+    words = {word: row for row, line in enumerate(lines) for word in re.findall(r"\w+", line)}
+    return [clue for kind in (whole, words) for clue in sorted(kind.items(), key=lambda item: -len(item[0]))[:_CLUES]]
+
+
+def _fragments(lines: list[str]) -> list[tuple[str, int]]:
+    """For when a slip has spoiled every word."""
+    row = max(range(len(lines)), key=lambda row: len(lines[row].strip()))
+    line = lines[row].strip()
+    return [(line[start : start + 3], row) for start in range(0, len(line) - 1, max(len(line) // _CLUES, 1))]
+
+
+def _hits(text: str, clue: str) -> Iterator[int]:
+    hit = -1
+    for _ in range(_HITS):
+        if (hit := text.find(clue, hit + 1)) < 0:
+            return
+        yield hit
+
+
+def _window(text: str, hit: int, row: int, count: int) -> tuple[int, list[str]]:
+    """Where `count` lines start, of which the one at `row` holds `hit`, and those lines, cut if they are long."""
+    reach = 50 * _WIDTH  # a file may be one endless line
+    floor = max(hit - reach, 0)
+    *above, left = text[floor:hit].split("\n")
+    right, *below = text[hit : hit + reach].removesuffix("\n").split("\n")
+    above = above[max(len(above) - row, 0) :]
+    if len(left) + len(right) > _WIDTH and len(left) > _WIDTH // 2:
+        line = "…" + left[-_WIDTH // 2 :] + right
+    else:
+        line = left + right
+    window = [*above, line, *below][:count]
+    start = hit - len(left) - sum(len(line) + 1 for line in above)
+    return start, [line.rstrip("\r") if len(line) <= _WIDTH else line[:_WIDTH] + "…" for line in window]
+
+
+def _trigrams(lines: list[str]) -> set[str]:
+    text = "\n" + skeleton("\n".join(lines)).lower() + "\n"
+    return {text[start : start + 3] for start in range(len(text) - 2)}

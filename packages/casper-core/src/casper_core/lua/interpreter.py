@@ -1,0 +1,151 @@
+"""One Lua state, bounded in time and memory, and its way to the primitives."""
+
+from __future__ import annotations
+
+import os
+
+from casper_core.errors import Failure
+from casper_core.lua.alarm import Alarm, Stretch
+from casper_core.lua.binding import lua54
+from casper_core.lua.primitives import Misuse, invoke, resolve
+from casper_core.lua.values import Values
+from casper_core.system import storage
+from casper_core.system.text import to_bytes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any, NoReturn
+
+    from casper_core.call import Call
+
+
+class Limits:
+    def __init__(self, cpu_seconds: float, wall_seconds: float, memory: int) -> None:
+        self.cpu_seconds = cpu_seconds  # of Lua's own, without primitives
+        self.wall_seconds = wall_seconds
+        self.memory = memory
+
+
+LOADING = Limits(cpu_seconds=1, wall_seconds=10, memory=128 << 20)
+RUNNING = Limits(cpu_seconds=5, wall_seconds=600, memory=512 << 20)
+
+
+def _no_attributes(target: object, name: object, writing: bool) -> NoReturn:
+    raise AttributeError("Lua cannot reach into Python")
+
+
+class Interpreter:
+    def __init__(self, primitives: Mapping[str, str], call: Call) -> None:
+        self.alarm = Alarm()
+        self.muted = False
+        self._primitives = primitives
+        self._paths: list[str] = []
+        self._loaded_bytes = 0
+        self._crossings = 0
+        self._runtime = lua54.LuaRuntime(
+            encoding=None,
+            register_eval=False,
+            register_builtins=False,
+            attribute_filter=_no_attributes,
+            unpack_returned_tuples=True,
+            max_memory=0,
+        )
+        # Lua's own seed is the time and an address, which two forks of one process share.
+        self._runtime.globals()[b"math"][b"randomseed"](int.from_bytes(os.urandom(7)))
+        names = self._runtime.table_from([name.encode() for name in primitives])
+        self.prelude = self._execute("prelude.lua", self._primitive, names, self._print)
+        self.values = Values(self._runtime, self.prelude, self._expose)
+        self.serve(call)
+
+    def serve(self, call: Call) -> None:
+        """Make `call` the one that primitives act for."""
+        self.call = call
+        self.prelude[b"set_call"](to_bytes(call.cwd), min(call.settings.output_bytes, 1 << 53), call.settings.paint)
+
+    def compile(self, source: bytes, path: str) -> Any:
+        """A Lua function from text as editors save it."""
+        if source.startswith((b"\xff\xfe", b"\xfe\xff")):
+            source = source.decode("utf-16", "replace").encode()
+        source = source.removeprefix(b"\xef\xbb\xbf")
+        self._paths.append(path)
+        chunk, why = self.prelude[b"compile"](b"-- " + source if source[:1] == b"#" else source, to_bytes(path))
+        if not chunk:
+            raise Failure(self.with_full_path(why))
+        return chunk
+
+    def run(self, function: object, *args: object, limits: Limits = RUNNING) -> Any:
+        """What a Lua function returns for Python's `args`, still as a Lua value. A raise is a Failure."""
+        arguments = [self.values.to_lua(argument) for argument in args]
+        # Only a tool may stretch its time by waiting: a file that waits while it loads would hold up every call.
+        self.alarm.stretch = Stretch(
+            limits.cpu_seconds, lambda: limits.wall_seconds + (limits is RUNNING) * self.call.longest_wait
+        )
+        if limits is LOADING:  # what one file keeps is not charged to the next, or to a call
+            self._loaded_bytes = self._runtime.get_memory_used()
+        self._runtime.set_max_memory(self._loaded_bytes + limits.memory)
+        try:
+            ok, value = self.prelude[b"run"](limits.cpu_seconds, function, *arguments)
+        except lua54.LuaError as error:
+            ok, value = False, to_bytes(str(error) or "not enough memory")
+        finally:
+            self._runtime.set_max_memory(0)
+            self.alarm.stretch = None
+        if ok:
+            return value
+        why = self.with_full_path(value)
+        raise Failure(f"{why} (Lua may use {limits.memory >> 20} MiB)" if why == "not enough memory" else why)
+
+    def mark(self) -> Callable[[], bool]:
+        """A test of whether Lua has kept to itself since now: called no primitive, and changed no shared table."""
+        crossings, unchanged = self._crossings, self._execute("shared.lua")
+        return lambda: self._crossings == crossings and unchanged()
+
+    def with_full_path(self, message: object) -> str:
+        """Lua shortens a long file name to `...tail`."""
+        text = str(self.values.from_lua(message))
+        if text.startswith("..."):
+            tail, colon, rest = text[3:].partition(":")
+            return next((path + colon + rest for path in self._paths if path.endswith(tail)), text)
+        return text
+
+    def _execute(self, name: str, *args: object) -> Any:
+        return self._runtime.execute(storage.read(f"{os.path.dirname(__file__)}/{name}"), *args, name="=casper")
+
+    def _print(self, data: bytes) -> None:
+        if not self.muted:
+            from casper_core.system import stderr
+
+            stderr.write(data)
+
+    def _expose(self, function: Callable[..., object]) -> object:
+        return self.prelude[b"expose"](lambda _, *args: self._cross(function.__name__, lambda: function, args))
+
+    def _primitive(self, name: bytes, *args: object) -> tuple[object, ...]:
+        return self._cross(f"casper.{name.decode()}", lambda: resolve(self._primitives[name.decode()]), args)
+
+    def _cross(self, name: str, find: Callable[[], Any], args: tuple[object, ...]) -> tuple[object, ...]:
+        """`true, results…`, or `false, why` for the prelude to raise. An exception must not travel through Lua."""
+        self._crossings += 1
+        if stretch := self.alarm.stretch:
+            stretch.in_primitive = True
+        limit = self._runtime.get_max_memory()
+        self._runtime.set_max_memory(0)  # Lua cannot unwind through Python's frames
+        try:
+            try:
+                result = invoke(find(), self.call, [self.values.from_lua(argument) for argument in args])
+            except Failure as error:
+                result = None, str(error)
+            except OSError as error:
+                result = None, f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            return True, *map(self.values.to_lua, result if isinstance(result, tuple) else (result,))
+        except (Misuse, ValueError) as error:
+            if name == "casper.json.encode":  # its contract is nil for any value, even one that cannot cross
+                return True, None, to_bytes(str(error))
+            return False, to_bytes(f"{name}: {error}")
+        except BaseException as error:
+            return False, to_bytes(f"{name}: {type(error).__name__}: {error}")
+        finally:
+            self._runtime.set_max_memory(limit)
+            if stretch:
+                stretch.in_primitive = False

@@ -1,0 +1,144 @@
+"""Messages between casper and a holder, over a pair of pipes. Neither side ever blocks on the other."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import select
+import time
+
+from casper_core.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Self
+
+    Message = dict[str, Any]
+
+CONTROL = "control"
+_MARSHAL_VERSION = 4  # a holder may outlive an upgrade of Python
+_ACCEPT_SECONDS = 5
+
+
+class Channel:
+    def __init__(self, incoming: int, outgoing: int) -> None:
+        self.incoming = incoming
+        self.outgoing = outgoing
+        self.inbox: list[Message] = []
+        self.unsent = bytearray()
+        self.closed = False  # by the other side
+        self._unread = bytearray()
+        os.set_blocking(incoming, False)
+        os.set_blocking(outgoing, False)
+
+    def send(self, message: Message) -> None:
+        data = marshal.dumps(message, _MARSHAL_VERSION)
+        self.unsent += len(data).to_bytes(4) + data
+        self.flush()
+
+    def flush(self) -> None:
+        try:
+            while self.unsent:
+                del self.unsent[: os.write(self.outgoing, self.unsent)]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            self.unsent.clear()
+
+    def pump(self) -> None:
+        """Move the messages that have arrived into `inbox`."""
+        try:
+            data = os.read(self.incoming, 1 << 16)
+        except BlockingIOError:
+            return
+        self.closed = not data
+        self._unread += data
+        while len(self._unread) >= (end := 4 + int.from_bytes(self._unread[:4])):
+            self.inbox.append(marshal.loads(self._unread[4:end]))
+            del self._unread[:end]
+
+    def wait(self, seconds: float, *others: int) -> list[int]:
+        """Wait for this channel or for one of `others`, and return those of `others` that can be read."""
+        poll = select.poll()
+        for fd in (self.incoming, *others):
+            poll.register(fd, select.POLLIN)
+        if self.unsent:
+            poll.register(self.outgoing, select.POLLOUT)
+        ready = [fd for fd, _ in poll.poll(min(max(seconds, 0), 3600) * 1000)]
+        self.flush()
+        if self.incoming in ready:
+            self.pump()
+        return [fd for fd in ready if fd in others]
+
+    def receive(self, seconds: float) -> Message | None:
+        """The next message. None when the time is up or, as `closed` tells, the other side has gone."""
+        deadline = time.monotonic() + seconds
+        while not self.inbox and not self.closed:
+            self.wait(deadline - time.monotonic())
+            if time.monotonic() >= deadline:
+                break
+        return self.inbox.pop(0) if self.inbox else None
+
+    def close(self) -> None:
+        os.close(self.incoming)
+        os.close(self.outgoing)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.close()
+
+
+def is_held(directory: str) -> bool:
+    """Whether a holder lives at `directory`. Only a living one keeps its FIFO open, so no pid is trusted."""
+    try:
+        os.close(os.open(f"{directory}/{CONTROL}", os.O_WRONLY | os.O_NONBLOCK))
+    except OSError:
+        return False
+    return True
+
+
+def connect(directory: str) -> Channel | None:
+    """A channel to the holder at `directory`, if it lives: two new FIFOs, whose name goes down its control FIFO."""
+    token = os.urandom(8).hex()
+    up, down = f"{directory}/{token}.up", f"{directory}/{token}.down"
+    try:
+        control = os.open(f"{directory}/{CONTROL}", os.O_WRONLY | os.O_NONBLOCK)
+    except OSError:
+        return None
+    channel = None
+    try:
+        os.mkfifo(up, 0o600)
+        os.mkfifo(down, 0o600)
+        channel = Channel(os.open(down, os.O_RDONLY | os.O_NONBLOCK), os.open(up, os.O_RDWR))
+        os.write(control, f"{token}\n".encode())
+        poll = select.poll()
+        poll.register(channel.incoming, select.POLLIN)
+        poll.register(control, 0)  # an error here means that the holder went before it accepted
+        poll.poll(_ACCEPT_SECONDS * 1000)
+        if channel.receive(0) is not None:
+            return channel
+    except OSError:
+        pass
+    finally:
+        os.close(control)
+        storage.remove(up)
+        storage.remove(down)
+    if channel:
+        channel.close()
+    return None
+
+
+def accept(directory: str, token: str) -> Channel | None:
+    """The holder's end of `connect`."""
+    incoming = -1
+    try:
+        incoming = os.open(f"{directory}/{token}.up", os.O_RDONLY | os.O_NONBLOCK)
+        channel = Channel(incoming, os.open(f"{directory}/{token}.down", os.O_WRONLY | os.O_NONBLOCK))
+    except OSError:
+        if incoming >= 0:
+            os.close(incoming)
+        return None
+    channel.send({})
+    return channel

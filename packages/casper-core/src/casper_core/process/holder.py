@@ -1,0 +1,281 @@
+"""The process under which every command, terminal and sub-agent runs.
+
+A holder is a fork of casper in a process session of its own, with none of casper's stdio. It is a subreaper, so all
+that its work starts stays beneath it, daemons included. Until it is told to stay, casper's death ends the whole tree.
+Once it stays, it is reached through a FIFO in a private directory, and it is the caller's going that ends the tree.
+"""
+
+from __future__ import annotations
+
+import os
+import select
+import time
+
+from casper_core.caller import Caller
+from casper_core.errors import Failure
+from casper_core.process import tree
+from casper_core.process.channel import CONTROL, Channel, accept
+from casper_core.process.spawning import spawn
+from casper_core.system import storage
+from casper_core.system.cpython import signal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any, NoReturn
+
+    from casper_core.process.channel import Message
+
+CALLER_GONE, SIGNALLED = "its caller has gone", "signalled"  # a holder's own reasons to end its work
+ENDING_SECONDS = 5.0  # after this a holder leaves what even KILL does not end
+_CALLER_CHECK_SECONDS = 0.5
+_PR_SET_CHILD_SUBREAPER = 36
+_unreaped: list[int] = []
+
+
+class Work:
+    """What a holder runs. Each method is an event, and none may block."""
+
+    def heard(self, peer: Channel, message: Message) -> None:
+        """A message other than the holder's own, which are `{"end": why}` and `{"stay": directory, "caller": key}`."""
+
+    def staying(self, directory: str) -> None:
+        """The holder now outlives the call."""
+
+    def exited(self, pid: int, status: int) -> None:
+        """A process beneath the holder has ended. `status` is its exit code, or minus its signal."""
+
+    def left(self, peer: Channel) -> None:
+        """A peer has gone."""
+
+    def finished(self) -> None:
+        """No process is left, and the holder is about to exit."""
+
+
+class Launched(Channel):
+    """casper's end of a new holder. Closing it before the holder stays ends the work."""
+
+    pid: int
+    mark: str
+
+    def dismiss(self) -> None:
+        """End the work, if any is left, and wait until it and the holder are gone."""
+        self.send({"end": "closed"})
+        while self.receive(ENDING_SECONDS + 1) is not None:
+            pass
+        if self.closed and self.pid in _unreaped:
+            _unreaped.remove(self.pid)
+            if not _exited_well(self.pid):
+                tree.end_strays(self.mark)
+
+
+def launch(begin: Callable[[Holder], Work], keep: Sequence[int] = ()) -> Launched:
+    """Fork a holder, in which `begin` starts the work. Only the descriptors in `keep` go with it.
+
+    If `begin` or an event raises, the holder sends `{"error": why}` and ends the tree.
+    """
+    _unreaped[:] = [pid for pid in _unreaped if _is_running(pid)]
+    holder_in, casper_out = os.pipe()
+    casper_in, holder_out = os.pipe()
+    channel = Launched(casper_in, casper_out)
+    channel.mark = os.urandom(8).hex()
+    try:
+        channel.pid = os.fork()
+        if not channel.pid:
+            try:
+                _detach([*keep, holder_in, holder_out])
+                Holder(Channel(holder_in, holder_out), channel.mark).run(begin)
+            finally:
+                os._exit(1)
+    except OSError as error:
+        channel.close()
+        raise Failure(f"cannot start a process: {error.strerror}") from None
+    finally:
+        os.close(holder_in)
+        os.close(holder_out)
+    _unreaped.append(channel.pid)
+    return channel
+
+
+class Holder:
+    def __init__(self, parent: Channel, mark: str) -> None:
+        self.parent = parent
+        self.peers = [parent]
+        self.work = Work()
+        self.directory = ""
+        self.caller = Caller.named_process()
+        self.ending = ""  # why the tree is being ended
+        self.waits_without_children = False
+        self.goodbye: tuple[int, ...] = (signal.SIGTERM, signal.SIGCONT)
+        self._mark = mark
+        self._watched: dict[tuple[int, int], Callable[[], object]] = {}
+        self._timers: dict[Callable[[], object], float] = {}
+
+    def spawn(self, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: Sequence[tuple[Any, ...]]) -> int:
+        """Start a program beneath this holder, marked so that it can be found if the holder is killed."""
+        return spawn(argv, {**env, tree.MARK: self._mark}, cwd, files)
+
+    def watch(self, fd: int, ready: Callable[[], object] | None, writing: bool = False) -> None:
+        """Call `ready` whenever `fd` can be read, or written. None stops that."""
+        key = fd, select.POLLOUT if writing else select.POLLIN
+        if ready:
+            self._watched[key] = ready
+        else:
+            self._watched.pop(key, None)
+
+    def later(self, seconds: float | None, action: Callable[[], object]) -> None:
+        """Call `action` once. Asking again moves it, and None cancels it."""
+        if seconds is None:
+            self._timers.pop(action, None)
+        else:
+            self._timers[action] = time.monotonic() + seconds
+
+    def end(self, why: str) -> None:
+        """End the whole tree: TERM, and KILL a second later."""
+        if not self.ending:
+            self.ending = why
+            tree.signal_descendants(os.getpid(), *self.goodbye)
+            self.later(tree.GRACE_SECONDS, self._kill)
+            self.later(ENDING_SECONDS, self._finish)
+
+    def run(self, begin: Callable[[Holder], Work]) -> NoReturn:
+        wakeup, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, lambda number, frame: None)
+        signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
+        self.watch(wakeup, lambda: self._signalled(os.read(wakeup, 4096)))
+        self.later(_CALLER_CHECK_SECONDS, self._check_caller)
+        self._attempt(lambda: setattr(self, "work", begin(self)))
+        while self._reap() or (self.waits_without_children and not self.ending):
+            self._attempt(self._turn)
+        self._finish()
+
+    def _signalled(self, numbers: bytes) -> None:
+        if set(numbers) != {signal.SIGCHLD}:
+            self.end(SIGNALLED)
+
+    def _attempt(self, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except Exception as error:
+            why = str(error) if isinstance(error, (Failure, OSError)) else f"the holder failed: {error!r}"
+            for peer in self.peers:
+                peer.send({"error": why})
+            self.end(why)
+
+    def _turn(self) -> None:
+        wanted: dict[int, int] = {}
+        peers = [(peer.incoming, select.POLLIN) for peer in self.peers]
+        for fd, event in (*self._watched, *peers, *((p.outgoing, select.POLLOUT) for p in self.peers if p.unsent)):
+            wanted[fd] = wanted.get(fd, 0) | event
+        poll = select.poll()
+        for fd, event in wanted.items():
+            poll.register(fd, event)
+        soonest = min(self._timers.values(), default=time.monotonic() + 3600)
+        ready = dict(poll.poll(min(max(soonest - time.monotonic(), 0), 3600) * 1000))
+
+        for action in list(self._timers):
+            if self._timers.get(action, float("inf")) <= time.monotonic():
+                del self._timers[action]
+                action()
+        for fd, event in list(self._watched):
+            if ready.get(fd, 0) & (event | select.POLLHUP | select.POLLERR) and (fd, event) in self._watched:
+                self._watched[fd, event]()
+        for peer in list(self.peers):
+            peer.flush()
+            if peer.incoming in ready:
+                self._listen_to(peer)
+
+    def _listen_to(self, peer: Channel) -> None:
+        peer.pump()
+        while peer.inbox:
+            message = peer.inbox.pop(0)
+            if "end" in message:
+                self.end(message["end"])
+            elif "stay" in message:
+                self._stay(message["stay"], Caller(message["caller"]))
+                peer.send({"staying": True})
+            else:
+                self.work.heard(peer, message)
+        if peer.closed:
+            self.peers.remove(peer)
+            peer.close()
+            if not self.directory:
+                self.end("abandoned")
+            self.work.left(peer)
+
+    def _stay(self, directory: str, caller: Caller) -> None:
+        storage.replace(f"{directory}/mark", self._mark.encode())
+        storage.remove(f"{directory}/{CONTROL}")
+        os.mkfifo(f"{directory}/{CONTROL}", 0o600)
+        control = os.open(f"{directory}/{CONTROL}", os.O_RDWR)
+        self.directory, self.caller = directory, caller
+        self.watch(control, lambda: self._accept(control))
+        self.later(_CALLER_CHECK_SECONDS, self._check_caller)
+        self.work.staying(directory)
+
+    def _accept(self, control: int) -> None:
+        for token in os.read(control, 17 * 256).decode(errors="replace").split():
+            if peer := accept(self.directory, token):
+                self.peers.append(peer)
+
+    def _check_caller(self) -> None:
+        if not self.caller:
+            return
+        if self.peers:
+            self.caller.touch()  # a caller is not idle while someone waits or watches here
+        if self.caller.is_gone() if self.directory else self.caller.has_exited():
+            self.end(CALLER_GONE)
+        self.later(_CALLER_CHECK_SECONDS, self._check_caller)
+
+    def _kill(self) -> None:
+        tree.signal_descendants(os.getpid(), signal.SIGKILL)
+        self.later(0.05, self._kill)  # one that forks as it dies may slip through a round
+
+    def _reap(self) -> bool:
+        """Collect the dead, and say whether anything still lives."""
+        while True:
+            try:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+            except ChildProcessError:
+                return False
+            if not pid:
+                return True
+            self._attempt(lambda: self.work.exited(pid, os.waitstatus_to_exitcode(status)))  # noqa: B023
+
+    def _finish(self) -> NoReturn:
+        self._attempt(self.work.finished)
+        if self.directory:
+            storage.remove(f"{self.directory}/mark")
+        deadline = time.monotonic() + 1
+        for peer in self.peers:
+            while peer.unsent and not peer.closed and time.monotonic() < deadline:
+                peer.wait(deadline - time.monotonic())
+        os._exit(0)
+
+
+def _detach(keep: list[int]) -> None:
+    os.setsid()
+    null = os.open(os.devnull, os.O_RDWR)
+    for fd in (0, 1, 2):
+        os.dup2(null, fd)
+    for fd in map(int, os.listdir("/proc/self/fd")):
+        if fd > 2 and fd not in keep:
+            os.closerange(fd, fd + 1)  # which, unlike close, does not mind that the listing's own has gone
+    # The C half of ctypes alone: the package takes as long to import as a whole command takes to run.
+    ctypes: Any = __import__("_ctypes")
+    ctypes.call_function(ctypes.dlsym(ctypes.dlopen(None), "prctl"), (_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+
+
+def _is_running(pid: int) -> bool:
+    try:
+        return not os.waitpid(pid, os.WNOHANG)[0]
+    except ChildProcessError:
+        return False
+
+
+def _exited_well(pid: int) -> bool:
+    try:
+        return not os.waitpid(pid, 0)[1]
+    except ChildProcessError:
+        return True

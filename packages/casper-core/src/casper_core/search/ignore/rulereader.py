@@ -1,0 +1,57 @@
+"""Reads the files that ignore rules come from, and remembers what was odd about them."""
+
+from __future__ import annotations
+
+import os
+
+from casper_core.errors import Failure
+from casper_core.fs.opening import open_regular
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from casper_core.search.ignore.ignorefile import IgnoreFile
+
+_MOST_BYTES = 256 << 20
+
+
+class RuleReader:
+    def __init__(self, skip: Callable[[str, object], None]) -> None:
+        self.met_rules = False
+        self.endless = False  # one is a pipe or a device, which ripgrep would read for ever
+        self.unlike_ripgrep = False  # they choose other files than ripgrep would
+        self._skip = skip
+
+    def parse(self, directory: str, paths: list[str]) -> list[IgnoreFile]:
+        """Those of the ignore files that have any rule."""
+        if not (texts := [os.fsdecode(data) for path in paths if (data := self.read(path))]):
+            return []
+        from casper_core.search.ignore.ignorefile import IgnoreFile
+
+        files = [file for text in texts if (file := IgnoreFile(text, directory))]
+        self.met_rules |= bool(files)
+        self.unlike_ripgrep |= any(map(_misread_by_ripgrep, texts))
+        return files
+
+    def read(self, path: str) -> bytes:
+        """Nothing if it is missing or cannot be read."""
+        if not os.path.exists(path) or os.path.isdir(path):
+            return b""
+        try:
+            descriptor, status = open_regular(path, path)
+            with open(descriptor, "rb") as file:
+                return file.read(min(status.st_size, _MOST_BYTES))
+        except (Failure, OSError) as error:
+            if os.path.isfile(path):
+                self._skip(path, error)
+            elif os.path.realpath(path) != os.devnull:
+                self.endless = True
+                self._skip(path, "it is a pipe or a device, so it gives no rules")
+            return b""
+
+
+def _misread_by_ripgrep(text: str) -> bool:
+    """It expands braces, knows no `[[:digit:]]`, keeps a byte order mark, and stops at a byte that is not UTF-8."""
+    valid = text.encode("utf-8", "ignore").decode() == text
+    return not valid or any(mark in text for mark in ("{", "[:", "\ufeff"))

@@ -1,0 +1,112 @@
+"""JSON through the C half of the standard module: `import json` brings `re`, which costs half of Python's start-up."""
+
+from __future__ import annotations
+
+import _json
+
+from casper_core.system.text import clean
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+MAX_DEPTH = 64
+_TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
+
+
+def _no_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+def _finite(text: str) -> float:
+    if (number := float(text)) - number:
+        raise ValueError(f"{text[:40]} is too large a number")
+    return number
+
+
+def _no_default(value: object) -> NoReturn:
+    raise ValueError("only text, numbers, flags, lists and maps can be JSON")
+
+
+class _Reading:
+    strict = False  # models put raw newlines inside strings
+    parse_int = int
+    parse_float = staticmethod(_finite)
+    parse_constant = staticmethod(_no_constant)
+
+    def __getattr__(self, hook: str) -> None:
+        """No hooks, whichever this version of Python asks for."""
+
+
+_scan = _json.make_scanner(_Reading())  # type: ignore[arg-type]
+_encode = _json.make_encoder(None, _no_default, _json.encode_basestring, None, ":", ",", False, False, False)
+
+
+def loads(text: str | bytes) -> Any:
+    """The value of `text`, or a ValueError that says where it stops being JSON."""
+    if isinstance(text, bytes):
+        text = decode(text)
+    try:
+        value = _parse(text)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    if text.count("[") + text.count("{") > MAX_DEPTH:
+        _check_depth(value)
+    return value
+
+
+def dumps(value: object) -> str:
+    """Compact JSON, with keys in the order given."""
+    return "".join(_encode(value, 0))
+
+
+def plain_data(value: object) -> Any:
+    """Keys sorted, whole floats as integers, text valid. A ValueError names what JSON cannot hold."""
+    if isinstance(value, str):
+        return clean(value)
+    if isinstance(value, list):
+        return [plain_data(item) for item in value]
+    if isinstance(value, dict):
+        if not all(isinstance(key, (str, int, float)) for key in value):
+            raise ValueError("a table's keys must be text")
+        return {clean(str(key)): plain_data(value[key]) for key in sorted(value, key=str)}
+    if isinstance(value, float):
+        if value - value != 0:
+            raise ValueError(f"{value} is not a number that JSON can hold")
+        return int(value) if value.is_integer() and abs(value) < 1 << 53 else value
+    if value is None or isinstance(value, int):
+        return value
+    raise ValueError("a function cannot be JSON")
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, or UTF-16 where a byte order mark says so, as PowerShell and Notepad write it."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-16")
+    return data.removeprefix(b"\xef\xbb\xbf").decode()
+
+
+def _parse(text: str) -> Any:
+    try:
+        value, end = _scan(text, len(text) - len(text.lstrip(" \t\r\n")))
+        if not text[end:].strip(" \t\r\n"):
+            return value
+    except (ValueError, StopIteration, SystemError):  # the last, when it finds its exception class not imported
+        pass
+    import json  # only the Python half can word the error
+
+    return json.loads(text, strict=False, parse_float=_finite, parse_constant=_no_constant)
+
+
+def _check_depth(value: object) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            if isinstance(parent, (dict, list))
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+    if level:
+        raise ValueError(_TOO_DEEP)

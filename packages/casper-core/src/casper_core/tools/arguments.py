@@ -1,0 +1,199 @@
+"""Checking a model's arguments against a card: any unambiguous spelling is taken, and anything else is named."""
+
+from __future__ import annotations
+
+from casper_core.errors import Failure
+from casper_core.system import jsontext
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# What other agents call the same thing, in lower case and without `_` or `-`.
+_ALIASES = {
+    "all": "replaceall",
+    "background": "runinbackground isbackground",
+    "command": "cmd",
+    "contents": "content text filetext",
+    "context": "c contextlines",
+    "glob": "pattern include",
+    "id": "jobid termid shellid",
+    "ignore_case": "i caseinsensitive",
+    "limit": "headlimit maxresults",
+    "literal": "fixedstrings",
+    "new": "newstring newtext newstr",
+    "old": "oldstring oldtext oldstr",
+    "patch": "input diff patchtext",
+    "path": "filepath file filename absolutepath targetfile dir directory dirpath",
+    "pattern": "regex query",
+}
+_TAKES = {
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "an object",
+}
+_FLAGS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
+_UNFIT = object()
+
+
+def check(schema: dict[str, Any], args: object) -> dict[str, Any]:
+    """`args` under their declared names and types. Names that the schema does not know are kept as they are."""
+    given = {} if args is None or args == [] else _as_object(args)
+    if not isinstance(given, dict):
+        raise Failure(f"the arguments must be an object, not {_shown(args)}")
+    checked = _fields(schema, given, "")
+    try:
+        jsontext.dumps(checked).encode()
+    except ValueError:
+        raise Failure(
+            "an argument holds a lone surrogate or a byte that is not UTF-8, neither of which is a character"
+        ) from None
+    return checked
+
+
+def _fields(schema: dict[str, Any], given: dict[str, Any], within: str) -> dict[str, Any]:
+    properties = schema.get("properties") or {}
+    fields: dict[str, Any] = {}
+    spelt: dict[str, str] = {}
+    for key, value in given.items():
+        name = key if key in properties else _declared_name(key, properties)
+        declared = properties.get(name)
+        if value is None:
+            continue
+        if isinstance(declared, dict):
+            if value == "" and declared.get("type") in ("integer", "number", "boolean", "array"):
+                continue
+            value = _value(declared, value, within + name)
+        elif declared is None and schema.get("additionalProperties") is False:
+            raise Failure(f"there is no argument `{within}{key}`; there are: {', '.join(properties) or 'none'}")
+        if name in fields and fields[name] != value:
+            raise Failure(
+                f"`{within}{spelt[name]}` and `{within}{key}` both mean `{name}`, but differ; send only `{name}`"
+            )
+        fields[name], spelt[name] = value, key
+    required = schema.get("required")
+    for name in required if isinstance(required, list) else ():
+        if isinstance(name, str) and name not in fields:
+            unknown = ", ".join(f"`{key}`" for key in fields if key not in properties)
+            hint = f" (not known: {unknown})" if unknown else ""
+            raise Failure(f"`{within}{name}` is required, and takes {_takes(properties.get(name))}{hint}")
+    return fields
+
+
+def _declared_name(key: str, properties: dict[str, Any]) -> str:
+    bare = _bare(key)
+    names = [name for name in properties if _bare(name) == bare]
+    names = names or [name for name in properties if bare in _ALIASES.get(name, "").split()]
+    return names[0] if len(names) == 1 else key
+
+
+def _bare(name: str) -> str:
+    return name.replace("_", "").replace("-", "").lower()
+
+
+def _value(schema: dict[str, Any], given: Any, name: str) -> object:
+    kinds = _kinds(schema)
+    # Where several types are allowed, a value that already is one of them stays as it is.
+    readings = [reading for kind in kinds if (reading := _READERS[kind](given)) is not _UNFIT] if kinds else [given]
+    value: Any = given if any(type(reading) is type(given) for reading in readings) else [*readings, _UNFIT][0]
+    if isinstance(choices := schema.get("enum"), list) and value is not _UNFIT and value not in choices:
+        alike = [choice for choice in choices if str(choice).lower() == str(value).strip().lower()]
+        value = alike[0] if len(alike) == 1 else _UNFIT
+    if type(value) in (int, float) and not _bound(schema, "minimum", value) <= value <= _bound(
+        schema, "maximum", value
+    ):
+        value = _UNFIT
+    if value is _UNFIT:
+        raise Failure(f"`{name}` takes {_takes(schema)}, not {_shown(given)}")
+    if isinstance(value, dict):
+        return _fields(schema, value, f"{name}.")
+    if isinstance(value, list) and isinstance(items := schema.get("items"), dict):
+        return [_value(items, item, f"{name}[{index}]") for index, item in enumerate(value)]
+    return value
+
+
+def _kinds(schema: dict[str, Any]) -> list[str]:
+    declared = schema.get("type")
+    return [kind for kind in _TAKES if kind == declared or (isinstance(declared, list) and kind in declared)]
+
+
+def _bound(schema: dict[str, Any], name: str, default: float) -> float:
+    bound = schema.get(name)
+    return bound if isinstance(bound, (int, float)) else default
+
+
+def _takes(schema: object) -> str:
+    if not isinstance(schema, dict):
+        return "any value"
+    if isinstance(schema.get("enum"), list):
+        return "one of " + ", ".join(map(str, schema["enum"]))
+    low, high = schema.get("minimum"), schema.get("maximum")
+    limits = ("" if low is None else f" from {low}") + ("" if high is None else f" up to {high}")
+    return (" or ".join(_TAKES[kind] for kind in _kinds(schema)) or "any value") + limits
+
+
+def _shown(value: object) -> str:
+    text = jsontext.dumps(value)
+    return text if len(text) <= 60 else text[:60] + "…"
+
+
+def _as_string(value: object) -> object:
+    # A float has lost its spelling: 1.10 would become "1.1".
+    return value if isinstance(value, str) else str(value) if type(value) is int else _UNFIT
+
+
+def _as_number(value: Any) -> object:
+    if isinstance(value, str) and value.isascii() and "_" not in value:
+        for kind in (int, float):
+            try:
+                return _as_number(kind(value))
+            except ValueError:
+                continue
+    if type(value) not in (int, float) or not abs(value) < 1e308:
+        return _UNFIT
+    return value
+
+
+def _as_integer(value: object) -> object:
+    number = _as_number(value)
+    if isinstance(number, (int, float)) and number % 1 == 0 and abs(number) < 1 << 63:
+        return int(number)
+    return _UNFIT
+
+
+def _as_boolean(value: object) -> object:
+    return _FLAGS.get(str(value).strip().lower(), _UNFIT) if isinstance(value, (str, int)) else _UNFIT
+
+
+def _decoded(value: object) -> object:
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        try:
+            return jsontext.loads(value)
+        except ValueError:
+            pass
+    return value
+
+
+def _as_array(value: object) -> object:
+    decoded = _decoded(value)
+    if isinstance(decoded, str) and decoded.lstrip().startswith(('["', "[{")):  # JSON text that was cut short
+        return _UNFIT
+    return decoded if isinstance(decoded, list) else [value] if decoded != {} else []
+
+
+def _as_object(value: object) -> object:
+    decoded = _decoded(value)
+    return decoded if isinstance(decoded, dict) else {} if decoded == [] else _UNFIT
+
+
+_READERS = {
+    "string": _as_string,
+    "integer": _as_integer,
+    "number": _as_number,
+    "boolean": _as_boolean,
+    "array": _as_array,
+    "object": _as_object,
+}

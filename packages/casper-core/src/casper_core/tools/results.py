@@ -1,0 +1,87 @@
+"""From what a tool returned to the result that crosses the wire."""
+
+from __future__ import annotations
+
+from casper_core.errors import Failure
+from casper_core.lua.binding import lua54
+from casper_core.system import jsontext
+from casper_core.system.jsontext import plain_data
+from casper_core.system.text import clean
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from casper_core.call import Call
+    from casper_core.lua.values import Values
+
+    Result = dict[str, Any]
+
+# `image` is for a door that can carry one; the others drop it.
+_PASSED_THROUGH = ("brief", "back", "keep", "image")
+_MAX_PASSED_BYTES = 128 << 10
+_NEVER_CUT_BYTES = 2 << 20
+_NO_REASON = "the tool failed, and gave no reason"
+
+
+def from_tool(returned: Any, values: Values, paint: bool, tick: int | None) -> Result:
+    """`returned` is still a Lua value, so that paint which nobody wants is never copied."""
+    if lua54.lua_type(returned) != "table":
+        return {"said": _said(values.from_lua(returned))}
+    # Raw entries: reading by index would run the tool's metamethods outside its limits.
+    fields = _entries(returned)
+    if fields and not any(key.encode() in fields for key in ("said", "shown", "failed", *_PASSED_THROUGH)):
+        raise Failure("a tool returns text, or a table with `said`; use casper.json.encode for other tables")
+    result: Result = {"said": _said(values.from_lua(fields.get(b"said")))}
+    if fields.get(b"failed") not in (None, False):
+        result = {"said": result["said"] or _said(values.from_lua(fields.get(b"error"))) or _NO_REASON, "failed": True}
+    given = returned if isinstance(fields.get(b"shown"), bytes) else fields.get(b"shown")
+    if lua54.lua_type(given) == "table" and (shown := _shown(given, values, paint, tick)):
+        result["shown"] = shown
+    for key in _PASSED_THROUGH:
+        if key.encode() in fields:
+            result[key] = plain_data(values.from_lua(fields[key.encode()]))
+            if len(jsontext.dumps(result[key]).encode()) > _MAX_PASSED_BYTES:
+                raise Failure(f"the tool's `{key}` is larger than {_MAX_PASSED_BYTES >> 10} KiB")
+    return result
+
+
+def finish(call: Call, result: Result) -> Result:
+    """Add what primitives noted, and make the cut."""
+    said = result["said"]
+    for note in call.notes:
+        said += note if not said or said.endswith("\n") else f"\n{note}"
+    said = clean(said)
+    size = len(said) if said.isascii() else len(said.encode())
+    if size > min(call.settings.output_bytes, _NEVER_CUT_BYTES):
+        from casper_core.cut import cut
+
+        said = cut(call, said)
+    return result | {"said": said}
+
+
+def _entries(table: Any) -> dict[bytes, Any]:
+    return {key: value for key, value in table.items() if isinstance(key, bytes)}
+
+
+def _said(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value is None else jsontext.dumps(plain_data(value))
+
+
+def _shown(given: Any, values: Values, paint: bool, tick: int | None) -> Result | None:
+    kind = _entries(given).get(b"shown", b"painted")
+    if lua54.lua_type(kind) == "table":  # `shown = casper.ask(…)`, which is a whole result
+        given, kind = kind, _entries(kind).get(b"shown", b"painted")
+    painted = kind == b"painted"
+    if painted and not paint:
+        return None
+    from casper_core.tools.shown import normalise
+
+    try:
+        return normalise(values.from_lua(given), tick)
+    except ValueError as error:
+        if not painted:
+            raise
+        return {"shown": "painted", "lines": [[{"role": "muted", "text": f"not shown: {error}"}]]}
