@@ -1,0 +1,960 @@
+-- casper's shipped tools: what each takes, says and shows.
+--
+-- They use only the `casper.*` API that any plugin has. Each section stands alone: to change a tool, copy its section
+-- into ~/.config/casper/after/plugin/ and edit it there. The last declaration of a name wins.
+
+-- Reading -------------------------------------------------------------------------------------------------------------
+
+-- What a program's colours mean. A bright colour (9 to 14) that is not listed counts as its plain one.
+casper.theme = { [1] = "error", [2] = "ok", [3] = "warn", [4] = "path", [5] = "keyword", [6] = "type", [8] = "muted" }
+
+do
+  local CAT_LINES, CAT_KB, CAT_LEAD_KB = 2000, 50, 48
+  local LS_ENTRIES, FIND_PATHS, GREP_MATCHES, GREP_WIDTH, SEARCH_SECONDS = 1000, 1000, 200, 400, 20
+  local IMAGES = { ["image/png"] = true, ["image/jpeg"] = true, ["image/gif"] = true, ["image/webp"] = true }
+  local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r" }
+
+  local function counted(count, one, many) return count .. " " .. (count == 1 and one or many or one .. "s") end
+
+  -- A name may hold a line break, and must not pass for two names.
+  local function one_line(name) return (name:gsub("[\r\n]", ESCAPES)) end
+
+  -- A reply that is built a line at a time, for the model and for the person alike.
+  local Reply = {}
+  Reply.__index = Reply
+
+  local function new_reply() return setmetatable({ said = {}, lines = {} }, Reply) end
+
+  -- Takes a role and its text, then another role and its text, and so on.
+  function Reply:add(...)
+    local given, text, spans = { ... }, "", {}
+    for i = 1, #given, 2 do
+      text = text .. given[i + 1]
+      spans[#spans + 1] = casper.paint.wanted and { role = given[i], text = given[i + 1] } or nil
+    end
+    self.said[#self.said + 1], self.lines[#self.lines + 1] = text, spans
+  end
+
+  function Reply:note(format, ...) self:add("muted", "(" .. format:format(...) .. ")") end
+
+  function Reply:result(failed)
+    return { said = table.concat(self.said, "\n"), shown = { shown = "painted", lines = self.lines }, failed = failed }
+  end
+
+  local function cat_binary(path, file)
+    local reply, size = new_reply(), counted(file.size, "byte")
+    reply:add("path", path, "text", (" is binary: %s (%s), %s"):format(file.kind, file.media, size))
+    local result = reply:result()
+    result.image = IMAGES[file.media] and { path = file.path, media = file.media } or nil
+    return result
+  end
+
+  local function how_to_go_on(file)
+    local offset, column = file.next.offset, file.next.column
+    if column then
+      return ("(line %d is longer; continue with offset=%d column=%d)"):format(file.last, offset, column)
+    end
+    local total = file.lines and counted(file.lines, "line") or counted(file.size, "byte")
+    return ("(lines %d to %d of a file of %s; continue with offset=%d)"):format(file.first, file.last, total, offset)
+  end
+
+  -- A window may start inside a string or a comment, so the lines before it are painted too if they are few.
+  local function painted(file, column)
+    local text, before = file.text, file.first - 1
+    local lead = casper.paint.wanted and before > 0 and before <= CAT_LINES and (column or 1) <= 1
+      and casper.fs.read(file.path, { limit = before, max_bytes = CAT_LEAD_KB * 1024 })
+    if lead and lead.next and lead.next.offset == file.first then text = lead.text .. text else before = 0 end
+    local shown = casper.paint.code(text:find("\n", 1, true) and text or text:gsub("\r", "\n"), file.path)
+    if before > 0 then shown.lines = table.move(shown.lines, before + 1, #shown.lines, 1, {}) end
+    return shown
+  end
+
+  casper.tool("cat", {
+    description = ("Read a file, up to %d lines or %d KB at a time."):format(CAT_LINES, CAT_KB),
+    needs = "read",
+    parameters = {
+      type = "object",
+      properties = {
+        path = { type = "string" },
+        offset = { type = "integer", description = "First line, from 1; negative counts from the end" },
+        limit = { type = "integer", minimum = 1, description = "Most lines" },
+        column = { type = "integer", minimum = 0, description = "First character, to continue inside a long line" },
+      },
+      required = { "path" },
+    },
+    run = function(args)
+      local file = casper.must(casper.fs.read(args.path, {
+        offset = args.offset,
+        column = args.column,
+        limit = math.min(args.limit or CAT_LINES, CAT_LINES),
+        max_bytes = math.max(16 * 1024, math.min(CAT_KB * 1024, casper.output_bytes - 1024)), -- stay clear of the cut
+      }))
+      if file.binary then return cat_binary(args.path, file) end
+
+      local said, shown, notes = file.text, painted(file, args.column), {}
+      if file.encoding ~= "UTF-8" then notes[#notes + 1] = "(encoding: " .. file.encoding .. ")" end
+      if file.next then notes[#notes + 1] = how_to_go_on(file) end
+      for _, note in ipairs(notes) do
+        said = said .. (said:sub(-1) == "\n" and "" or "\n") .. note
+        if casper.paint.wanted then table.insert(shown.lines, { { role = "muted", text = note } }) end
+      end
+      return { said = said, shown = shown }
+    end,
+  })
+
+  casper.tool("ls", {
+    description = "List a directory.",
+    needs = "read",
+    parameters = { type = "object", properties = { path = { type = "string", description = "Default: ." } } },
+    run = function(args)
+      local path, reply = args.path or ".", new_reply()
+      local entries, why, total = casper.fs.ls(path, { limit = LS_ENTRIES })
+      if why then
+        local entry = casper.must(casper.fs.stat(path))
+        casper.must((entry.leads_to or entry.kind) ~= "directory", why)
+        entry.name, entries = path, { entry }
+      end
+      for _, entry in ipairs(entries) do
+        local name = one_line(entry.name)
+        if entry.target then
+          reply:add("text", name, "dim", " -> ", entry.leads_to and "muted" or "error", one_line(entry.target))
+        elseif entry.kind == "directory" then
+          reply:add("path", name .. "/")
+        else
+          reply:add("text", name)
+        end
+      end
+      if #entries == 0 then reply:note("empty directory") end
+      if total > #entries then reply:note("%d of %d entries; `find` with a glob gets the rest", #entries, total) end
+      return reply:result()
+    end,
+  })
+
+  -- Ends a search's reply with whatever it did not look at. One that ran out of time with nothing has failed.
+  local function finish_search(reply, found)
+    if found.total == 0 and not found.timed_out then reply:add("muted", "no matches") end
+    if found.skipped_ignored then reply:note("ignored paths were skipped; set ignored=true to include them") end
+    if found.skipped_binary then reply:note("binary files were not searched") end
+    if found.unchecked then
+      reply:note("in a tree this large, links and files with zero bytes are not searched; narrow path for them")
+    end
+    if found.unreadable > 0 then
+      local more = found.unreadable > #found.problems and "; …" or ""
+      reply:note("could not read %s: %s%s", counted(found.unreadable, "path"), table.concat(found.problems, "; "), more)
+    end
+    if found.timed_out then
+      reply:note("timed out after %d s, so this is incomplete; narrow path or glob, or simplify the pattern",
+        SEARCH_SECONDS)
+    end
+    return reply:result(found.timed_out and found.total == 0)
+  end
+
+  local function add_paths(reply, paths, total)
+    for _, path in ipairs(paths) do reply:add("path", one_line(path)) end
+    if total > #paths then reply:note("%d of %d files; raise limit, or narrow path or glob", #paths, total) end
+  end
+
+  local GLOB = { type = "string", description = "Such as *.py (at any depth) or src/**/*.{c,h}" }
+  local IGNORED = { type = "boolean", description = "Include what .gitignore excludes" }
+
+  casper.tool("find", {
+    description = "Find files by glob. Sorted; includes hidden files; obeys .gitignore.",
+    needs = "read",
+    parameters = {
+      type = "object",
+      properties = {
+        glob = GLOB,
+        path = { type = "string", description = "Directory to search" },
+        limit = { type = "integer", minimum = 1, description = "Default " .. FIND_PATHS },
+        ignored = IGNORED,
+      },
+    },
+    run = function(args)
+      local reply = new_reply()
+      local found = casper.must(casper.fs.find(args.glob, {
+        path = args.path,
+        limit = args.limit or FIND_PATHS,
+        ignored = args.ignored,
+        seconds = SEARCH_SECONDS,
+      }))
+      add_paths(reply, found.paths, found.total)
+      return finish_search(reply, found)
+    end,
+  })
+
+  local function add_lines(reply, found, with_context)
+    local matches, encodings, last, clipped = 0, {}, nil, nil
+    for _, line in ipairs(found.lines) do
+      local follows = not last or last.path == line.path and last.line + 1 == line.line
+      if with_context and not follows then reply:add("dim", "--") end
+      local mark = line.match and ":" or "-"
+      reply:add("path", one_line(line.path), "dim", mark .. line.line .. mark, line.match and "text" or "context",
+        (line.column and "…" or "") .. line.text .. (line.more and "…" or ""))
+      if line.encoding and not encodings[line.path] then
+        encodings[line.path], encodings[#encodings + 1] = true, one_line(line.path) .. " is " .. line.encoding
+      end
+      matches, last = matches + (line.match and 1 or 0), line
+      clipped = clipped or (line.column or line.more) and line
+    end
+    if #encodings > 0 then reply:note("%s", table.concat(encodings, "; ")) end
+    if clipped then
+      reply:note("… marks a cut in a long line; read on with cat, as in path=%s offset=%d column=%d",
+        one_line(clipped.path), clipped.line, clipped.column or 1)
+    end
+    if found.cut then
+      reply:note("stopped at %d lines; narrow the search, or ask for less context", #found.lines)
+    elseif found.total > matches then
+      reply:note("%d of %d matches in %s; raise limit, or narrow the search",
+        matches, found.total, counted(found.total_files, "file"))
+    end
+  end
+
+  casper.tool("grep", {
+    description = "Search text files for a regular expression, over the same files as find. Gives path:line:text.",
+    needs = "read",
+    parameters = {
+      type = "object",
+      properties = {
+        pattern = { type = "string" },
+        path = { type = "string", description = "File or directory to search" },
+        glob = GLOB,
+        ignore_case = { type = "boolean" },
+        literal = { type = "boolean", description = "The pattern is exact text" },
+        context = { type = "integer", minimum = 0, description = "Lines around each match" },
+        files_only = { type = "boolean" },
+        limit = { type = "integer", minimum = 1, description = "Most matches in all; default " .. GREP_MATCHES },
+        ignored = IGNORED,
+      },
+      required = { "pattern" },
+    },
+    run = function(args)
+      local reply = new_reply()
+      local found = casper.must(casper.fs.grep(args.pattern, {
+        path = args.path,
+        glob = args.glob,
+        ignore_case = args.ignore_case,
+        literal = args.literal,
+        context = args.context,
+        files_only = args.files_only,
+        limit = args.limit or GREP_MATCHES,
+        ignored = args.ignored,
+        width = GREP_WIDTH,
+        seconds = SEARCH_SECONDS,
+      }))
+      if args.files_only then
+        add_paths(reply, found.paths, found.total_files)
+      else
+        add_lines(reply, found, (args.context or 0) > 0)
+      end
+      return finish_search(reply, found)
+    end,
+  })
+end
+
+-- Changing files -----------------------------------------------------------------------------------------------------
+
+do
+  local MAX_BYTES = 64 * 1024 * 1024 -- a larger file is refused before it is read
+  local LINES_NAMED = 20
+
+  local function options(path)
+    return { path = path, diff = casper.paint.wanted, max_bytes = MAX_BYTES }
+  end
+
+  local function reply(said, diff)
+    return { said = said, shown = diff and casper.paint.diff(diff) }
+  end
+
+  local function counted(number, noun)
+    return ("%d %s%s"):format(number, noun, number == 1 and "" or "s")
+  end
+
+  -- " at lines 3, 9", for `total` places of which `lines` has the first.
+  local function at(lines, total)
+    if #lines == 0 then return "" end
+    local named = math.min(#lines, LINES_NAMED)
+    local more = total > named and (" and %d more"):format(total - named) or ""
+    return (" at line%s %s%s"):format(total == 1 and "" or "s", table.concat(lines, ", ", 1, named), more)
+  end
+
+  casper.tool("patch", {
+    description = "Show the unified diff between two files. Changes nothing; `apply` is the tool that applies a patch.",
+    needs = "read",
+    parameters = {
+      type = "object",
+      properties = {
+        old = { type = "string", description = "Path of the old file" },
+        new = { type = "string", description = "Path of the new file" },
+      },
+      required = { "old", "new" },
+    },
+    run = function(args)
+      local diff = casper.must(casper.fs.diff(args.old, args.new, { max_bytes = MAX_BYTES }))
+      if diff == "" then return "no differences" end
+      return reply(diff, diff)
+    end,
+  })
+
+  casper.tool("write", {
+    description = "Create or replace a file, and its directories. A replaced file keeps its encoding and line endings.",
+    needs = "write",
+    parameters = {
+      type = "object",
+      properties = {
+        path = { type = "string", description = "The file" },
+        contents = { type = "string", description = "Its whole text" },
+      },
+      required = { "path", "contents" },
+    },
+    run = function(args)
+      local done = casper.must(casper.fs.write(args.path, args.contents, options()))
+      if done.action == "unchanged" then return args.path .. " is unchanged: it holds that already" end
+      local verb = done.action == "created" and "created" or "replaced"
+      return reply(("%s %s (%s)"):format(verb, args.path, counted(done.lines, "line")), done.diff)
+    end,
+  })
+
+  local old = { type = "string", description = "The text to replace, as it is in the file" }
+  local new = { type = "string", description = "The text to put in its place" }
+  local all = { type = "boolean", description = "Replace every match" }
+
+  casper.tool("edit", {
+    description = "Replace text in a file. `old` must match once, unless `all` is set. "
+      .. "For several changes to one file, send `edits`: they are made in order, all or none.",
+    needs = "write",
+    parameters = {
+      type = "object",
+      properties = {
+        path = { type = "string", description = "The file" },
+        old = old,
+        new = new,
+        all = all,
+        edits = {
+          type = "array",
+          description = "Instead of `old` and `new`",
+          items = { type = "object", properties = { old = old, new = new, all = all }, required = { "old", "new" } },
+        },
+      },
+      required = { "path" },
+    },
+    run = function(args)
+      local edits = args.edits or {}
+      if #edits == 0 then
+        edits = { { old = args.old, new = args.new, all = args.all or false } }
+      elseif (args.old or "") ~= "" or (args.new or "") ~= "" then
+        return { said = "send either `old` and `new`, or `edits`: move that pair into the list", failed = true }
+      end
+      for _, edit in ipairs(edits) do
+        if edit.all == nil then edit.all = args.all end
+      end
+      local done = casper.must(casper.fs.edit(args.path, edits, options()))
+      if done.action == "unchanged" then return args.path .. " is unchanged: the new text is the same as the old" end
+      local what = counted(done.replaced, "replacement") .. at(done.lines, done.replaced)
+      return reply(("edited %s: %s"):format(args.path, what), done.diff)
+    end,
+  })
+
+  local function summary(file)
+    local said = ("%s %s%s"):format(file.action, file.from and file.from .. " to " or "", file.path)
+    if file.added + file.removed > 0 then
+      said = ("%s (+%d -%d%s)"):format(said, file.added, file.removed, at(file.lines, #file.lines))
+    end
+    if file.executable == nil then return said end
+    return said .. (file.executable and ", now executable" or ", no longer executable")
+  end
+
+  casper.tool("apply", {
+    description = "Apply a unified diff, a git diff or a `*** Begin Patch` envelope. "
+      .. "It can add, change, delete and rename many files, and changes all of them or none.",
+    needs = "write",
+    parameters = {
+      type = "object",
+      properties = {
+        patch = { type = "string", description = "The patch's text" },
+        path = { type = "string", description = "The directory that its names start from; default the current one" },
+      },
+      required = { "patch" },
+    },
+    run = function(args)
+      local done = casper.must(casper.fs.apply(args.patch, options(args.path)))
+      local said = {}
+      for number, file in ipairs(done.files) do
+        said[number] = summary(file)
+      end
+      return reply(table.concat(said, "\n"), done.diff)
+    end,
+  })
+end
+
+-- Commands: shell, pwd, job -------------------------------------------------------------------------------------------
+
+do
+  local TIMEOUT, LONGEST, UNTIL_WAIT = 120, 86400, 30
+  -- What programs print when they wanted a person.
+  local WANTS_A_TERMINAL = { "/dev/tty", "not a terminal", "not a tty", "not to a terminal", "terminal is required" }
+
+  local function ending(done)
+    return done.signal and "ended by " .. done.signal or done.code and "exit " .. done.code or "no single exit status"
+  end
+
+  -- The output, then each remark on a line of its own. A remark is `{role, text}`.
+  local function transcript(done, remarks, failed)
+    if done.not_text then
+      table.insert(remarks, 1, { "muted", "(bytes that are not UTF-8 text are shown as \u{fffd})" })
+    end
+    local said, shown = done.out, casper.paint.ansi(done.coloured, casper.theme)
+    for _, remark in ipairs(remarks) do
+      said = said .. ((said == "" or said:sub(-1) == "\n") and "" or "\n") .. remark[2]
+      if casper.paint.wanted then table.insert(shown.lines, { { role = remark[1], text = remark[2] } }) end
+    end
+    return { said = said, shown = shown, failed = failed }
+  end
+
+  local function wants_a_terminal(out)
+    local tail = out:sub(-2000):lower()
+    for _, sign in ipairs(WANTS_A_TERMINAL) do
+      if tail:find(sign, 1, true) then return true end
+    end
+  end
+
+  casper.tool("shell", {
+    description = "Run a bash command. The directory and exported variables carry over to the next; functions do not."
+      .. " There is no stdin and no terminal: use `term` or `screen` for interactive programs.",
+    needs = "run",
+    parameters = {
+      properties = {
+        command = { type = "string" },
+        timeout = { type = "number", minimum = 0, description = ("Seconds (default %d)"):format(TIMEOUT) },
+        background = { type = "boolean", description = "Return at once, and run it as a job" },
+      },
+      required = { "command" },
+    },
+    run = function(args)
+      local timeout = math.min((args.timeout or 0) > 0 and args.timeout or TIMEOUT, LONGEST)
+      local done = casper.must(casper.shell.run(args.command, { timeout = timeout, background = args.background }))
+      if args.background then
+        return ("job %s started%s"):format(done.job, args.timeout and " (a job has no `timeout`)" or "")
+      end
+
+      local remarks = {}
+      local function remark(role, text, ...) table.insert(remarks, { role, text:format(...) }) end
+      if done.job then remark("warn", "(still running in the background as job %s)", done.job) end
+      if done.moved then remark("muted", "(the directory is now %s)", done.directory) end
+      if done.unknown == "directory" and not done.stopped then
+        remark("muted", "(the shell's directory and variables could not be learned; it stays in %s)", done.directory)
+      elseif done.unknown == "variables" and not done.stopped then
+        remark("muted", "(the shell's variables could not be learned, and stay as they were)")
+      end
+      if wants_a_terminal(done.out) and done.code ~= 0 then
+        remark("muted", "(there is no terminal here: `term` gives you one, and `screen` gives the person one)")
+      end
+      if done.stopped == "timeout" then
+        remark("error", "(timed out after %g s and was ended; give a longer `timeout`, or use `background`)", timeout)
+      elseif done.stopped == "holder" then
+        remark("error", "(the process that held the command was killed, so the command was ended)")
+      elseif done.stopped then
+        remark("error", "(interrupted, and ended)")
+      elseif done.code ~= 0 then
+        remark("error", "(%s)", ending(done))
+      end
+      return transcript(done, remarks, done.stopped ~= nil or done.code ~= 0)
+    end,
+  })
+
+  casper.tool("pwd", {
+    description = "Say the shell's current directory.",
+    parameters = { properties = {} },
+    run = function() return casper.shell.directory() end,
+  })
+
+  local function status(job)
+    local state = job.state == "running" and "running"
+      or job.state == "dead" and "dead (the process that held it was killed)"
+      or job.stopped == "killed" and "killed"
+      or job.stopped and "stopped (" .. job.stopped .. ")"
+      or "finished (" .. ending(job) .. ")"
+    return ("job %s %s after %d s"):format(job.id, state, job.seconds)
+  end
+
+  casper.tool("job", {
+    description = "Read a background job's status and new output, wait for it, or kill it. No `id` lists the jobs.",
+    needs = "run",
+    parameters = {
+      properties = {
+        id = { type = "string" },
+        wait = { type = "number", minimum = 0, description = "Seconds to wait for its end, or for `until`" },
+        ["until"] = {
+          type = "string",
+          description = ("Regular expression to wait for in the new output (%d s by default)"):format(UNTIL_WAIT),
+        },
+        kill = { type = "boolean" },
+      },
+    },
+    run = function(args)
+      local pattern = args["until"] ~= "" and args["until"] or nil
+      if not args.id or args.id == "" then
+        casper.must(not (args.kill or pattern), "`kill` and `until` need an `id`; call `job` alone to list the jobs")
+        local lines = {}
+        for i, job in ipairs(casper.must(casper.job.list())) do
+          lines[i] = status(job) .. ": " .. job.command:gsub("%s+", " ")
+        end
+        return #lines > 0 and table.concat(lines, "\n") or "no jobs"
+      end
+
+      local wait = math.min(args.wait or pattern and UNTIL_WAIT or 0, LONGEST)
+      local job = casper.must(casper.job.read(args.id, { wait = wait, pattern = pattern, kill = args.kill }))
+      local remarks = {}
+      local lost = job.lost + (job.unlogged or 0)
+      if lost > 0 then
+        table.insert(remarks, { "warn", ("(%d earlier bytes were dropped: the log is capped)"):format(lost) })
+      end
+      if pattern and not job.matched then
+        local hint = job.out == "" and job.state == "running" and "; if it buffers its output, run it in `term`" or ""
+        table.insert(remarks, { "warn", "(`until` was not seen" .. hint .. ")" })
+      end
+      table.insert(remarks, { job.state == "dead" and "error" or "muted", "(" .. status(job) .. ")" })
+      return transcript(job, remarks, job.state == "dead")
+    end,
+  })
+end
+
+-- Terminals: screen, term ---------------------------------------------------------------------------------------------
+
+if casper.term then
+  local SCREEN_ROWS, ROWS, COLS = 16, 24, 80
+  -- How long `term` waits at most when `wait` is not given.
+  local FOR_PATTERN, FOR_START, FOR_INPUT, LONGEST = 10, 5, 2, 86400
+
+  local function given(text) return text ~= "" and text or nil end
+
+  local function command_or_id(args)
+    local command, id = given(args.command), given(args.id)
+    casper.must(not (command and id), "give `command` to start a program, or `id` for one that runs, not both")
+    return command, id
+  end
+
+  casper.tool("screen", {
+    description = "Run a program in a terminal that the person sees and types in, or with `id` hand them a `term` "
+      .. "terminal. Says the exit status and the last screen. They leave by pressing esc twice.",
+    needs = "run",
+    parameters = {
+      properties = {
+        command = { type = "string" },
+        id = { type = "string" },
+        rows = { type = "integer", description = ("3 to 30 (default %d)"):format(SCREEN_ROWS) },
+      },
+    },
+    run = function(args)
+      if args.answered then return { said = args.answered, failed = args.answered:find("^failed: ") ~= nil } end
+      local command, id = command_or_id(args)
+      casper.must(command or id, "give a `command` to run, or the `id` of a `term` terminal")
+      casper.must(casper.term.list(id))
+      local rows = math.max(3, math.min(args.rows or SCREEN_ROWS, 30))
+      return casper.surface({ rows = rows, about = command or "term " .. id })
+    end,
+    screen = function(args)
+      local command, id = command_or_id(args)
+      return { shell = command, terminal = id }
+    end,
+  })
+
+  local function state(term)
+    return term.state == "running" and "running"
+      or term.state == "dead" and "dead (the process that held it was killed)"
+      or term.stopped == "closed" and "closed"
+      or term.stopped and "stopped (" .. term.stopped .. ")"
+      or term.signal and "ended by " .. term.signal
+      or "exited (exit " .. (term.code or "unknown") .. ")"
+  end
+
+  local function report(term, pattern)
+    local head = ("term %s %s"):format(term.id, state(term))
+    if term.cursor then
+      local row, column = term.cursor.row + 1, term.cursor.col + 1
+      head = ("%s; %dx%d, cursor at row %d, column %d"):format(head, term.cols, term.rows, row, column)
+    end
+    local remarks = {}
+    if term.attached then table.insert(remarks, "(the person is attached)") end
+    if term.unsent then table.insert(remarks, "(nothing was typed: the program no longer runs)") end
+    if pattern and not term.matched then table.insert(remarks, "(`until` was not seen in the new output)") end
+    if term.scrolled then
+      local where = term.scrolled.path and "; they are in " .. term.scrolled.path or ""
+      table.insert(remarks, ("(at least %d lines scrolled off the top%s)"):format(term.scrolled.lines, where))
+    end
+
+    local said, lines = { head, given(term.screen) }, { { { role = "title", text = head } } }
+    if casper.paint.wanted then
+      for _, line in ipairs(term.lines or casper.paint.plain(term.screen or "").lines) do table.insert(lines, line) end
+      while #lines[#lines] == 0 do table.remove(lines) end
+    end
+    for _, remark in ipairs(remarks) do
+      table.insert(said, remark)
+      table.insert(lines, { { role = "muted", text = remark } })
+    end
+    local failed = term.state == "dead" or term.unsent
+    return { said = table.concat(said, "\n"), shown = { shown = "painted", lines = lines }, failed = failed }
+  end
+
+  casper.tool("term", {
+    description = "Your own terminal, kept between calls, for REPLs, debuggers and full-screen programs. Starts "
+      .. "`command` or finds `id`, types, presses, waits for `until` or for quiet, and says the screen.",
+    needs = "run",
+    parameters = {
+      properties = {
+        command = { type = "string" },
+        id = { type = "string" },
+        type = { type = "string", description = "Text to type. Enter is never implied." },
+        press = { type = "array", items = { type = "string" }, description = "Keys, such as enter, esc, up, ctrl+c" },
+        ["until"] = { type = "string", description = "Regular expression to wait for in what is drawn next" },
+        wait = { type = "number", minimum = 0, description = ("Most seconds (%d for `until`)"):format(FOR_PATTERN) },
+        close = { type = "boolean" },
+        rows = { type = "integer", minimum = 1, description = ("Default %d"):format(ROWS) },
+        cols = { type = "integer", minimum = 1, description = ("Default %d"):format(COLS) },
+      },
+    },
+    run = function(args)
+      local command, id = command_or_id(args)
+      local pattern, input = given(args["until"]), given(args.type) or args.press and args.press[1]
+      if not command and not id then
+        casper.must(not (input or pattern or args.close), "give a `command` to start, or the `id` of a terminal")
+        local lines = {}
+        for i, term in ipairs(casper.must(casper.term.list())) do
+          lines[i] = ("term %s %s: %s"):format(term.id, state(term), (term.command:gsub("%s+", " ")))
+        end
+        return #lines > 0 and table.concat(lines, "\n") or "no terminals; give a `command` to start one"
+      end
+
+      id = id or casper.must(casper.term.start(command, { rows = args.rows or ROWS, cols = args.cols or COLS }))
+      local stirred = input or args.rows or args.cols
+      local wait = args.wait or pattern and FOR_PATTERN or command and FOR_START or stirred and FOR_INPUT or 0
+      local term = casper.must(casper.term.use(id, {
+        type = args.type, press = args.press, pattern = pattern, wait = math.min(wait, LONGEST),
+        rows = args.rows, cols = args.cols, close = args.close,
+      }))
+      return report(term, pattern)
+    end,
+  })
+end
+
+-- Asking about the surroundings ---------------------------------------------------------------------------------------
+
+-- hexe and oslo speak the same protocol: over a Unix socket, a 4-byte big-endian length and then JSON, each way.
+do
+  local WAIT_MS, REPLY_MIB = 5000, 4
+
+  local function variable(name)
+    local value = os.getenv(name)
+    return value ~= "" and value or nil
+  end
+
+  -- The socket that the environment names, or else those in a runtime directory, newest first.
+  local function sockets(named, directory, pattern)
+    local runtime = variable("XDG_RUNTIME_DIR")
+    if named or not runtime then return { named } end
+    directory = runtime .. "/" .. directory
+    local paths, entries, why = {}, casper.fs.ls(directory)
+    casper.must(not (why and variable("CASPER_JAIL")), why) -- not being allowed to look is not "not running"
+    table.sort(entries, function(a, b) return a.mtime_ns > b.mtime_ns end)
+    for _, entry in ipairs(entries) do
+      if entry.name:find(pattern) then paths[#paths + 1] = directory .. "/" .. entry.name end
+    end
+    return paths
+  end
+
+  local function first_alive(paths)
+    for _, path in ipairs(paths) do
+      local socket, why, dead = casper.stream.connect(path, WAIT_MS)
+      if not dead then return casper.must(socket, why) end
+    end
+  end
+
+  local function receive(program, socket, count)
+    local pieces = {}
+    while count > 0 do
+      local piece, why = socket:recv(count)
+      casper.must(piece, ("%s did not answer: %s"):format(program, why))
+      pieces[#pieces + 1], count = piece, count - #piece
+    end
+    return table.concat(pieces)
+  end
+
+  local function exchange(program, socket, verb, argument)
+    local encode = casper.json.encode
+    local request = ('{"call":%s,"args":[%s]}'):format(encode(verb), argument and encode(argument) or "")
+    casper.must(socket:send(string.pack(">s4", request)))
+    local length = string.unpack(">I4", receive(program, socket, 4))
+    casper.must(length <= REPLY_MIB << 20,
+      ("%s's reply is too large: %d bytes, and the limit is %d MiB"):format(program, length, REPLY_MIB))
+    local reply = casper.json.decode(receive(program, socket, length), { null = true })
+    socket:close()
+
+    casper.must(type(reply) == "table" and type(reply.ok) == "boolean",
+      program .. "'s reply is not a JSON object with `ok`; is something else listening on its socket?")
+    casper.must(reply.ok,
+      ("%s refused %s: %s"):format(program, verb, type(reply.error) == "string" and reply.error or "no reason given"))
+    -- `n` counts the values in `result`. An older hexe sends no `n`, and the one value bare.
+    local value = reply.result
+    if type(value) == "table" and (reply.n == 0 or reply.n == 1) then value = value[1] end
+    if value == nil then return casper.json.null end
+    return value
+  end
+
+  -- Asks the first live socket, and says the value as JSON, after `filter` if there is one.
+  local function ask(program, paths, verb, argument, filter)
+    local socket = first_alive(paths)
+    if not socket then return program .. " is not running." end
+    local value = exchange(program, socket, verb, argument)
+    if filter then value = filter(value) end
+    return casper.json.encode(value)
+  end
+
+  -- Values may be secrets. Takes an object by name, or a list of `NAME=value`, `{name = …}` or `[name, value]`.
+  local function names_only(environment)
+    casper.must(type(environment) == "table", "oslo's reply is not a set of variables; ask for one with env.get")
+    local names = casper.json.decode("[]")
+    for key, entry in pairs(environment) do
+      local name = type(key) == "string" and key or type(entry) == "table" and (entry.name or entry[1]) or entry
+      if type(name) == "string" then names[#names + 1] = name:match("^[^=]*") end
+    end
+    table.sort(names)
+    return names
+  end
+
+  casper.tool("hexe", {
+    description = "Ask the hexe multiplexer about its panes, tabs or session. Read-only.",
+    needs = "run",
+    parameters = {
+      type = "object",
+      properties = {
+        what = { type = "string", enum = { "panes", "tabs", "session", "verbs" }, description = "Default panes" },
+      },
+    },
+    run = function(args)
+      local instance = variable("HEXE_INSTANCE")
+      local paths = sockets(variable("HEXE_API_SOCKET"), instance and "hexe/" .. instance or "hexe", "^api@.*%.sock$")
+      return ask("hexe", paths, args.what or "panes")
+    end,
+  })
+
+  casper.tool("oslo", {
+    description = "Ask the user's oslo shell about its directory, session, variables or macros. Read-only.",
+    needs = "run",
+    parameters = {
+      type = "object",
+      properties = {
+        what = {
+          type = "string",
+          enum = { "verbs", "cwd", "session", "env.get", "env.all", "macros.get" },
+          description = "Default verbs. env.all gives names only",
+        },
+        name = { type = "string", description = "For env.get and macros.get" },
+      },
+    },
+    run = function(args)
+      local what = args.what or "verbs"
+      casper.must(args.name or what ~= "env.get", "env.get needs `name`; env.all lists the names")
+      local paths = sockets(variable("OSLO_SOCK"), "onix/oslo", "%.sock$")
+      return ask("oslo", paths, what, what:find("%.get$") and args.name, what == "env.all" and names_only)
+    end,
+  })
+end
+
+-- Two surfaces that show text from elsewhere: `session` and `permission`.
+do
+  -- Whatever the harness sent, as text.
+  local function text_of(value)
+    if type(value) == "table" then return casper.json.encode(value) end
+    return value == nil and "" or tostring(value)
+  end
+
+  -- One row of at most `cols`, with nothing hidden in it, which ends in … if there was more.
+  local function row_of(value, cols)
+    local row = table.concat(casper.text.wrap(text_of(value), cols))
+    return casper.text.width(row) <= cols and row or casper.text.clip(row, cols - 1) .. "…"
+  end
+
+  local ROWS, MEMORIES = 12, 8
+
+  -- An answer of any other shape is given as JSON.
+  local WORDING = {
+    session = function(said) return said.id and said.cwd and ("%s in %s"):format(said.id, said.cwd) end,
+    model = function(said)
+      return said.name and said.context_window and ("%s, context window %s"):format(said.name, said.context_window)
+    end,
+    memories = function(said) return said.text end,
+  }
+
+  -- A list of {label, text, refused}: a row for each answer, and for each memory.
+  local function findings(query)
+    local found = {}
+    for _, wonder in ipairs({ "session", "model", "memories" }) do
+      local said, why = casper.knows(wonder, wonder == "memories" and { query = query, limit = MEMORIES } or nil)
+      if said == nil then
+        found[#found + 1] = { label = wonder, text = "refused: " .. text_of(why), refused = true }
+      elseif type(said) == "table" and next(said) == nil then
+        found[#found + 1] = { label = wonder, text = "none" }
+      else
+        for _, item in ipairs(type(said) == "table" and said[1] and said or { said }) do
+          local worded = type(item) == "table" and WORDING[wonder](item)
+          found[#found + 1] = { label = wonder, text = text_of(worded or item) }
+        end
+      end
+    end
+    return found
+  end
+
+  local function draw_findings(found, size)
+    local lines = {}
+    local shown = #found <= size.rows and #found or math.max(size.rows - 1, 0)
+    for index = 1, shown do
+      local finding = found[index]
+      local label = index > 1 and found[index - 1].label == finding.label and "" or finding.label
+      lines[index] = {
+        { role = finding.refused and "dim" or "title", text = ("%-10s"):format(label) },
+        { role = finding.refused and "dim" or "text", text = row_of(finding.text, size.cols - 10) },
+      }
+    end
+    if shown + 2 <= size.rows then lines[#lines + 1] = {} end
+    local more = shown < #found and ("%d more · "):format(#found - shown) or ""
+    lines[#lines + 1] = { { role = "muted", text = more .. "any key closes" } }
+    return { lines = lines }
+  end
+
+  casper.tool("session", {
+    description = "Show the user this session, its model and its memories, and learn them once they press a key.",
+    parameters = {
+      type = "object",
+      properties = { query = { type = "string", description = "What to look for in the memories" } },
+    },
+    run = function(args)
+      return args.answered or casper.surface({ rows = ROWS, about = "what the harness knows of this session" })
+    end,
+    surface = function(args, size)
+      local found
+      return function(event)
+        if event.kind == "close" then return { lines = {} } end
+        if event.kind == "resize" then size = event end
+        found = found or findings(text_of(args.query))
+        if not casper.tapped(event) then return draw_findings(found, size) end
+        local told = {}
+        for index, finding in ipairs(found) do told[index] = finding.label .. ": " .. finding.text end
+        return { answered = table.concat(told, "\n") }
+      end
+    end,
+  })
+
+  -- magi opens this surface itself for every permission prompt, and denies on any answer but an offered id.
+  local function permission(args, size)
+    local offers = args.offers or {}
+    if type(offers) == "string" then offers = casper.must(casper.json.decode(offers)) end -- from `casper play`
+    local chosen, scrolled = 1, 0
+    local request, page, offer_at -- the request as rows, how many of them are in view, and the offer on each row
+
+    local function wrap_request()
+      request = {}
+      local function add(role, indent, text)
+        for _, row in ipairs(casper.text.wrap(text, size.cols - #indent)) do
+          request[#request + 1] = { { role = role, text = indent .. row } }
+        end
+      end
+      add("title", "", ("%s wants to %s"):format(text_of(args.tool or "a tool"), text_of(args.verb or "act")))
+      add("path", size.cols > 3 and "  " or "", text_of(args.subject))
+    end
+
+    local function offer_line(index, note)
+      local offer, picked = offers[index], index == chosen
+      local label = (picked and "> " or "  ") .. row_of(offer.label or offer.id, size.cols - 2)
+      local line = { { role = picked and "ok" or "text", text = label } }
+      local room = size.cols - casper.text.width(label) - 2
+      if room > 0 and (note or offer.about) then
+        line[2] = { role = note and "warn" or "dim", text = "  " .. row_of(note or offer.about, room) }
+      end
+      return line
+    end
+
+    local function draw()
+      -- With few rows the offers scroll too, so that the request keeps some.
+      local listed = math.min(#offers, math.max(size.rows - math.min(#request, 3), 1), size.rows)
+      local room = size.rows - listed
+      page = #request <= room and #request or math.max(room - 1, 0)
+      scrolled = math.max(math.min(scrolled, #request - page), 0)
+      local lines = table.move(request, scrolled + 1, scrolled + page, 1, {})
+
+      local cut = page == 0 and "the request does not fit; make the window taller"
+      if page < #request and room > 0 then
+        local where = ("… more: rows %d-%d of %d · ←/→ scroll"):format(scrolled + 1, scrolled + page, #request)
+        lines[#lines + 1] = { { role = "warn", text = cut or where } }
+      elseif room >= page + 2 then
+        lines[#lines + 1] = {}
+      end
+
+      offer_at = {}
+      local first = math.max(chosen - listed + 1, 1)
+      for index = first, first + listed - 1 do
+        local note = room == 0 and cut or listed < #offers and index == chosen and ("%d of %d"):format(index, #offers)
+        offer_at[#lines] = index
+        lines[#lines + 1] = offer_line(index, note)
+      end
+      if #lines < size.rows then
+        lines[#lines + 1] = { { role = "muted", text = "↑/↓ move · enter chooses · esc denies" } }
+      end
+      return { lines = lines }
+    end
+
+    local function answer()
+      return { answered = offers[chosen] and text_of(offers[chosen].id) or "no" }
+    end
+
+    local MOVES = { up = -1, k = -1, down = 1, j = 1 }
+    local PAGES = { pageup = -1, left = -1, pagedown = 1, right = 1, home = -math.huge, ["end"] = math.huge }
+    local WHEEL = { scroll_up = -1, scroll_down = 1 }
+
+    wrap_request()
+    return function(event)
+      local key = casper.tapped(event)
+      if key == "esc" or key == "q" or key == "ctrl+c" then
+        return { answered = "no" }
+      elseif (key == "enter" or key == "space") and event.state ~= "repeat" then -- not one still held from before
+        return answer()
+      elseif MOVES[key] then
+        chosen = math.max(math.min(chosen + MOVES[key], #offers), 1)
+      elseif PAGES[key] then
+        scrolled = scrolled + PAGES[key] * math.max(page, 1)
+      elseif event.kind == "resize" then
+        size = event
+        wrap_request()
+      elseif WHEEL[event.what] then
+        scrolled = scrolled + WHEEL[event.what]
+      elseif event.what == "press" and (event.button or "left") == "left" and offer_at[event.row] then
+        chosen = offer_at[event.row]
+        return answer()
+      end
+      return draw()
+    end
+  end
+
+  casper.tool("permission", { hidden = true, description = "The harness's permission prompt.", surface = permission })
+end
+
+-- Games ---------------------------------------------------------------------------------------------------------------
+
+if casper.games then
+  local function game(name, rows, about)
+    casper.tool(name, {
+      description = ("Let the user play a game: %s. Says their score when they quit."):format(about),
+      parameters = {
+        type = "object",
+        properties = { seed = { type = "integer", description = "The same seed gives the same course" } },
+      },
+      run = function(args)
+        return args.answered or casper.surface({ rows = rows, about = name .. ": " .. about, tick = 16 })
+      end,
+      surface = function(args)
+        return casper.games.start(name, { seed = math.tointeger(tonumber(args.seed or "")) })
+      end,
+    })
+  end
+
+  game("dino", 8, "jump and duck past cacti and birds")
+  game("birdy", 16, "flap and dive through pipes")
+end
