@@ -2,8 +2,10 @@ PYTHON ?= python3
 PREFIX ?= $(HOME)/.local
 BIN := .venv/bin
 BENCH := .cache/bench
+NEWEST := .cache/newest-python
+OXLINT := .cache/js/node_modules/.bin/oxlint
 
-.PHONY: run test test-packages lint bench build install clean
+.PHONY: run test test-packages test-newest lint bench build install clean
 
 run: .venv/.installed  ## make some real calls on this repository
 	$(BIN)/casper run ls path=packages
@@ -18,11 +20,17 @@ test: .venv/.dev  ## every test; Pi's are skipped, with the reason, if it cannot
 test-packages: .venv/.dev  ## each package's tests, in an environment that holds only it and what it declares
 	$(BIN)/python scripts/test_packages.py
 
-lint: .venv/.dev
+test-newest:  ## the same, on the newest Python that conda-forge has
+	micromamba create --yes --quiet --root-prefix $(CURDIR)/.cache/mamba --prefix $(CURDIR)/$(NEWEST) \
+		--override-channels --channel conda-forge python
+	$(NEWEST)/bin/python scripts/test_packages.py
+
+lint: .venv/.dev $(OXLINT)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(OXLINT) --deny-warnings packages
 
 bench:  ## in an ordinary install, since an editable one starts differently
 	test -x $(BENCH)/bin/python || $(PYTHON) -m venv $(BENCH)
@@ -48,3 +56,6 @@ clean:
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	$(BIN)/python scripts/install.py --launcher
 	touch $@
+
+$(OXLINT):
+	npm install --prefix .cache/js --no-audit --no-fund --no-update-notifier --loglevel error oxlint@1.99.0

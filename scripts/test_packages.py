@@ -6,22 +6,28 @@ import tempfile
 import tomllib
 import venv
 from pathlib import Path
+from typing import Any
 
 PACKAGES = Path(__file__).resolve().parents[1] / "packages"
 
 
+def project(package: Path) -> dict[str, Any]:
+    return tomllib.loads((package / "pyproject.toml").read_text())["project"]
+
+
 def with_siblings(package: Path) -> list[Path]:
     """Siblings are given by path, because their names on an index are not ours."""
-    declared = tomllib.loads((package / "pyproject.toml").read_text())["project"]["dependencies"]
+    declared = project(package)["dependencies"]
     return [package, *(other for other in PACKAGES.iterdir() if any(d.startswith(other.name) for d in declared))]
 
 
 def passes(package: Path) -> bool:
-    print(f"== {package.name}", flush=True)
+    print(f"== {package.name} on Python {sys.version.split()[0]}", flush=True)
     with tempfile.TemporaryDirectory() as environment:
         venv.create(environment, with_pip=True, symlinks=True)
         python = f"{environment}/bin/python"
-        subprocess.run([python, "-m", "pip", "install", "--quiet", "pytest", *with_siblings(package)], check=True)
+        wanted = ["pytest", *project(package).get("optional-dependencies", {}).get("test", ()), *with_siblings(package)]
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *wanted], check=True)
         return not subprocess.run([python, "-m", "pytest", "-q", "-p", "no:cacheprovider"], cwd=package).returncode
 
 

@@ -1,7 +1,7 @@
 // How calls, results and notices look in Pi's transcript.
 
 import { Box, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { clip, linesOf, paint, visible } from "./paint.js";
+import { clip, linesOf, paint } from "./paint.js";
 
 const CALL_ROWS = 3;
 const RESULT_ROWS = 12;
