@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
     from casper_agents.recipe import Recipe
     from casper_agents.records import Record
-    from casper_core.process.channel import Channel, Message
+    from casper_agents.results import Accepted, Reading, Steer
+    from casper_core.process.channel import Channel
     from casper_core.process.holder import Holder
 
 # Any other reason that the holder gives for ending is something that went wrong.
@@ -31,6 +32,8 @@ _STDERR_BYTES = 8192
 
 @dataclass(frozen=True)
 class Task:
+    """All that a holder needs to run an agent."""
+
     record: Record
     recipe: Recipe
     prompt: str
@@ -40,7 +43,7 @@ class Task:
 
 
 class Child(Work):
-    """A peer sends `{"steer": text}` and is told `{"accepted": bool}`, or `{"reading": True}` to wait for the end."""
+    """The work of running one agent: a Pi process, and the record that tells of it."""
 
     def __init__(self, holder: Holder, task: Task) -> None:
         self._holder = holder
@@ -63,11 +66,11 @@ class Child(Work):
         if self._record.background:
             self._record.owe_notice()
 
-    def heard(self, peer: Channel, message: Message) -> None:
+    def heard(self, peer: Channel, message: Steer | Reading) -> None:
         if "reading" in message:
             self._reading.add(peer)
         elif self._holder.ending:
-            peer.send({"accepted": False})
+            _answer_steer(peer, accepted=False)
         else:
             self._steering.add(peer)
             self._dialogue.steer(message["steer"])
@@ -96,7 +99,7 @@ class Child(Work):
         if record.why == SIGNALLED:
             record.why = "the process that held it was ended by a signal"
         record.doing, record.ended = "", time.time()
-        if self._reading:  # settled first, or a watcher could announce what is about to be read
+        if self._reading:  # claimed first, or a watcher could announce what is about to be read
             record.claim_notice()
         record.save()
 
@@ -171,7 +174,7 @@ class Child(Work):
         """Only once Pi has a steer, so that whatever the peer does next happens after it."""
         outcome = self._dialogue.outcome
         while self._steering and not self._dialogue.delivering:
-            self._steering.pop().send({"accepted": not outcome or outcome[0] == "done"})
+            _answer_steer(self._steering.pop(), accepted=not outcome or outcome[0] == "done")
 
     def _time_out(self) -> None:
         self._conclude("failed", f"timed out after {self._task.timeout:g} s (the `agents.timeout` setting)")
@@ -184,3 +187,8 @@ class Child(Work):
         if not self._holder.ending:
             self._dialogue.outcome = state, why
             self._holder.end(why)
+
+
+def _answer_steer(peer: Channel, accepted: bool) -> None:
+    answer: Accepted = {"accepted": accepted}
+    peer.send(answer)

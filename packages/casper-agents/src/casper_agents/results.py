@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, final
 
 from casper_agents import display, records
 from casper_core.errors import Failure
@@ -15,22 +15,39 @@ if TYPE_CHECKING:
     from casper_core.call import Call
     from casper_core.process.channel import Channel
 
+    @final
+    class Steer(TypedDict):
+        """To an agent's holder: pass this on to the agent. The answer is `Accepted`."""
+
+        steer: str
+
+    class Accepted(TypedDict):
+        accepted: bool  # false if the agent had already finished
+
+    @final
+    class Reading(TypedDict):
+        """To an agent's holder: the sender will read the result, so no notice of it is owed."""
+
+        reading: bool
+
+
 ASKED_TO_STOP = "it was told to stop"
 _ANSWER_SECONDS = 15
+_READING: Reading = {"reading": True}
 
 
 def view(record: Record) -> dict[str, Any]:
     """An agent as Lua sees it."""
-    facts = {name: getattr(record, name) for name in ("id", "type", "model", "state", "active", "remarks")}
-    return facts | {"doing": record.doing or None, "status": display.status(record), "text": record.text()}
+    fields = {name: getattr(record, name) for name in ("id", "type", "model", "state", "active", "remarks")}
+    return fields | {"doing": record.doing or None, "status": display.status(record), "text": record.text()}
 
 
 def read(call: Call, id: str, *, wait: float = 0, verbose: bool = False) -> dict[str, Any]:
     record = records.find(id, call.caller)
     if record.active and wait > 0 and (holder := connect(record.directory)):
         with holder:
-            holder.send({"reading": True})
-            follow(call, holder, wait)
+            holder.send(_READING)
+            wait_for_end(call, holder, wait)
     record = records.read(record.id)
     if not record.active:
         record.claim_notice()
@@ -46,12 +63,13 @@ def steer(call: Call, id: str, message: str) -> dict[str, Any]:
     record = records.find(id, call.caller)
     if holder := connect(record.directory):
         with holder:
-            holder.send({"steer": message})
-            reply = holder.receive(_ANSWER_SECONDS)
+            request: Steer = {"steer": message}
+            holder.send(request)
+            reply: Accepted | None = holder.receive(_ANSWER_SECONDS)
             # With no reply from a living holder, Pi is busy, and will find the message waiting.
             if reply.get("accepted") if reply else not holder.closed:
                 return view(records.read(record.id))
-            follow(call, holder, _ANSWER_SECONDS)
+            wait_for_end(call, holder, _ANSWER_SECONDS)
     raise _too_late(records.read(record.id))
 
 
@@ -63,9 +81,9 @@ def stop(call: Call, id: str) -> dict[str, Any]:
         raise _too_late(records.read(record.id))
     with holder:
         if record.caller == call.caller.key:  # another caller's agent still owes its notice
-            holder.send({"reading": True})
-        holder.send({"end": ASKED_TO_STOP})
-        follow(call, holder, _ANSWER_SECONDS)
+            holder.send(_READING)
+        holder.send_end(ASKED_TO_STOP)
+        wait_for_end(call, holder, _ANSWER_SECONDS)
     return view(records.read(record.id))
 
 
@@ -81,7 +99,7 @@ def claim_notices(agents: list[Record]) -> dict[str, str]:
     return {record.id: display.notice(record, record.text()) for record in finished}
 
 
-def follow(call: Call, holder: Channel, seconds: float) -> None:
+def wait_for_end(call: Call, holder: Channel, seconds: float) -> None:
     """Wait until the holder has gone, which is after it has recorded the end."""
     call.may_wait(seconds)
     deadline = time.monotonic() + seconds

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from casper_agents import CHILD, setting
 from casper_core.errors import Failure
-from casper_core.process.execute import execute
+from casper_core.process.command import capture
+from casper_core.process.environment import inherited, word
 
 if TYPE_CHECKING:
     from casper_core.call import Call
@@ -46,15 +47,9 @@ class Decoder:
 
 def ask(call: Call, flags: list[str], questions: list[str], seconds: float) -> list[dict[str, Any]]:
     """The answers of a Pi that is started for these questions alone."""
-    program, *words = setting(call, "command")
-    done: dict[str, Any] = execute(
-        call,
-        program,
-        [*words, "--mode", "rpc", "--no-session", "--no-mcp", "--offline", *flags],
-        stdin=b"".join(encode({"type": question}) for question in questions),
-        env={CHILD: "catalogue"},
-        timeout=seconds,
-    )
+    argv = [*map(word, setting(call, "command")), "--mode", "rpc", "--no-session", "--no-mcp", "--offline", *flags]
+    stdin = b"".join(encode({"type": question}) for question in questions)
+    done = capture(call, argv, inherited() | {CHILD: "catalogue"}, call.absolute(""), stdin, seconds)
     answers = {event.get("command"): event.get("data") for event in Decoder().feed(done["out"])}
     if not all(isinstance(answers.get(question), dict) for question in questions):
         raise Failure(f"Pi did not answer{complaint(done['err'])}")
@@ -64,7 +59,9 @@ def ask(call: Call, flags: list[str], questions: list[str], seconds: float) -> l
 def complaint(stderr: bytes) -> str:
     """The end of what Pi wrote to stderr, ready to close a sentence."""
     text = stderr.decode(errors="replace").strip()
-    return text and f": {'…' * (len(text) > _COMPLAINT_CHARACTERS)}{text[-_COMPLAINT_CHARACTERS:]}"
+    if len(text) > _COMPLAINT_CHARACTERS:
+        text = f"…{text[-_COMPLAINT_CHARACTERS:]}"
+    return f": {text}" if text else ""
 
 
 def model_id(model: dict[str, Any] | None) -> str:

@@ -21,7 +21,7 @@ from casper_core.system.locking import Locked
 
 if TYPE_CHECKING:
     from casper_core.call import Call
-    from casper_core.process.holder import Launched
+    from casper_core.process.holder import ParentChannel
 
 MOST_ACTIVE = 64
 
@@ -42,7 +42,7 @@ def start(
     background: bool = False,
 ) -> dict[str, Any]:
     """A new agent of `type`, or the one named by `resume`. Unless in the `background`, this waits for its end."""
-    call.outside_jail("start an agent")
+    call.outside_jail("start an agent")  # ahead of `launch`, since records are written first
     if not available(call):
         raise Failure("cannot start an agent: Pi is not installed, or this is itself an agent")
     if not prompt.strip():
@@ -72,7 +72,7 @@ def start(
     with _admit(call, task, history, bool(resume)) as holder:
         if background:
             return results.view(records.read(name))
-        results.follow(call, holder, task.timeout + 2 * ENDING_SECONDS)
+        results.wait_for_end(call, holder, task.timeout + 2 * ENDING_SECONDS)
         holder.dismiss()
     return results.read(call, name)
 
@@ -124,7 +124,7 @@ def _model(call: Call, recipe: Recipe, wanted: str, preferred: str) -> tuple[str
     return choose(source.learn(rpc.START_SECONDS))
 
 
-def _admit(call: Call, task: Task, history: bytes | None, resuming: bool) -> Launched:
+def _admit(call: Call, task: Task, history: bytes | None, resuming: bool) -> ParentChannel:
     """One at a time, so that the queue has one order and an agent one holder."""
     record = task.record
     with Locked(directories.make_private(records.root())):
@@ -140,9 +140,8 @@ def _admit(call: Call, task: Task, history: bytes | None, resuming: bool) -> Lau
         record.created = time.time()
         records.enrol(record, call.caller)
         records.sweep()
-        holder = launch(lambda holder: Child(holder, task))
+        holder = launch(call, "start an agent", lambda holder: Child(holder, task))
         if ledger.stay(holder, record.directory, call.caller):
             return holder
         holder.close()
-        errors = [message["error"] for message in holder.inbox if "error" in message]
-        raise Failure(errors[0] if errors else "the process that was to hold the agent did not answer; try again")
+        raise Failure(holder.first_error() or "the process that was to hold the agent did not answer; try again")

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class Call:
+    """One run of a tool: where it runs, for whom, with which settings, and what primitives add to its result."""
+
     def __init__(self, cwd: str, settings: Settings | None = None, caller: Caller | None = None) -> None:
         self.cwd = cwd
         self.settings = settings or Settings()

@@ -30,7 +30,7 @@ def process_status(pid: int) -> tuple[int, int] | None:
 
 
 class Caller:
-    """`key` is `p<pid>-<start time>` for a process, and `s<digest>` for a name."""
+    """A harness or a session. `key` is `p<pid>-<start time>` for a process, and `s<digest>` for a name."""
 
     def __init__(self, key: str) -> None:
         self.key = key
@@ -109,19 +109,21 @@ class Caller:
         directory: str | None = self.recall(slot("shell", os.path.realpath(project))).get("directory")
         return directory
 
-    def dismiss(self) -> None:
-        """End all of the caller's work and forget its state."""
-        if self.entries("jobs") or self.entries("terminals"):
-            from casper_core.process.ledger import end_all
-
-            end_all(self)
+    def forget(self) -> None:
+        """Remove the caller's state. `ledger.dismiss` ends its work first."""
         if directories.is_private(self._root):
             storage.remove(self.path)
 
-    def sweep_others(self) -> None:
+    def sweep_others(self) -> list[Caller]:
+        """Forget the callers that have gone. Return those of them that had work, which `ledger.dismiss` must end."""
+        with_work = []
         for other in self.everyone():
             if other.key != self.key and other.is_gone(STATE_IDLE_SECONDS):
-                other.dismiss()
+                if other.entries("jobs") or other.entries("terminals"):
+                    with_work.append(other)
+                else:
+                    other.forget()
+        return with_work
 
 
 def slot(kind: str, subject: str) -> str:

@@ -10,8 +10,18 @@ from casper_core.system import jsontext, storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from casper_core.call import Call
+    from typing import Protocol
+
     from casper_core.caller import Caller
+    from casper_core.settings import Settings
+
+    class Call(Protocol):
+        """The part of `call.Call` that cutting needs."""
+
+        caller: Caller
+        settings: Settings
+        gaps: list[Gap]
+
 
 MAX_SAID_BYTES = 12 << 20  # as encoded, which leaves room for `shown` in a 16 MiB reply
 SPILL_BYTES = 64 << 20
@@ -120,6 +130,7 @@ class Spill:
 
 
 def _make_room(directory: str) -> None:
+    """Remove the oldest spill files, so that one more of the largest size fits."""
     used = SPILL_BYTES
     for age, name in enumerate(reversed(storage.names(directory)), 1):
         try:
@@ -135,6 +146,7 @@ def _marker(dropped: int, total: int) -> bytes:
 
 
 def _first(data: bytes, size: int) -> bytes:
+    """The first `size` bytes, less any part of a UTF-8 character. `_last` is its mirror."""
     floor = max(size - 3, 0)
     while size > floor and data[size] & 0xC0 == 0x80:
         size -= 1

@@ -12,6 +12,7 @@ from casper_cli.mcp.outbox import Outbox
 from casper_cli.mcp.pool import Pool
 from casper_cli.mcp.session import Session
 from casper_cli.mcp.worker import ENDING_SIGNALS
+from casper_core.process import ledger
 from casper_core.system.cpython import signal
 
 TYPE_CHECKING = False
@@ -30,6 +31,8 @@ _UNSENT_TO_PAUSE_INPUT = 32 << 20
 
 
 class Server:
+    """The MCP server's event loop. It runs no tool itself: each call goes to a worker."""
+
     def __init__(self, out: int, tools: Tools) -> None:
         self._tools = tools
         self._lines = Lines(MAX_REQUEST_BYTES)
@@ -50,7 +53,7 @@ class Server:
             self._pool.retire(0)
             self._outbox.flush()
             self._bury_workers()
-            self._tools.caller.dismiss()
+            ledger.dismiss(self._tools.caller)
             self._outbox.flush(_PARTING_SECONDS)
 
     def _turn(self) -> bool:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import fcntl
 import marshal
 import os
 import select
 
+from casper_core.process.lifeline import tie
 from casper_core.system.cpython import signal
 
 TYPE_CHECKING = False
@@ -55,15 +55,15 @@ class Worker:
         return bool(untaken.poll(0))
 
     def read(self) -> tuple[Message, bool] | None:
-        """Once it has all arrived: the outcome, and whether the worker stays for another task."""
+        """Once it has all arrived: the outcome, and whether the worker can take another task."""
         data = os.read(self.fd, 1 << 16)
         self.ended = not data
         self._received += data
         if len(self._received) < _SIZE_BYTES + int.from_bytes(self._received[:_SIZE_BYTES]):
             return None
-        outcome, stays = marshal.loads(self._received[_SIZE_BYTES:])
+        outcome, reusable = marshal.loads(self._received[_SIZE_BYTES:])
         self._received = bytearray()
-        return outcome, stays
+        return outcome, reusable
 
     def kill(self) -> None:
         """The holder of a command sees this death, and ends the command's tree."""
@@ -91,11 +91,7 @@ def _leave_server(outcomes: int, tasks: int, lifeline: int) -> None:
     signal.set_wakeup_fd(-1)
     for number in ENDING_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
-    # When the server's end closes, however the server died, the kernel kills this group. It needs no Python to run.
-    # The end that this fork holds is still open here, so a death before now is not missed.
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+    tie(lifeline, -os.getpid())
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for fd in {int(name) for name in os.listdir("/proc/self/fd")} - {0, 1, 2, outcomes, tasks, lifeline}:
         try:
@@ -105,18 +101,18 @@ def _leave_server(outcomes: int, tasks: int, lifeline: int) -> None:
 
 
 def _work(tools: Tools, task: Task, tasks: int, outcomes: int) -> NoReturn:
-    def send(outcome: Message, stays: bool) -> None:
-        data = marshal.dumps((outcome, stays))
+    def send(outcome: Message, reusable: bool) -> None:
+        data = marshal.dumps((outcome, reusable))
         left = memoryview(len(data).to_bytes(_SIZE_BYTES) + data)
         while left:
             left = left[os.write(outcomes, left) :]
-        if not stays:
+        if not reusable:
             os._exit(0)
 
     while True:
         try:
-            outcome = tools.perform(task, lambda why: send({"stopped": why}, stays=False))
+            outcome = tools.perform(task, lambda why: send({"stopped": why}, reusable=False))
         except Exception as error:
-            send({"stopped": f"failed inside casper: {type(error).__name__}: {error}"}, stays=False)
+            send({"stopped": f"failed inside casper: {type(error).__name__}: {error}"}, reusable=False)
         send(outcome, tools.reusable)
         task = marshal.loads(os.read(tasks, select.PIPE_BUF))

@@ -23,7 +23,11 @@ if TYPE_CHECKING:
 
 
 def show(runner: Runner, call: Request, rows: int, tick: int | None) -> str | None:
-    """The surface has its own process, as under any harness, so that no fault in it leaves the terminal raw."""
+    """Host a tool's surface, and return its answer.
+
+    The surface has its own process, as under any harness, so that no fault in it leaves the terminal raw. That process
+    is casper itself and not a program of the call's, so it does not start through `process.spawning`.
+    """
     argv = [sys.executable, "-P", "-m", "casper_cli", "surface", call.tool]
     env = os.environ | {"CASPER_CONFIGURE": jsontext.dumps(runner.settings.values)}
     with (
@@ -56,6 +60,8 @@ def _host(surface: Callable[[Frame], Frame], **options: Any) -> str | None:
 
 
 class _Link:
+    """The harness's end of the pipes to a surface's process."""
+
     def __init__(self, outgoing: IO[bytes], incoming: IO[bytes], session: dict[str, str]) -> None:
         self._outgoing = outgoing
         self._incoming = incoming
@@ -83,6 +89,8 @@ class _Link:
 
 
 class _Picker:
+    """A surface that puts a tool's question as a list of options."""
+
     def __init__(self, question: dict[str, Any]) -> None:
         self._question = question
         self._options = question["options"]

@@ -1,7 +1,6 @@
 """A terminal inside its holder. The model's calls and the person's frames both come here, as messages.
 
-`{"use": …}` types, presses and waits, and is answered with the screen as text. `{"frame": …}` is a surface frame, and
-is answered with a draw. Input goes to the program and nowhere else, so what is not echoed is not kept.
+Input goes to the program and nowhere else, so what is not echoed is not kept.
 """
 
 from __future__ import annotations
@@ -22,8 +21,9 @@ from casper_core.process.until import Pattern
 from casper_screen import Terminal
 
 if TYPE_CHECKING:
+    from casper_cli.terminals.messages import Forward, Input, Screen, Use
     from casper_cli.terminals.program import Program
-    from casper_core.process.channel import Channel, Message
+    from casper_core.process.channel import Channel
     from casper_core.process.holder import Holder
 
 _READ_SECONDS = 0.002  # of output at a time, so that a flood cannot starve keys and frames
@@ -31,12 +31,17 @@ _ECHO_SECONDS = 0.003  # how long a key's draw waits for the program to respond
 
 
 class HeldTerminal(Work):
-    """One that `stays` starts its program only once a first call has been found sound, or its maker has gone."""
+    """A pty and its emulator, inside the holder process.
 
-    def __init__(self, holder: Holder, program: Program, files: list[int], rows: int, cols: int, stays: bool) -> None:
+    With `deferred`, the program starts at the first valid request, or when the process that created the terminal exits.
+    """
+
+    def __init__(
+        self, holder: Holder, program: Program, files: list[int], rows: int, cols: int, deferred: bool
+    ) -> None:
         self._holder = holder
         self._terminal = Terminal(rows, cols)
-        self._untold = self._terminal.blank()  # only what was drawn since the model was last told the screen
+        self._unreported = self._terminal.blank()  # only what was drawn since the model was last told the screen
         self._own_size = rows, cols
         self._pty = Pty(holder, program, files, rows, cols)
         self._waits: dict[Channel, Wait] = {}
@@ -44,22 +49,22 @@ class HeldTerminal(Work):
         self._owed_a_draw: set[Channel] = set()
         self._status: int | None = None
         self._entry: Entry | None = None
-        holder.goodbye = (signal.SIGHUP, *holder.goodbye)  # an interactive shell ignores TERM
+        holder.ending_signals = (signal.SIGHUP, *holder.ending_signals)  # an interactive shell ignores TERM
         holder.waits_without_children = True
-        if not stays:
+        if not deferred:
             self._begin()
 
     def staying(self, directory: str) -> None:
         self._entry = Entry(directory)
 
-    def heard(self, peer: Channel, message: Message) -> None:
+    def heard(self, peer: Channel, message: Use | Forward) -> None:
         try:
             if "use" in message:
                 self._use(peer, message["use"])
             else:
                 self._frame(peer, message["frame"])
         except (Failure, ValueError) as error:
-            peer.send({"error": str(error)})
+            peer.send_error(str(error))
             if not self._pty.pid:
                 self._holder.end("not started")
 
@@ -82,9 +87,9 @@ class HeldTerminal(Work):
         for wait in list(self._waits.values()):
             wait.end()
         if self._entry:
-            self._entry.record_end(self._facts())
+            self._entry.record_end(self._screen())
         for peer in self._holder.peers:
-            peer.send(self._facts())
+            peer.send(self._screen())
 
     def _begin(self) -> None:
         if not self._pty.pid and not self._holder.ending:
@@ -108,7 +113,8 @@ class HeldTerminal(Work):
             wait.look()
 
     def _twins(self) -> set[Terminal]:
-        return {self._untold, *(wait.new for wait in self._waits.values())}
+        """The emulators that began blank and are fed the same output, so that each shows only what is new to it."""
+        return {self._unreported, *(wait.new for wait in self._waits.values())}
 
     def _fit(self) -> None:
         """Take the person's size; but the model's terminal only while a full-screen program will draw it anew."""
@@ -121,24 +127,24 @@ class HeldTerminal(Work):
             for terminal in (self._terminal, *self._twins()):
                 terminal.resize(*size)
 
-    def _facts(self) -> Message:
+    def _screen(self) -> Screen:
         terminal, why = self._terminal, self._holder.ending
-        facts: Message = {
+        report: Screen = {
             "state": "running",
             "screen": terminal.text(),
-            "scrolled": "\n".join(self._untold.scrollback()).strip("\n"),
+            "scrolled": "\n".join(self._unreported.scrollback()).strip("\n"),
             "cursor": {"row": terminal.cursor.row, "col": terminal.cursor.col},
             "rows": terminal.rows,
             "cols": terminal.cols,
             "attached": bool(self._viewers),
         }
         if why:
-            facts |= {"state": "ended", "stopped": None if why == "exited" else why} | describe(self._status)
-        return facts
+            return {**report, **describe(self._status), "state": "ended", "stopped": None if why == "exited" else why}
+        return report
 
-    def _use(self, peer: Channel, use: dict[str, Any]) -> None:
+    def _use(self, peer: Channel, use: Input) -> None:
         # Everything is checked before anything is started or sent.
-        pattern = Pattern(use["pattern"]) if use.get("pattern") else None
+        pattern = Pattern(source) if (source := use.get("pattern")) else None
         typed = use.get("type", "").replace("\r\n", "\r").replace("\n", "\r").encode(errors="surrogateescape")
         pieces = [typed, *map(self._terminal.encode_key, use.get("press", ()))]
         self._read()  # what was printed before this call's input is not an answer to it
@@ -147,14 +153,17 @@ class HeldTerminal(Work):
         self._begin()
         self._pty.write(pieces)
 
-        def answer(outcome: dict[str, object]) -> None:
+        def answer(matched: bool, error: str | None) -> None:
             del self._waits[peer]
+            if error:
+                peer.send_error(error)
+                return
             lines = Painter().lines(self._terminal.snapshot()) if use.get("paint") else None
-            peer.send(self._facts() | outcome | {"lines": lines})
-            if "error" not in outcome:
-                self._untold = self._terminal.blank()
+            reply: Screen = {**self._screen(), "matched": matched, "lines": lines}
+            peer.send(reply)
+            self._unreported = self._terminal.blank()
 
-        wait = Wait(self._holder, self._terminal.blank() if any(pieces) else self._untold, pattern, answer)
+        wait = Wait(self._holder, self._terminal.blank() if any(pieces) else self._unreported, pattern, answer)
         self._waits[peer] = wait
         self._holder.later(use["wait"], wait.end)
         if wait.new.text(scrollback=True):

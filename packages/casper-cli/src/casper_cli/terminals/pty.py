@@ -21,6 +21,8 @@ _IUTF8 = 0o40000
 
 
 class Pty:
+    """A pseudo-terminal, and the program that `start` runs in it."""
+
     def __init__(self, holder: Holder, program: Program, files: list[int], rows: int, cols: int) -> None:
         self._holder = holder
         self._program = program

@@ -5,17 +5,20 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING, Any
 
-from casper_cli.terminals.primitives import ANSWER_SECONDS, MAX_COLS, MAX_ROWS, anyones, keep
+from casper_cli.terminals.primitives import ANSWER_SECONDS, MAX_COLS, MAX_ROWS, find_terminal, save_scrolled
 from casper_cli.terminals.program import Program
+from casper_cli.terminals.starting import launch_terminal
 from casper_core.errors import Failure
 from casper_core.process import environment, ledger
 from casper_core.process.channel import connect
-from casper_core.process.execute import with_changes, word
-from casper_core.process.holder import Launched
+from casper_core.process.environment import with_changes, word
+from casper_core.process.holder import ParentChannel
 
 if TYPE_CHECKING:
+    from casper_cli.terminals.messages import Draw, Forward, Screen, Use
     from casper_core.call import Call
-    from casper_core.process.channel import Channel, Message
+    from casper_core.process.channel import Channel, Error
+    from casper_core.process.ledger import Status
 
 # A borrowed terminal gets `esc` only once it is clear that no second one follows. Otherwise leaving would put half an
 # `alt+` key in front of whatever the model types next.
@@ -23,20 +26,23 @@ _SECOND_ESCAPE_SECONDS = 0.5
 
 
 class View:
-    """`declared` is what a tool's `screen` returned: a `command` with `args`, a `shell` line, or a `terminal` id."""
+    """The surface that shows a terminal to a person.
+
+    `declared` is what a tool's `screen` returned: a `command` with `args`, a `shell` line, or a `terminal` id.
+    """
 
     def __init__(self, call: Call, declared: dict[str, Any], rows: int, cols: int) -> None:
         call.outside_jail("run a program in a terminal")
         self._call = call
         self._after_escape = False
         self._withheld: tuple[float, dict[str, Any]] | None = None
-        self._entry = anyones(word(declared["terminal"])) if "terminal" in declared else None
+        self._entry = find_terminal(word(declared["terminal"])) if "terminal" in declared else None
         self._holder: Channel | None
         if self._entry:
             self._holder = connect(self._entry.path)
         else:
             size = min(rows or 24, MAX_ROWS), min(cols or 80, MAX_COLS)
-            self._holder = _program(call, declared).start(*size, stays=False)
+            self._holder = launch_terminal(call, _program(call, declared), *size, deferred=False)
 
     def step(self, frame: dict[str, Any]) -> dict[str, Any] | None:
         if frame["event"] == "close":
@@ -64,8 +70,8 @@ class View:
         (_, escape), self._withheld = self._withheld, None
         return [escape]
 
-    def _ask(self, message: Message) -> Message:
-        reply = None
+    def _ask(self, message: Use | Forward) -> Draw | Screen | Status:
+        reply: Draw | Screen | Error | None = None
         if self._holder:
             self._holder.send(message)
             reply = self._holder.receive(ANSWER_SECONDS)
@@ -79,24 +85,26 @@ class View:
         return reply
 
     def _leave(self) -> dict[str, Any]:
-        return self._done(self._ask({"use": {"wait": 0}}))
+        reply = self._ask({"use": {"wait": 0}})
+        assert "state" in reply  # a `Use` is never answered with a `Draw`
+        return self._done(reply)
 
-    def _done(self, facts: Message) -> dict[str, Any]:
+    def _done(self, report: Screen | Status) -> dict[str, Any]:
         self._end()
-        if facts["state"] == "running":
+        if report["state"] == "running":
             how = f"the person detached; term {self._entry.id} still runs" if self._entry else "closed by the person"
-        elif facts.get("stopped"):
-            how = f"stopped ({facts['stopped']})"
+        elif report.get("stopped"):
+            how = f"stopped ({report['stopped']})"
         else:
-            how = f"ended by {facts['signal']}" if facts.get("signal") else f"exit {facts['code']}"
-        lines = [how, facts["screen"]]
-        if scrolled := keep(self._call, facts["scrolled"]):
+            how = f"ended by {report['signal']}" if report.get("signal") else f"exit {report['code']}"
+        lines = [how, report["screen"]]
+        if scrolled := save_scrolled(self._call, report["scrolled"]):
             where = f"; they are in {scrolled['path']}" if scrolled["path"] else ""
             lines.append(f"(at least {scrolled['lines']} lines scrolled off the top{where})")
         return {"answered": "\n".join(filter(None, lines))}
 
     def _end(self) -> None:
-        if isinstance(self._holder, Launched):
+        if isinstance(self._holder, ParentChannel):
             self._holder.dismiss()
         elif self._entry:
             ledger.end_strays(self._entry.path)

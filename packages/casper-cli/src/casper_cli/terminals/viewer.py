@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 from casper_cli.terminals.spans import Painter
 
 if TYPE_CHECKING:
+    from casper_cli.terminals.messages import Cursor, Draw
     from casper_screen import Snapshot, Terminal
 
 
 class Viewer:
-    """With fewer rows than the terminal, they see a window that follows the cursor."""
+    """One person who is watching. With fewer rows than the terminal, they see a window that follows the cursor."""
 
     def __init__(self) -> None:
         self.rows = self.cols = 0
@@ -33,11 +34,11 @@ class Viewer:
             pass
         return b""
 
-    def draw(self, snapshot: Snapshot) -> dict[str, Any]:
-        """Empty when nothing has changed."""
+    def draw(self, snapshot: Snapshot) -> Draw:
+        """The person's picture; empty when nothing has changed."""
         if snapshot == self._seen:
             return {}
         self._seen, cursor = snapshot, snapshot.cursor
         self._top = max(cursor.row + 1 - max(self.rows, 1), 0)
-        place = {"row": cursor.row - self._top, "col": cursor.col} if cursor.visible else None
-        return {"draw": self._painter.lines(snapshot)[self._top :], "cursor": place}
+        shown: Cursor | None = {"row": cursor.row - self._top, "col": cursor.col} if cursor.visible else None
+        return {"draw": self._painter.lines(snapshot)[self._top :], "cursor": shown}

@@ -17,13 +17,13 @@ QUIET_SECONDS = 0.3
 
 
 class Wait:
-    """`new` is a blank twin of the terminal, so an old prompt never satisfies the pattern.
+    """A call that is waiting. `new` is an emulator that began blank, so an old prompt never satisfies the pattern.
 
-    `answer` is called once, with `matched` or `error`.
+    `answer` is called once, with whether the pattern matched and with any error.
     """
 
     def __init__(
-        self, holder: Holder, new: Terminal, pattern: Pattern | None, answer: Callable[[dict[str, object]], object]
+        self, holder: Holder, new: Terminal, pattern: Pattern | None, answer: Callable[[bool, str | None], object]
     ) -> None:
         self.new = new
         self._holder = holder
@@ -36,16 +36,16 @@ class Wait:
             self._holder.later(QUIET_SECONDS, self._quiet)
             return
         text, cursor = self.new.text(scrollback=True, unwrap=True), self.new.cursor
-        # Rows are stripped, but a pattern may well end with a prompt's space.
+        # Rows are stripped, but a pattern may well end with a prompt's space, as `>>> ` does.
         spaces = " " * (cursor.col - len(self.new.lines()[cursor.row]))
         try:
             if self._pattern.found_in(text) or (spaces and self._pattern.found_in(text + spaces)):
-                self._conclude({"matched": True})
+                self._conclude(matched=True)
         except Failure as error:
-            self._conclude({"error": str(error)})
+            self._conclude(matched=False, error=str(error))
 
     def end(self) -> None:
-        self._conclude({"matched": False})
+        self._conclude(matched=False)
 
     def cancel(self) -> None:
         self._holder.later(None, self._quiet)
@@ -54,6 +54,6 @@ class Wait:
     def _quiet(self) -> None:
         self.end()  # under another name, because the holder knows a timer by its action
 
-    def _conclude(self, outcome: dict[str, object]) -> None:
+    def _conclude(self, matched: bool, error: str | None = None) -> None:
         self.cancel()
-        self._answer(outcome)
+        self._answer(matched, error)

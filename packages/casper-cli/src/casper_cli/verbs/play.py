@@ -10,6 +10,7 @@ from casper_cli.wiring import DISTRIBUTION, open_runner
 from casper_core import caller as callers
 from casper_core.caller import Caller
 from casper_core.errors import Refusal
+from casper_core.process import ledger
 from casper_core.settings import Settings
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def main(door: Door) -> list[dict[str, Any]]:
         result = _play(runner, call)
     finally:
         if own:
-            runner.caller.dismiss()
+            ledger.dismiss(runner.caller)
     result.pop("image", None)
     return [result]
 

@@ -9,20 +9,21 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from casper_core.paint.spans import Run
+    from casper_core.paint.types import Painted
 
-_PARAMETERS = "".join(map(chr, range(0x20, 0x40)))
-_INTERMEDIATES = _PARAMETERS[:16]
 _UNSEEN = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 127])
 
 
-def ansi(text: str, theme: dict[object, object] | list[object] | None = None) -> dict[str, object]:
-    """A Lua table whose only colours are 1, 2, 3… arrives as a list."""
+def ansi(text: str, theme: dict[object, object] | list[object] | None = None) -> Painted:
+    """`casper.paint.ansi`. A `theme` whose only colours are 1, 2, 3… arrives as a list."""
     entries = enumerate(theme, 1) if isinstance(theme, list) else (theme or {}).items()
     roles = {str(colour).lower(): role for colour, role in entries if isinstance(role, str)}
     return paint(text, lambda kept: _redrawn(_runs(kept, _Pen(roles))), tab=8)
 
 
 class _Pen:
+    """The colour in force, as a role."""
+
     def __init__(self, roles: dict[str, str]) -> None:
         self.roles = roles
         self.coloured: str | None = None
@@ -63,26 +64,19 @@ class _Pen:
 
 
 def _number(digits: str) -> int:
-    return int(digits or 0) if len(digits) < 9 and not digits.strip("0123456789") else -1
+    return int(digits or 0) if len(digits) < 9 else -1
 
 
 def _runs(text: str, pen: _Pen) -> Iterator[Run]:
-    first, *escaped = text.split("\x1b")
-    yield pen.role, first
-    for part in escaped:
-        if part.startswith("["):
-            rest = part[1:].lstrip(_PARAMETERS)
-            if rest.startswith("m") and not part.startswith(("[>", "[?")):
-                pen.select(part[1 : -len(rest)])
-        elif part.startswith(("]", "P", "X", "^", "_")):
-            # A title or a link runs to a bell or the next escape. If it never ends, it costs only its line.
-            string, bell, rest = part.partition("\a")
-            rest = "".join(string.partition("\n")[1:]) + bell + rest
-            yield pen.role, rest
-            continue
-        else:
-            rest = part.lstrip(_INTERMEDIATES)
-        yield pen.role, rest[1:] if "0" <= rest[:1] <= "~" else rest
+    if "\x1b" not in text:  # plain output need not wait for `re`
+        yield pen.role, text
+        return
+    from casper_core.system.escapes import split_at_sequences
+
+    for codes, stretch in split_at_sequences(text):
+        if codes is not None:
+            pen.select(codes)
+        yield pen.role, stretch
 
 
 def _redrawn(runs: Iterator[Run]) -> Iterator[Run]:

@@ -11,28 +11,59 @@ from casper_core.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Self
+    from collections.abc import Mapping
+    from typing import Any, Self, TypedDict, final
 
-    Message = dict[str, Any]
+    # The messages of every holder. Each kind of work declares more beside its `Work`, and whoever receives names the
+    # types that it expects. A holder may outlive an upgrade of casper, so their keys never change.
 
-CONTROL = "control"
+    @final
+    class End(TypedDict):
+        """To a holder: end the work."""
+
+        end: str  # why
+
+    @final
+    class Stay(TypedDict):
+        """To a holder: outlive the call."""
+
+        stay: str  # the directory at which it is to be reached
+        caller: str  # the key of the caller whose going ends it
+
+    @final
+    class Staying(TypedDict):
+        """The answer to `Stay`."""
+
+        staying: bool
+
+    @final
+    class Error(TypedDict):
+        """From a holder: the work, or one request, has failed."""
+
+        error: str
+
+
+# In the directory of a holder that stays: the FIFO that takes connections, and its id, until it exits well.
+CONTROL, ID_FILE = "control", "mark"
 _MARSHAL_VERSION = 4  # a holder may outlive an upgrade of Python
 _ACCEPT_SECONDS = 5
 
 
 class Channel:
+    """One end of a connection. A message is a dict, sent as its length and then its marshalled bytes."""
+
     def __init__(self, incoming: int, outgoing: int) -> None:
         self.incoming = incoming
         self.outgoing = outgoing
-        self.inbox: list[Message] = []
+        self.inbox: list[Any] = []
         self.unsent = bytearray()
         self.closed = False  # by the other side
         self._unread = bytearray()
         os.set_blocking(incoming, False)
         os.set_blocking(outgoing, False)
 
-    def send(self, message: Message) -> None:
-        data = marshal.dumps(message, _MARSHAL_VERSION)
+    def send(self, message: Mapping[str, object]) -> None:
+        data = marshal.dumps(dict(message), _MARSHAL_VERSION)
         self.unsent += len(data).to_bytes(4) + data
         self.flush()
 
@@ -70,7 +101,7 @@ class Channel:
             self.pump()
         return [fd for fd in ready if fd in others]
 
-    def receive(self, seconds: float) -> Message | None:
+    def receive(self, seconds: float) -> Any:
         """The next message. None when the time is up or, as `closed` tells, the other side has gone."""
         deadline = time.monotonic() + seconds
         while not self.inbox and not self.closed:
@@ -78,6 +109,20 @@ class Channel:
             if time.monotonic() >= deadline:
                 break
         return self.inbox.pop(0) if self.inbox else None
+
+    def send_end(self, why: str) -> None:
+        """Tell the holder at the other end to end its work."""
+        message: End = {"end": why}
+        self.send(message)
+
+    def send_error(self, why: str) -> None:
+        message: Error = {"error": why}
+        self.send(message)
+
+    def first_error(self) -> str | None:
+        """The text of the first `Error` in the inbox."""
+        errors: list[Error] = [message for message in self.inbox if "error" in message]
+        return errors[0]["error"] if errors else None
 
     def close(self) -> None:
         os.close(self.incoming)

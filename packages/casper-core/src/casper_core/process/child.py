@@ -2,35 +2,32 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import resource
 
+from casper_core.process import lifeline
+from casper_core.process.spawning import duplicates, spawn
 from casper_core.system import storage
 from casper_core.system.cpython import signal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from casper_core.call import Call
 
 _MOST_MEMORY = 2 << 30
 
 
 class Child:
-    """It writes to files in memory, so it never waits for us to read."""
+    """A short-lived program with no holder. It writes to files in memory, so it never waits for us to read."""
 
-    def __init__(self, argv: list[str]) -> None:
+    def __init__(self, call: Call, argv: list[str]) -> None:
         self._status: int | None = None
         watched, self._lifeline = os.pipe()
         self._out = storage.nameless()
         self._err = storage.nameless()
         try:
-            self._pid = os.posix_spawn(
-                argv[0],
-                argv,
-                os.environ,
-                file_actions=[(os.POSIX_SPAWN_DUP2, end, n) for n, end in enumerate((watched, self._out, self._err))],
-                setsigdef=[signal.SIGPIPE, signal.SIGIO],
-            )
-            # When the other end of its stdin closes, as it does however casper dies, Linux sends it a fatal SIGIO.
-            fcntl.fcntl(watched, fcntl.F_SETOWN, self._pid)
-            fcntl.fcntl(watched, fcntl.F_SETFL, os.O_ASYNC)
+            self._pid = spawn(call, argv, os.environ, None, duplicates([watched, self._out, self._err]))
+            lifeline.tie(watched, self._pid)  # which it keeps open, as its stdin
         except BaseException:
             self._close()
             raise

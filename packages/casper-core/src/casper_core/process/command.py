@@ -6,18 +6,42 @@ import os
 import time
 
 from casper_core.errors import Failure
-from casper_core.process.holder import ENDING_SECONDS, Work
+from casper_core.process.holder import ENDING_SECONDS, Work, launch
+from casper_core.process.spawning import duplicates
+from casper_core.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
-    from typing import Any
+    from typing import TypedDict, final
 
-    from casper_core.process.channel import Message
-    from casper_core.process.holder import Holder, Launched
+    from casper_core.call import Call
+    from casper_core.process.channel import Error
+    from casper_core.process.holder import Holder, ParentChannel
 
     Sinks = Mapping[int, Callable[[bytes], object]]
 
+    @final
+    class Exit(TypedDict):
+        """From a holder: how its command ended."""
+
+        status: int | None  # the exit code, or minus the signal
+        survivors: bool  # some of its children still run
+        why: str  # the holder's reason for ending it, or empty
+
+    class Ending(TypedDict, total=False):
+        """An exit status as Lua sees it: one key or the other."""
+
+        code: int | None
+        signal: str
+
+    class Captured(TypedDict):
+        out: bytes
+        err: bytes
+        code: int  # -1 if it did not exit by itself
+
+
+_CAPTURED_BYTES = 8 << 20  # of each end of each stream
 CHUNK_BYTES = 1 << 16
 _PIPE_BYTES = 1 << 20  # the most that a pipe can be made to hold
 # Time for `cmd &` or `>(tee log)` to finish before it is counted as left running.
@@ -25,14 +49,14 @@ _LINGER_SECONDS = 0.15
 
 
 class Command(Work):
-    """`files` are the program's descriptors, from 0 up. It tells casper `{"status", "survivors", "why"}`."""
+    """The work of running one program and sending its `Exit`. `files` are its descriptors, from 0 up."""
 
     def __init__(
         self, holder: Holder, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: Sequence[int]
     ) -> None:
         self.holder = holder
         self.status: int | None = None
-        self._pid = holder.spawn(argv, env, cwd, [(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(files)])
+        self._pid = holder.spawn(argv, env, cwd, duplicates(files))
         for fd in set(files) - {0}:
             os.close(fd)
 
@@ -50,10 +74,39 @@ class Command(Work):
 
     def _report(self, survivors: bool) -> None:
         if not self.holder.parent.closed:
-            self.holder.parent.send({"status": self.status, "survivors": survivors, "why": self.holder.ending})
+            message: Exit = {"status": self.status, "survivors": survivors, "why": self.holder.ending}
+            self.holder.parent.send(message)
 
 
-def follow(holder: Launched, sinks: Sinks, seconds: float) -> Message:
+def capture(
+    call: Call, argv: Sequence[str], env: Mapping[str, str], cwd: str, stdin: bytes, timeout: float
+) -> Captured:
+    """Run a program to its end, and end whatever it leaves running."""
+    from casper_core.cut import Ends
+
+    call.may_wait(timeout)
+    out, err = Ends(_CAPTURED_BYTES, call), Ends(_CAPTURED_BYTES, call)
+    (out_pipe, out_end), (err_pipe, err_end) = os.pipe(), os.pipe()
+    files = [storage.nameless(stdin), out_end, err_end]
+    try:
+        with launch(call, f"start {argv[0]}", lambda holder: Command(holder, argv, env, cwd, files), files) as holder:
+            try:
+                outcome = follow(holder, {out_pipe: out.add, err_pipe: err.add}, timeout)
+            finally:
+                holder.dismiss()
+    finally:
+        for fd in (*files, out_pipe, err_pipe):
+            os.close(fd)
+    if outcome["why"] == "timeout":
+        if err.total:
+            err.add(b"\n")
+        err.add(f"{argv[0]} timed out after {timeout:g} s".encode())
+    status = outcome["status"]
+    code = -1 if outcome["why"] or status is None else max(status, -1)
+    return {"out": out.finish(), "err": err.finish(), "code": code}
+
+
+def follow(holder: ParentChannel, sinks: Sinks, seconds: float) -> Exit:
     """Pass each pipe's bytes to its sink until the program exits, or is ended after `seconds`.
 
     It is the exit that counts and not the end of the output, which a background child may hold open for ever.
@@ -68,13 +121,15 @@ def follow(holder: Launched, sinks: Sinks, seconds: float) -> Message:
             if timed_out:
                 break
             timed_out, deadline = True, time.monotonic() + ENDING_SECONDS + 1
-            holder.send({"end": "timeout"})
+            holder.send_end("timeout")
         for fd in holder.wait(deadline - time.monotonic(), *pipes):
             if drain(fd, sinks[fd], CHUNK_BYTES):
                 pipes.remove(fd)
     for fd in pipes:
         drain(fd, sinks[fd])
-    outcome = holder.inbox.pop(0) if holder.inbox else {"why": "timeout" if timed_out else "holder"}
+    if not holder.inbox:
+        return {"status": None, "survivors": False, "why": "timeout" if timed_out else "holder"}
+    outcome: Exit | Error = holder.inbox.pop(0)
     if "error" in outcome:
         raise Failure(outcome["error"])
     return outcome
@@ -94,7 +149,7 @@ def drain(fd: int, sink: Callable[[bytes], object], most: int = _PIPE_BYTES) -> 
     return False
 
 
-def describe(status: int | None) -> dict[str, Any]:
+def describe(status: int | None) -> Ending:
     """An exit status as `code`, or as the name of a `signal`."""
     if status is None or status >= 0:
         return {"code": status}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from casper_core import caller, settings
+from casper_core.errors import Failure
 
 # These speak of this call. A casper started by the program must not take them for its own.
 _PRIVATE = (
@@ -24,6 +25,7 @@ _GIT_EDITOR = r'eval "${GIT_EDITOR:-${VISUAL:-$EDITOR}}" \"\$@\" #'
 
 
 def inherited() -> dict[str, str]:
+    """The environment that casper was given, less what was meant for casper alone."""
     env = {name: value for name, value in os.environ.items() if name and name not in _PRIVATE}
     if env.get("LC_CTYPE") == "C.UTF-8":  # which Python sets for itself under LANG=C
         with open("/proc/self/environ", "rb") as file:
@@ -40,3 +42,16 @@ def unattended() -> dict[str, str]:
     options = [env.get("GIT_CONFIG_PARAMETERS"), *(f"'{key}.editor={_GIT_EDITOR}'" for key in ("core", "sequence"))]
     env.setdefault("PYTHONUNBUFFERED", "1")  # or a Python server's ready line would never come
     return env | {"EDITOR": _NO_EDITOR, "GIT_CONFIG_PARAMETERS": " ".join(filter(None, options))}
+
+
+def with_changes(env: dict[str, str], changes: dict[str, object] | None) -> dict[str, str]:
+    """`env` with a plugin's variables laid over it; `false` removes one."""
+    merged = {**env, **(changes or {})}
+    return {word(name): word(value) for name, value in merged.items() if value is not False}
+
+
+def word(value: object) -> str:
+    """A value from Lua as one argument or variable."""
+    if isinstance(value, bool) or not isinstance(value, (str, int, float)) or "\0" in str(value):
+        raise Failure("a program's arguments and variables must be text or numbers, with no NUL character")
+    return str(value)

@@ -14,17 +14,19 @@ import time
 from casper_core.caller import Caller
 from casper_core.errors import Failure
 from casper_core.process import tree
-from casper_core.process.channel import CONTROL, Channel, accept
+from casper_core.process.channel import CONTROL, ID_FILE, Channel, accept
 from casper_core.process.spawning import spawn
 from casper_core.system import storage
-from casper_core.system.cpython import signal
+from casper_core.system.cpython import libc, signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any, NoReturn
 
-    from casper_core.process.channel import Message
+    from casper_core.call import Call
+    from casper_core.process.channel import End, Stay, Staying
+    from casper_core.process.spawning import FileActions
 
 CALLER_GONE, SIGNALLED = "its caller has gone", "signalled"  # a holder's own reasons to end its work
 ENDING_SECONDS = 5.0  # after this a holder leaves what even KILL does not end
@@ -36,8 +38,8 @@ _unreaped: list[int] = []
 class Work:
     """What a holder runs. Each method is an event, and none may block."""
 
-    def heard(self, peer: Channel, message: Message) -> None:
-        """A message other than the holder's own, which are `{"end": why}` and `{"stay": directory, "caller": key}`."""
+    def heard(self, peer: Channel, message: Any) -> None:
+        """A message other than the holder's own, which are `End` and `Stay`."""
 
     def staying(self, directory: str) -> None:
         """The holder now outlives the call."""
@@ -52,39 +54,40 @@ class Work:
         """No process is left, and the holder is about to exit."""
 
 
-class Launched(Channel):
+class ParentChannel(Channel):
     """casper's end of a new holder. Closing it before the holder stays ends the work."""
 
     pid: int
-    mark: str
+    holder_id: str
 
     def dismiss(self) -> None:
         """End the work, if any is left, and wait until it and the holder are gone."""
-        self.send({"end": "closed"})
+        self.send_end("closed")
         while self.receive(ENDING_SECONDS + 1) is not None:
             pass
         if self.closed and self.pid in _unreaped:
             _unreaped.remove(self.pid)
             if not _exited_well(self.pid):
-                tree.end_strays(self.mark)
+                tree.end_strays(self.holder_id)
 
 
-def launch(begin: Callable[[Holder], Work], keep: Sequence[int] = ()) -> Launched:
-    """Fork a holder, in which `begin` starts the work. Only the descriptors in `keep` go with it.
+def launch(call: Call, act: str, begin: Callable[[Holder], Work], keep: Sequence[int] = ()) -> ParentChannel:
+    """Fork a holder for `call`, in which `begin` starts the work. Only the descriptors in `keep` go with it.
 
-    If `begin` or an event raises, the holder sends `{"error": why}` and ends the tree.
+    `act` completes "cannot …" in a refusal. If `begin` or an event raises, the holder sends `Error` and ends the tree.
     """
+    call.outside_jail(act)  # `spawn` would refuse too, but a terminal's program starts only after its call has replied
     _unreaped[:] = [pid for pid in _unreaped if _is_running(pid)]
     holder_in, casper_out = os.pipe()
     casper_in, holder_out = os.pipe()
-    channel = Launched(casper_in, casper_out)
-    channel.mark = os.urandom(8).hex()
+    channel = ParentChannel(casper_in, casper_out)
+    channel.holder_id = os.urandom(8).hex()
     try:
         channel.pid = os.fork()
         if not channel.pid:
             try:
                 _detach([*keep, holder_in, holder_out])
-                Holder(Channel(holder_in, holder_out), channel.mark).run(begin)
+                Holder(call, Channel(holder_in, holder_out), channel.holder_id).run(begin)
             finally:
                 os._exit(1)
     except OSError as error:
@@ -98,22 +101,25 @@ def launch(begin: Callable[[Holder], Work], keep: Sequence[int] = ()) -> Launche
 
 
 class Holder:
-    def __init__(self, parent: Channel, mark: str) -> None:
+    """The event loop of a holder process. Its `peers` are the caspers connected to it, at first only its `parent`."""
+
+    def __init__(self, call: Call, parent: Channel, holder_id: str) -> None:
+        self._call = call
         self.parent = parent
         self.peers = [parent]
         self.work = Work()
-        self.directory = ""
+        self.directory = ""  # where it is reached, once it stays
         self.caller = Caller.named_process()
         self.ending = ""  # why the tree is being ended
         self.waits_without_children = False
-        self.goodbye: tuple[int, ...] = (signal.SIGTERM, signal.SIGCONT)
-        self._mark = mark
+        self.ending_signals: tuple[int, ...] = (signal.SIGTERM, signal.SIGCONT)
+        self._id = holder_id
         self._watched: dict[tuple[int, int], Callable[[], object]] = {}
         self._timers: dict[Callable[[], object], float] = {}
 
-    def spawn(self, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: Sequence[tuple[Any, ...]]) -> int:
-        """Start a program beneath this holder, marked so that it can be found if the holder is killed."""
-        return spawn(argv, {**env, tree.MARK: self._mark}, cwd, files)
+    def spawn(self, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: FileActions) -> int:
+        """Start a program beneath this holder, with its id, so that it can be found if the holder is killed."""
+        return spawn(self._call, argv, {**env, tree.HOLDER_VARIABLE: self._id}, cwd, files)
 
     def watch(self, fd: int, ready: Callable[[], object] | None, writing: bool = False) -> None:
         """Call `ready` whenever `fd` can be read, or written. None stops that."""
@@ -134,7 +140,7 @@ class Holder:
         """End the whole tree: TERM, and KILL a second later."""
         if not self.ending:
             self.ending = why
-            tree.signal_descendants(os.getpid(), *self.goodbye)
+            tree.signal_descendants(os.getpid(), *self.ending_signals)
             self.later(tree.GRACE_SECONDS, self._kill)
             self.later(ENDING_SECONDS, self._finish)
 
@@ -160,7 +166,7 @@ class Holder:
         except Exception as error:
             why = str(error) if isinstance(error, (Failure, OSError)) else f"the holder failed: {error!r}"
             for peer in self.peers:
-                peer.send({"error": why})
+                peer.send_error(why)
             self.end(why)
 
     def _turn(self) -> None:
@@ -189,12 +195,13 @@ class Holder:
     def _listen_to(self, peer: Channel) -> None:
         peer.pump()
         while peer.inbox:
-            message = peer.inbox.pop(0)
+            message: End | Stay = peer.inbox.pop(0)  # or one of the work's own
             if "end" in message:
                 self.end(message["end"])
             elif "stay" in message:
                 self._stay(message["stay"], Caller(message["caller"]))
-                peer.send({"staying": True})
+                answer: Staying = {"staying": True}
+                peer.send(answer)
             else:
                 self.work.heard(peer, message)
         if peer.closed:
@@ -205,7 +212,7 @@ class Holder:
             self.work.left(peer)
 
     def _stay(self, directory: str, caller: Caller) -> None:
-        storage.replace(f"{directory}/mark", self._mark.encode())
+        storage.replace(f"{directory}/{ID_FILE}", self._id.encode())
         storage.remove(f"{directory}/{CONTROL}")
         os.mkfifo(f"{directory}/{CONTROL}", 0o600)
         control = os.open(f"{directory}/{CONTROL}", os.O_RDWR)
@@ -246,7 +253,7 @@ class Holder:
     def _finish(self) -> NoReturn:
         self._attempt(self.work.finished)
         if self.directory:
-            storage.remove(f"{self.directory}/mark")
+            storage.remove(f"{self.directory}/{ID_FILE}")
         deadline = time.monotonic() + 1
         for peer in self.peers:
             while peer.unsent and not peer.closed and time.monotonic() < deadline:
@@ -255,6 +262,7 @@ class Holder:
 
 
 def _detach(keep: list[int]) -> None:
+    """Leave casper's session and descriptors, and adopt every orphan beneath this process."""
     os.setsid()
     null = os.open(os.devnull, os.O_RDWR)
     for fd in (0, 1, 2):
@@ -262,9 +270,7 @@ def _detach(keep: list[int]) -> None:
     for fd in map(int, os.listdir("/proc/self/fd")):
         if fd > 2 and fd not in keep:
             os.closerange(fd, fd + 1)  # which, unlike close, does not mind that the listing's own has gone
-    # The C half of ctypes alone: the package takes as long to import as a whole command takes to run.
-    ctypes: Any = __import__("_ctypes")
-    ctypes.call_function(ctypes.dlsym(ctypes.dlopen(None), "prctl"), (_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+    libc("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def _is_running(pid: int) -> bool:

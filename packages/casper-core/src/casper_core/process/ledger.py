@@ -1,4 +1,8 @@
-"""A caller's lasting work. Each job or terminal is a directory, named by its id, in the caller's own."""
+"""The ledger: the list of a caller's jobs and terminals, which is the work that outlives its calls.
+
+Each entry is a directory, named by its id, in the caller's own. It holds `start.json`, the holder's FIFO, and at last
+`end.json`, so that an entry can still be read after its holder has gone.
+"""
 
 from __future__ import annotations
 
@@ -6,21 +10,40 @@ import os
 import time
 
 from casper_core.errors import Failure
-from casper_core.process.channel import connect, is_held
+from casper_core.process.channel import ID_FILE, connect, is_held
 from casper_core.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Mapping
+    from typing import Any, Literal
 
     from casper_core.caller import Caller
-    from casper_core.process.channel import Channel
+    from casper_core.process.channel import Channel, Stay, Staying
+    from casper_core.process.command import Ending
+
+    class EndRecord(Ending, total=False):
+        """What a holder records as it exits."""
+
+        stopped: str | None  # why it was ended, if it did not end by itself
+        unlogged: int  # of a job: the bytes that a full disk lost
+        screen: str  # of a terminal: its last screen
+        scrolled: str  # of a terminal: the lines that left the screen unread
+
+    class Status(EndRecord):
+        """An entry as Lua sees it."""
+
+        id: str
+        command: str
+        state: Literal["running", "ended", "dead"]  # dead: its holder was killed
+        seconds: int
+
 
 _ANSWER_SECONDS = 10
 
 
 class Kind:
-    """`most` may run at once, and as many more are remembered after they end."""
+    """A kind of entry: jobs or terminals. `most` may run at once, and as many more are remembered after they end."""
 
     def __init__(self, noun: str, most: int, id_bytes: int, how_to_end: str) -> None:
         self.noun = noun
@@ -70,6 +93,8 @@ TERMINALS = Kind("terminal", most=16, id_bytes=10, how_to_end="end one with `ter
 
 
 class Entry:
+    """The directory of one job or terminal."""
+
     def __init__(self, path: str) -> None:
         self.path = path
         self.id = os.path.basename(path)
@@ -77,18 +102,27 @@ class Entry:
     def start(self) -> dict[str, Any]:
         return storage.read_map(f"{self.path}/start.json")
 
-    def record_end(self, facts: dict[str, Any]) -> None:
-        storage.write_map(f"{self.path}/end.json", facts | {"at": time.time()})
+    def record_end(self, record: Mapping[str, object]) -> None:
+        """Keep an `EndRecord`, and whatever else the kind of work adds, for `status`."""
+        storage.write_map(f"{self.path}/end.json", {**record, "at": time.time()})
 
-    def status(self) -> dict[str, Any]:
-        """`state` is `running`, `ended`, with the facts that the holder recorded, or `dead` if it was killed."""
+    def status(self) -> Status:
+        """How the work stands. Finding its holder dead also ends what that left running."""
         held = is_held(self.path)  # asked first, because a holder records its end before it goes
         start, end = self.start(), storage.read_map(f"{self.path}/end.json")
-        state = "ended" if end else "running" if held else "dead"
-        if state == "dead":
+        ended = bool(end)
+        if not ended and not held:
             end_strays(self.path)
         seconds = end.pop("at", time.time()) - start.get("at", time.time())
-        return {"id": self.id, "command": start.get("command", ""), "state": state, "seconds": int(seconds)} | end
+        recorded: Any = end  # an EndRecord, as far as a file can be trusted
+        status: Status = {
+            "id": self.id,
+            "command": start.get("command", ""),
+            "state": "ended" if ended else "running" if held else "dead",
+            "seconds": int(seconds),
+        }
+        status.update(recorded)
+        return status
 
     def forget(self) -> None:
         end_strays(self.path)
@@ -98,13 +132,16 @@ class Entry:
 def stay(holder: Channel, directory: str, caller: Caller) -> bool:
     """Whether a new holder agreed to outlive the call, at `directory`. Its other messages are left in the inbox."""
     caller.directory()  # a caller without one counts as gone
-    holder.send({"stay": directory, "caller": caller.key})
+    sweep(caller)
+    request: Stay = {"stay": directory, "caller": caller.key}
+    agreed: Staying = {"staying": True}
+    holder.send(request)
     deadline = time.monotonic() + _ANSWER_SECONDS
-    while {"staying": True} not in holder.inbox:
+    while agreed not in holder.inbox:
         if holder.closed or time.monotonic() > deadline:
             return False
         holder.wait(deadline - time.monotonic())
-    holder.inbox.remove({"staying": True})
+    holder.inbox.remove(agreed)
     return True
 
 
@@ -112,7 +149,7 @@ def end(directories: list[str], why: str) -> None:
     """End the work of the holders at `directories`, and wait until they have gone."""
     channels = [channel for directory in directories if (channel := connect(directory))]
     for channel in channels:
-        channel.send({"end": why})
+        channel.send_end(why)
     for channel in channels:
         with channel:
             while channel.receive(_ANSWER_SECONDS) is not None:
@@ -120,21 +157,29 @@ def end(directories: list[str], why: str) -> None:
 
 
 def end_strays(directory: str) -> None:
-    """End whatever the holder at `directory` left running when it was killed. One that exits well removes its mark."""
-    if not is_held(directory) and os.path.exists(mark := f"{directory}/mark"):
+    """End whatever the holder at `directory` left running when it was killed. One that exits well leaves no id."""
+    if not is_held(directory) and os.path.exists(id_file := f"{directory}/{ID_FILE}"):
         from casper_core.process import tree
 
         try:
-            tree.end_strays(storage.read(mark).decode())
+            tree.end_strays(storage.read(id_file).decode())
         except FileNotFoundError:  # another call has just done it
             return
-        storage.remove(mark)
+        storage.remove(id_file)
 
 
-def end_all(caller: Caller) -> None:
-    from casper_core.process.holder import CALLER_GONE
+def dismiss(caller: Caller) -> None:
+    """End all of a caller's work, and forget its state."""
+    if entries := JOBS.entries(caller) + TERMINALS.entries(caller):
+        from casper_core.process.holder import CALLER_GONE
 
-    entries = JOBS.entries(caller) + TERMINALS.entries(caller)
-    end([entry.path for entry in entries], CALLER_GONE)
-    for entry in entries:
-        entry.forget()
+        end([entry.path for entry in entries], CALLER_GONE)
+        for entry in entries:
+            entry.forget()
+    caller.forget()
+
+
+def sweep(caller: Caller) -> None:
+    """Dismiss every other caller that has gone."""
+    for other in caller.sweep_others():
+        dismiss(other)

@@ -6,12 +6,13 @@ import marshal
 import os
 
 from casper_core.errors import Failure
+from casper_core.process import lifeline
 from casper_core.system.cpython import signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
-    from typing import Any, NoReturn, TypeVar
+    from typing import Any, TypeVar
 
     T = TypeVar("T")
 
@@ -27,20 +28,27 @@ def share(tasks: int, work: Callable[[Iterator[int]], T]) -> list[T]:
     tickets, issue = os.pipe()
     os.write(issue, b"".join(ticket.to_bytes(2) for ticket in range(min(tasks, _TICKETS))))
     os.close(issue)
-    parent = os.getpid()
 
     def mine() -> Iterator[int]:
-        while parent in (os.getpid(), os.getppid()) and (ticket := os.read(tickets, 2)):
+        while ticket := os.read(tickets, 2):
             yield from range(int.from_bytes(ticket), tasks, _TICKETS)
 
-    forks: dict[int, int] = {}
+    forks: dict[int, int] = {}  # each pid, and the pipe on which it reports
+    lifelines: list[int] = []
     try:
         for _ in range(min(len(os.sched_getaffinity(0)), _MOST_WORKERS, tasks) - 1):
             report, report_end = os.pipe()
             try:
+                watched, held = os.pipe()
+                lifelines += watched, held
                 if not (pid := os.fork()):
-                    os.close(report)
-                    _report(lambda: work(mine()), report_end)
+                    try:
+                        lifeline.tie(watched, os.getpid())
+                        os.close(held)
+                        os.close(report)
+                        _report(work(mine()), report_end)
+                    finally:
+                        os._exit(0)
                 forks[pid] = report
             except OSError:  # the others do its part
                 os.close(report)
@@ -52,14 +60,13 @@ def share(tasks: int, work: Callable[[Iterator[int]], T]) -> list[T]:
             os.close(report)
             os.kill(pid, signal.SIGKILL)
             os.waitpid(pid, 0)
+        for fd in lifelines:
+            os.close(fd)
 
 
-def _report(work: Callable[[], Any], fd: int) -> NoReturn:
-    try:
-        with open(fd, "wb") as pipe:
-            pipe.write(marshal.dumps(work()))
-    finally:
-        os._exit(0)
+def _report(result: Any, fd: int) -> None:
+    with open(fd, "wb") as pipe:
+        pipe.write(marshal.dumps(result))
 
 
 def _receive(fd: int) -> Any:

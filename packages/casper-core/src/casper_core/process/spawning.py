@@ -1,4 +1,4 @@
-"""Starting a program in a session of its own, with every signal at its default."""
+"""The one place where a call starts a program."""
 
 from __future__ import annotations
 
@@ -13,28 +13,50 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any
 
+    from casper_core.call import Call
+
+    FileActions = Sequence[tuple[Any, ...]]  # as `os.posix_spawn` takes them, but only to open or to duplicate
+
 _SIGNALS = [number for number in range(1, 32) if number not in (signal.SIGKILL, signal.SIGSTOP)]
 
 
-def spawn(argv: Sequence[str], env: Mapping[str, str], cwd: str, files: Sequence[tuple[Any, ...]]) -> int:
-    """`files` are `os.posix_spawn` actions that open or duplicate. It changes directory, so only a holder calls it."""
+class CannotStart(Failure, OSError):
+    """A program is missing, or the system would not run it."""
+
+
+def duplicates(descriptors: Sequence[int]) -> FileActions:
+    """The actions that make `descriptors` a program's 0, 1, 2 and so on."""
+    return [(os.POSIX_SPAWN_DUP2, fd, target) for target, fd in enumerate(descriptors)]
+
+
+def spawn(call: Call, argv: Sequence[str], env: Mapping[str, str], cwd: str | None, files: FileActions) -> int:
+    """Start a program for `call`, in a session of its own and with every signal at its default. Return its pid.
+
+    Giving a `cwd` moves this process too, so only a holder does. With None the program starts where this process is.
+    """
+    call.outside_jail(f"start {argv[0]}")
     try:
-        os.chdir(cwd)
+        if cwd is not None:
+            os.chdir(cwd)
         if not (program := find_program(argv[0], env.get("PATH", os.defpath))):
-            raise Failure(f"cannot start {argv[0]}: no such program")
+            raise CannotStart(f"cannot start {argv[0]}: no such program")
         try:
             return os.posix_spawn(
                 program, list(argv), env, file_actions=files, setsid=True, setsigdef=_SIGNALS, setsigmask=()
             )
         except NotImplementedError:  # a Python built against an old C library, as conda's are
             return _fork_and_exec(program, argv, env, files)
+    except CannotStart:
+        raise
     except OSError as error:
-        raise Failure(f"cannot start {argv[0]} in {cwd}: {error.strerror}") from None
+        raise CannotStart(f"cannot start {argv[0]} in {cwd or call.cwd}: {error.strerror}") from None
     finally:
-        os.chdir("/")
+        if cwd is not None:
+            os.chdir("/")
 
 
-def _fork_and_exec(program: str, argv: Sequence[str], env: Mapping[str, str], files: Sequence[tuple[Any, ...]]) -> int:
+def _fork_and_exec(program: str, argv: Sequence[str], env: Mapping[str, str], files: FileActions) -> int:
+    """What `os.posix_spawn` does, by hand. The child reports a failure as one byte, its errno."""
     import fcntl
 
     errors, low_end = os.pipe()

@@ -8,7 +8,7 @@ import time
 from casper_core.caller import process_status
 from casper_core.system.cpython import signal
 
-MARK = "CASPER_HOLDER"
+HOLDER_VARIABLE = "CASPER_HOLDER"  # holds the id of the holder that a process started under
 GRACE_SECONDS = 1.0
 
 
@@ -17,9 +17,9 @@ def signal_descendants(root: int, *numbers: int) -> None:
     _signal_all(everyone, _beneath(everyone, {root}) - {root}, numbers)
 
 
-def end_strays(mark: str) -> None:
-    """End what a killed holder left. Nothing links those processes to it but the mark in their environment."""
-    wanted = f"\0{MARK}={mark}\0".encode()
+def end_strays(holder_id: str) -> None:
+    """End the strays: what a killed holder left running. Only the id in their environment links them to it."""
+    wanted = f"\0{HOLDER_VARIABLE}={holder_id}\0".encode()
     started, asked = time.monotonic(), False
     while (waited := time.monotonic() - started) < 3 * GRACE_SECONDS:
         everyone = _everyone()
@@ -35,6 +35,7 @@ def end_strays(mark: str) -> None:
 
 
 def _everyone() -> dict[int, tuple[int, int]]:
+    """The parent and start time of every living process."""
     pids = (int(name) for name in os.listdir("/proc") if name.isdigit())
     return {pid: status for pid in pids if (status := process_status(pid))}
 

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from casper_core.errors import Failure
-from casper_core.system.cpython import signal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import NoReturn
+from casper_core.system.deadline import Deadline
 
 _SEARCH_SECONDS = 2
 _SPECIAL = frozenset(".^$*+?{}[]\\|()")
 
 
 class Pattern:
+    """What a call waits to see in a program's output: plain text such as `ready`, or a regular expression."""
+
     def __init__(self, source: str) -> None:
         self._source = source
         self._regex = None
@@ -28,14 +26,6 @@ class Pattern:
     def found_in(self, text: str) -> bool:
         if not self._regex:
             return self._source in text
-        before = signal.signal(signal.SIGVTALRM, _too_slow)
-        signal.setitimer(signal.ITIMER_VIRTUAL, _SEARCH_SECONDS)
-        try:
+        with Deadline(_SEARCH_SECONDS):  # `(a+)+$` takes for ever on a long row of a's that ends otherwise
             return bool(self._regex.search(text))
-        finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-            signal.signal(signal.SIGVTALRM, before)
-
-
-def _too_slow(number: int, frame: object) -> NoReturn:
-    raise Failure(f"`until` took over {_SEARCH_SECONDS} s to match; use a pattern without nested repetition")
+        raise Failure(f"`until` took over {_SEARCH_SECONDS} s to match; use a pattern without nested repetition")

@@ -19,26 +19,49 @@ if TYPE_CHECKING:
 _FILES_A_RUN = 200
 
 
-def installed(call: Call) -> str | None:
+class Installed:
+    """The ripgrep on PATH, as one call may run it."""
+
+    def __init__(self, call: Call, path: str) -> None:
+        self._call = call
+        self._path = path
+
+    def start(self, arguments: list[str]) -> Child:
+        return Child(self._call, [self._path, *arguments])
+
+
+def installed(call: Call) -> Installed | None:
     """The program, if it may be used. A relative directory in PATH would run whatever the project calls `rg`."""
     path = ":".join(filter(os.path.isabs, os.environ.get("PATH", "").split(":")))
-    return find_program("rg", path) if path and not call.settings.jailed else None
+    program = find_program("rg", path) if path and not call.settings.jailed else None
+    return Installed(call, program) if program else None
 
 
 class Ripgrep:
-    def __init__(self, program: str, scope: Scope, pattern: Pattern) -> None:
+    """One search by ripgrep: it counts the matches in every file, then locates those that will be shown."""
+
+    def __init__(self, program: Installed, scope: Scope, pattern: Pattern) -> None:
+        self._program = program
         self._scope = scope
-        self._argv = [program, "--no-config", "--null", "--color=never", "--with-filename", "--no-heading"]
-        self._argv += ["--ignore-case"] * pattern.ignore_case + ["--crlf"] * pattern.crlf
+        self._common = ["--no-config", "--null", "--color=never", "--with-filename", "--no-heading"]
+        if pattern.ignore_case:
+            self._common.append("--ignore-case")
+        if pattern.crlf:
+            self._common.append("--crlf")
         self._regexp = ["--regexp", pattern.for_ripgrep()]
 
     def start_count(self, also: str | None, zeros: bool) -> Child:
         """Start counting the lines that match the pattern, or `also`. With `zeros` it names files that have none."""
         scope = self._scope
-        options = ["--count", *["--include-zero"] * zeros, *(["--regexp", also] if also else []), *self._regexp]
+        options = ["--count"]
+        if zeros:
+            options.append("--include-zero")
+        if also:
+            options += ["--regexp", also]
+        options += self._regexp
         if not scope.walks:
-            return Child([*self._argv, *options, "--text", "--", scope.root + (scope.named or "")])
-        return Child([*self._argv, *options, *_walk_options(scope), "--", scope.root])
+            return self._program.start([*self._common, *options, "--text", "--", scope.root + (scope.named or "")])
+        return self._program.start([*self._common, *options, *_walk_options(scope), "--", scope.root])
 
     def counts(self, child: Child) -> tuple[dict[str, int], set[str]]:
         """The files that have matched so far, and all that it has named. One with a zero byte is in neither."""
@@ -58,7 +81,7 @@ class Ripgrep:
         return counts, searched.union(counts) - {""}
 
     def report_unreadable(self, child: Child) -> bool:
-        """Whether there was any such path."""
+        """Note the paths that it could not read, as in `rg: /a/b: Permission denied (os error 13)`. True if any."""
         lines = [line.removeprefix("rg: ") for line in os.fsdecode(child.errors()).split("\n")]
         lines = [line for line in lines if line.startswith(self._scope.root) and " (os error" in line]
         for line in lines:
@@ -71,7 +94,8 @@ class Ripgrep:
         options = [*self._regexp, "--line-number", "--column", "--byte-offset", "--text", "--max-columns=1"]
         options += [f"--max-count={most}", "--"]
         for first in range(0, len(paths), _FILES_A_RUN):
-            with Child(self._argv + options + [root + path for path in paths[first : first + _FILES_A_RUN]]) as child:
+            files = [root + path for path in paths[first : first + _FILES_A_RUN]]
+            with self._program.start(self._common + options + files) as child:
                 if (status := child.wait()) not in (0, 1, 2):
                     raise Failure(f"ripgrep failed in the middle of the search (status {status})")
                 data, start = child.output(), 0

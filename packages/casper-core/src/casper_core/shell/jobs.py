@@ -18,19 +18,41 @@ from casper_core.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import TypedDict
 
     from casper_core.call import Call
-    from casper_core.process.channel import Channel, Message
-    from casper_core.shell.run import Shell
+    from casper_core.process.channel import Channel
+    from casper_core.process.command import Command, Ending
+    from casper_core.process.ledger import Status
+    from casper_core.shell.transcript import Output
+
+    class WakeMe(TypedDict):
+        """To a job's holder: answer, with an empty message, once the log has grown."""
+
+        past: int  # the length that the sender has seen
+
+    class JobEnd(Ending):
+        """A job's part of `ledger.EndRecord`."""
+
+        stopped: str | None
+        unlogged: int
+
+    class NewOutput(Output):
+        matched: bool
+        lost: int  # bytes that the log wrote over before they were read
+
+    class JobReport(Status, NewOutput):
+        """What `casper.job` gives for one job."""
+
 
 _LOOK_BACK_BYTES = 1 << 14  # how far before the newest output a match may start
 
 
 class Job(Work):
-    """Logs a shell's output. A peer that sends `{"past": n}` is woken once the log is longer than that."""
+    """The work of logging a shell's `output` after its call has ended."""
 
-    def __init__(self, shell: Shell, directory: str) -> None:
+    def __init__(self, shell: Command, output: int, directory: str) -> None:
+        self._output = output
         self._shell = shell
         self._entry = Entry(directory)
         self._log = Log(directory)
@@ -38,11 +60,11 @@ class Job(Work):
         self._unlogged = 0
         self._in_background = shell.holder.waits_without_children
         self._survivors: set[int] = set()  # how those that outlived the shell ended
-        os.set_blocking(shell.output, False)
-        shell.holder.watch(shell.output, self._read)
+        os.set_blocking(output, False)
+        shell.holder.watch(output, self._read)
         shell.holder.waits_without_children = False
 
-    def heard(self, peer: Channel, message: Message) -> None:
+    def heard(self, peer: Channel, message: WakeMe) -> None:
         if self._log.total() > message["past"]:
             peer.send({})
         else:
@@ -57,9 +79,10 @@ class Job(Work):
         self._shell.exited(pid, status)
 
     def finished(self) -> None:
-        drain(self._shell.output, self._append)
+        drain(self._output, self._append)
         why = self._shell.holder.ending
-        self._entry.record_end(describe(self._status()) | {"stopped": why or None, "unlogged": self._unlogged})
+        record: JobEnd = {**describe(self._status()), "stopped": why or None, "unlogged": self._unlogged}
+        self._entry.record_end(record)
 
     def _status(self) -> int | None:
         """After `make &`, it is make's status that matters and not the shell's. None where survivors disagree."""
@@ -68,8 +91,8 @@ class Job(Work):
         return next(iter(self._survivors)) if len(self._survivors) == 1 else None
 
     def _read(self) -> None:
-        if drain(self._shell.output, self._append, CHUNK_BYTES):
-            self._shell.holder.watch(self._shell.output, None)
+        if drain(self._output, self._append, CHUNK_BYTES):
+            self._shell.holder.watch(self._output, None)
         while self._waiting:
             self._waiting.pop().send({})
 
@@ -80,11 +103,11 @@ class Job(Work):
             self._unlogged += len(data)
 
 
-def list_jobs(call: Call) -> list[dict[str, Any]]:
+def list_jobs(call: Call) -> list[Status]:
     return [entry.status() for entry in JOBS.entries(call.caller)]
 
 
-def read(call: Call, id: str, *, wait: float = 0, pattern: str | None = None, kill: bool = False) -> dict[str, Any]:
+def read(call: Call, id: str, *, wait: float = 0, pattern: str | None = None, kill: bool = False) -> JobReport:
     """The job's status and the output not yet read, after waiting for its end or for `pattern`."""
     entry = JOBS.find(call.caller, id)
     reading = _Reading(call, entry, Pattern(pattern) if pattern else None)
@@ -98,12 +121,14 @@ def read(call: Call, id: str, *, wait: float = 0, pattern: str | None = None, ki
         status = entry.status()
         if kill and status["state"] == "running":
             raise Failure(f"job {id} was not killed: the process that holds it is stopped or overloaded")
-        return status | reading.finish(status["state"] == "running")
+        return {**status, **reading.finish(status["state"] == "running")}
     finally:
         reading.log.close()
 
 
 class _Reading:
+    """One call's read of a job's log, from where the last call stopped."""
+
     def __init__(self, call: Call, entry: Entry, pattern: Pattern | None) -> None:
         self.log = Log(entry.path)
         self._bookmark = f"{entry.path}/read.json"
@@ -119,13 +144,14 @@ class _Reading:
             seen = self._catch_up(running=True)
             if self._matched:
                 return
-            holder.send({"past": seen})
+            request: WakeMe = {"past": seen}
+            holder.send(request)
             holder.receive(left)
 
-    def finish(self, running: bool) -> dict[str, Any]:
+    def finish(self, running: bool) -> NewOutput:
         self._catch_up(running)
         storage.write_map(self._bookmark, {"at": self._at})
-        return self._transcript.finish() | {"matched": self._matched, "lost": self._lost}
+        return {**self._transcript.finish(), "matched": self._matched, "lost": self._lost}
 
     def _catch_up(self, running: bool) -> int:
         """Take in what is new, and return how long the log was."""

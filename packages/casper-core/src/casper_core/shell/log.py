@@ -10,6 +10,8 @@ _MOST_AT_ONCE = 1 << 16
 
 
 class Log:
+    """The file: a count of all the bytes ever written, then the last `RING_BYTES` of them."""
+
     def __init__(self, directory: str) -> None:
         self._fd = os.open(f"{directory}/log", os.O_RDWR | os.O_CREAT, 0o600)
 

@@ -14,26 +14,40 @@ from casper_core.system.cpython import signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import TypedDict
 
     from casper_core.call import Call
-    from casper_core.process.channel import Message
-    from casper_core.process.holder import Holder, Launched
+    from casper_core.process.command import Ending, Exit, Sinks
+    from casper_core.process.holder import Holder, ParentChannel
+    from casper_core.shell.transcript import Output
+
+    class Started(TypedDict):
+        """The result of a command that was sent to the background."""
+
+        job: str | None
+
+    class Finished(Ending, Output):
+        """The result of a command that was waited for."""
+
+        stopped: str | None  # why it was ended, if it did not end by itself
+        job: str | None  # the job that holds what it left running
+        directory: str
+        moved: bool
+        unknown: str | None  # what the shell did not get to report: "directory" or "variables"
 
 
 class Shell(Command):
-    """While the call lasts, casper reads the output itself. If the holder stays, the work becomes a job."""
+    """The work of running a shell. casper reads its `output` while the call lasts; if the holder stays, a job does."""
 
     output: int
 
     def staying(self, directory: str) -> None:
         from casper_core.shell.jobs import Job
 
-        self.holder.work = Job(self, directory)
+        self.holder.work = Job(self, self.output, directory)
 
 
-def run(call: Call, command: str, *, timeout: float = 120, background: bool = False) -> dict[str, Any]:
-    call.outside_jail("run a command")
+def run(call: Call, command: str, *, timeout: float = 120, background: bool = False) -> Started | Finished:
     call.may_wait(timeout)
     state = ShellState(call, environment.unattended())
     if background:
@@ -51,7 +65,7 @@ def run(call: Call, command: str, *, timeout: float = 120, background: bool = Fa
         return shell
 
     try:
-        with launch(begin, [text, output, output_end, report_end]) as holder:
+        with launch(call, "run a command", begin, [text, output, output_end, report_end]) as holder:
             if background:
                 return {"job": _as_job(call, holder, command)}
             return _wait(call, holder, command, state, output, report, timeout)
@@ -61,21 +75,24 @@ def run(call: Call, command: str, *, timeout: float = 120, background: bool = Fa
 
 
 def _wait(
-    call: Call, holder: Launched, command: str, state: ShellState, output: int, report: int, timeout: float
-) -> dict[str, Any]:
+    call: Call, holder: ParentChannel, command: str, state: ShellState, output: int, report: int, timeout: float
+) -> Finished:
     # While the shell starts, this process has time to spare.
     from casper_core.shell.transcript import Transcript
 
-    call.caller.sweep_others()
+    for gone in call.caller.sweep_others():
+        from casper_core.process.ledger import dismiss
+
+        dismiss(gone)
     transcript, reported = Transcript(call), bytearray()
     outcome = _follow_through_signals(holder, {output: transcript.feed, report: reported.extend}, timeout)
-    result: dict[str, Any] = describe(outcome.get("status")) | {"stopped": outcome["why"] or None}
-    if outcome.get("survivors"):
+    job = None
+    if outcome["survivors"]:
         try:
-            result["job"] = _as_job(call, holder, command)
+            job = _as_job(call, holder, command)
         except (Failure, OSError) as error:
             call.note(f"What it left running was ended: {error}")
-    if not result.get("job"):
+    if not job:
         holder.dismiss()
         drain(output, transcript.feed)
 
@@ -87,15 +104,21 @@ def _wait(
         directory = state.directory
     moved = directory is not None and directory != state.directory
     unknown = "directory" if directory is None else "variables" if env is None else None
-    return (
-        result | transcript.finish() | {"directory": directory or state.directory, "moved": moved, "unknown": unknown}
-    )
+    return {
+        **describe(outcome["status"]),
+        **transcript.finish(),
+        "stopped": outcome["why"] or None,
+        "job": job,
+        "directory": directory or state.directory,
+        "moved": moved,
+        "unknown": unknown,
+    }
 
 
-def _follow_through_signals(holder: Launched, sinks: Any, timeout: float) -> Message:
+def _follow_through_signals(holder: ParentChannel, sinks: Sinks, timeout: float) -> Exit:
     """On TERM or INT the command ends, and what it printed still comes back."""
     numbers = (signal.SIGTERM, signal.SIGINT)
-    before = [signal.signal(number, lambda number, frame: holder.send({"end": "interrupted"})) for number in numbers]
+    before = [signal.signal(number, lambda number, frame: holder.send_end("interrupted")) for number in numbers]
     try:
         return follow(holder, sinks, timeout)
     finally:
@@ -103,11 +126,10 @@ def _follow_through_signals(holder: Launched, sinks: Any, timeout: float) -> Mes
             signal.signal(number, handler)
 
 
-def _as_job(call: Call, holder: Launched, command: str) -> str | None:
+def _as_job(call: Call, holder: ParentChannel, command: str) -> str | None:
     from casper_core.process.ledger import JOBS
 
     entry = JOBS.admit(call.caller, holder, command)
-    for message in holder.inbox:
-        if "error" in message:
-            raise Failure(message["error"])
+    if (error := holder.first_error()) is not None:
+        raise Failure(error)
     return entry.id if entry else None

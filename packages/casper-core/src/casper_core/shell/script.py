@@ -6,7 +6,12 @@ import os
 
 from casper_core.errors import Failure
 from casper_core.process.programs import find_program
+from casper_core.shell.state import ShellState
 from casper_core.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from casper_core.call import Call
 
 COMMAND_FD = 3
 
@@ -36,7 +41,14 @@ def argv(report_fd: int | None = None) -> list[str]:
     return [bash or "/bin/sh", "-c", script, name]
 
 
+def for_terminal(call: Call, env: dict[str, str]) -> tuple[list[str], dict[str, str], str]:
+    """The arguments, variables and directory of a shell that starts where the last command left off."""
+    state = ShellState(call, env)
+    return argv(), state.env, state.directory
+
+
 def command_file(command: str) -> int:
+    """A descriptor that holds `command`, to become the shell's `COMMAND_FD`."""
     if "\0" in command:
         raise Failure("a command cannot hold a NUL character; write it as \\0 for printf")
     return storage.nameless(os.fsencode(command) + b"\0")

@@ -6,7 +6,15 @@ from casper_core.cut import Ends
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypedDict
+
     from casper_core.call import Call
+
+    class Output(TypedDict):
+        out: bytes
+        coloured: bytes  # the same, with its colour sequences
+        not_text: bool  # some bytes were replaced
+
 
 _LINE_BYTES = 1 << 17  # a longer line is passed on in pieces
 _ESCAPE_BYTES = 4096
@@ -14,6 +22,8 @@ _PAINTED_BYTES = 32 << 10  # of each end
 
 
 class Transcript:
+    """Output as it arrives, cleaned a line at a time: `1%\\r99%\\n` is kept as `99%\\n`."""
+
     def __init__(self, call: Call) -> None:
         self._plain = Ends(call.settings.output_bytes, call)
         self._coloured = Ends(_PAINTED_BYTES) if call.settings.paint else None
@@ -30,7 +40,9 @@ class Transcript:
             whole = len(self._line) - unfinished(self._line)
             line, rest = self._line[:whole], self._line[whole:]
             # A progress bar never ends its line, so the line is collapsed as it grows.
-            kept = _clean(line)[0] + b"\r" * line.endswith(b"\r") if b"\r" in line or b"\x1b" in line else line
+            kept = _clean(line)[0] if b"\r" in line or b"\x1b" in line else line
+            if line.endswith(b"\r"):
+                kept += b"\r"
             if len(kept) > _LINE_BYTES // 2:
                 plain += self._keep(line)
                 kept = b""
@@ -41,7 +53,7 @@ class Transcript:
         """The plain text of the line that has not ended, such as a prompt."""
         return _clean(self._line)[1]
 
-    def finish(self) -> dict[str, object]:
+    def finish(self) -> Output:
         self._keep(self._line)
         out = self._plain.finish()
         return {"out": out, "coloured": self._coloured.finish() if self._coloured else out, "not_text": self._not_text}
@@ -50,7 +62,7 @@ class Transcript:
         coloured, plain = _clean(block)
         if b"\0" in plain or not (plain.isascii() or _is_utf8(plain)):
             self._not_text = True
-            coloured, plain = _mended(coloured), _mended(plain)
+            coloured, plain = _as_text(coloured), _as_text(plain)
         self._plain.add(plain)
         if self._coloured:
             self._coloured.add(coloured)
@@ -88,5 +100,5 @@ def _is_utf8(data: bytes) -> bool:
     return True
 
 
-def _mended(data: bytes) -> bytes:
+def _as_text(data: bytes) -> bytes:
     return data.decode(errors="replace").replace("\0", "\ufffd").encode()

@@ -1,0 +1,90 @@
+"""The messages between casper and a terminal's holder. Import this under `TYPE_CHECKING`."""
+
+from typing import Any, Literal, NotRequired, TypedDict, final
+
+from casper_core.tools.wire import Line
+
+
+class Input(TypedDict):
+    """What one call types and waits for."""
+
+    wait: float
+    type: NotRequired[str]
+    press: NotRequired[list[str]]
+    pattern: NotRequired[str | None]
+    rows: NotRequired[int | None]
+    cols: NotRequired[int | None]
+    paint: NotRequired[bool]
+
+
+@final
+class Use(TypedDict):
+    """To the holder, from a call. The answer is a `Screen` with `matched`."""
+
+    use: Input
+
+
+@final
+class Forward(TypedDict):
+    """To the holder: a person's surface frame. The answer is a `Draw`."""
+
+    frame: dict[str, Any]
+
+
+class Cursor(TypedDict):
+    row: int
+    col: int
+
+
+@final
+class Draw(TypedDict, total=False):
+    """From the holder: what a person sees. Empty when nothing has changed."""
+
+    draw: list[Line]
+    cursor: Cursor | None
+
+
+@final
+class Screen(TypedDict):
+    """From the holder: the terminal as text. Every peer is also sent one when the program ends."""
+
+    state: Literal["running", "ended"]
+    screen: str
+    scrolled: str  # the lines that left the screen since the model last saw it
+    cursor: Cursor
+    rows: int
+    cols: int
+    attached: bool  # a person is watching
+    stopped: NotRequired[str | None]  # why it was ended, if it did not end by itself
+    code: NotRequired[int | None]
+    signal: NotRequired[str]
+    matched: NotRequired[bool]
+    lines: NotRequired[list[Line] | None]
+
+
+class Scrolled(TypedDict):
+    """Lines that left the screen, and the file that keeps them."""
+
+    lines: int
+    path: str | None
+
+
+class Report(TypedDict, total=False):
+    """What `casper.term` gives Lua: a `Screen`, or a `ledger.Status` once the holder has gone."""
+
+    id: str
+    command: str
+    state: Literal["running", "ended", "dead"]
+    seconds: int
+    screen: str
+    scrolled: Scrolled | None
+    cursor: Cursor
+    rows: int
+    cols: int
+    attached: bool
+    stopped: str | None
+    code: int | None
+    signal: str
+    matched: bool
+    lines: list[Line] | None
+    unsent: bool  # the call's input came too late
