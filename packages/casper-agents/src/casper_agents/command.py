@@ -16,7 +16,7 @@ from casper_agents import display, records, results
 from casper_core.caller import Caller
 
 if TYPE_CHECKING:
-    from casper_agents.display import Line
+    from casper_core.tools.wire import Line
 
 _RECENT_HOURS = 24
 _LINGER_SECONDS = 30  # of a finished agent in a widget
@@ -55,10 +55,11 @@ def _size(text: str) -> int:
 
 
 def _watch(rows: int | None, cols: int | None) -> None:
-    """On a terminal each picture replaces the last. Anywhere else, it follows it."""
+    """Print the tree whenever it changes. On a terminal each picture replaces the last; elsewhere it follows it."""
     terminal, last = sys.stdout.isatty(), None
     try:
-        _write("\x1b[?1049h\x1b[?25l" * terminal)
+        if terminal:
+            _write("\x1b[?1049h\x1b[?25l")  # the alternate screen, without a cursor
         while True:
             size = shutil.get_terminal_size()
             picture = _picture(rows or size.lines, cols or size.columns - 1)
@@ -67,7 +68,8 @@ def _watch(rows: int | None, cols: int | None) -> None:
                 last = picture, size
             time.sleep(_POLL_SECONDS)
     finally:
-        _write("\x1b[?25h\x1b[?1049l" * terminal)
+        if terminal:
+            _write("\x1b[?25h\x1b[?1049l")
 
 
 def _picture(rows: int | None, cols: int) -> str:
@@ -81,6 +83,7 @@ def _coloured(line: Line) -> str:
 
 
 def _report(rows: int, cols: int) -> None:
+    """Print the caller's tree and notices as JSON events, until stdin ends."""
     caller, last = Caller.current(), None
     while True:
         agents = records.of_caller(caller)

@@ -8,9 +8,9 @@ from casper_core.system.width import clip, width
 
 if TYPE_CHECKING:
     from casper_agents.records import Record
+    from casper_core.tools.wire import Line
 
-Span = tuple[str, str]  # a role and its text
-Line = list[dict[str, str]]
+Run = tuple[str, str]  # a role and its text
 
 _NOTICE_CHARACTERS = 4000
 _STATES = {
@@ -22,7 +22,7 @@ _STATES = {
     "failed": ("error", "✗"),
 }
 # On a narrow screen, each column in turn shrinks as far as this. The model never does.
-_CONCESSIONS = (
+_SHRINK_ORDER = (
     ("description", 28),
     ("figures", 0),
     ("state", 1),
@@ -51,7 +51,10 @@ def notice(record: Record, text: str) -> str:
 
 
 def tree(agents: list[Record], rows: int | None, cols: int, ids: bool = False) -> list[Line]:
-    """One row an agent, with what it is doing beneath. Short of rows, finished agents go first, then those details."""
+    """The agents as painted lines: one row each, with what it is doing beneath.
+
+    Short of rows, those details are left out first, and then finished agents.
+    """
     if not agents or rows == 0:
         return []
     room = 2 * len(agents) if rows is None else rows - 1
@@ -71,16 +74,16 @@ def tree(agents: list[Record], rows: int | None, cols: int, ids: bool = False) -
 
 
 def _detail(record: Record) -> str:
-    return _tidy(record.doing or record.why)
+    return _one_line(record.doing or record.why)
 
 
-def _heading(agents: list[Record], left_out: int) -> list[Span]:
+def _heading(agents: list[Record], left_out: int) -> list[Run]:
     states = [record.state for record in agents]
     counts = [f"{states.count(state)} {state}" for state in _STATES if state in states]
     return [("title", "Agents  "), ("muted", ", ".join(counts) + (f" ({left_out} not shown)" if left_out else ""))]
 
 
-def _rows(agents: list[Record], cols: int, ids: bool) -> list[list[Span]]:
+def _rows(agents: list[Record], cols: int, ids: bool) -> list[list[Run]]:
     table = [_cells(record, ids) for record in agents]
     if not table:
         return []
@@ -94,7 +97,7 @@ def _column_sizes(natural: dict[str, int], cols: int) -> dict[str, int]:
     def spare() -> int:
         return cols + 2 - sum(size + 2 for size in sizes.values() if size)
 
-    for name, least in _CONCESSIONS:
+    for name, least in _SHRINK_ORDER:
         if spare() < 0:
             sizes[name] = min(sizes[name], least)
             if name == "figures":
@@ -105,15 +108,15 @@ def _column_sizes(natural: dict[str, int], cols: int) -> dict[str, int]:
     return {name: size for name, size in sizes.items() if size}
 
 
-def _cells(record: Record, ids: bool) -> dict[str, Span]:
+def _cells(record: Record, ids: bool) -> dict[str, Run]:
     role, mark = _STATES.get(record.state, ("muted", "?"))
     terse = f"{record.turns}↻ {record.tool_uses}⚒ {_thousands(record.tokens)} {_duration(record.seconds())}"
     return {
         "state": (role, f"{mark} {record.state}"),
         "id": ("muted", record.id if ids else ""),
-        "type": ("title", _tidy(record.type)),
-        "model": ("keyword", _tidy(record.model)),
-        "description": ("text", _tidy(record.description)),
+        "type": ("title", _one_line(record.type)),
+        "model": ("keyword", _one_line(record.model)),
+        "description": ("text", _one_line(record.description)),
         "figures": ("muted", " · ".join(_figures(record)) if record.started else ""),
         "terse": ("muted", terse if record.started else ""),
     }
@@ -137,8 +140,8 @@ def _duration(seconds: int) -> str:
     return f"{hours}h{minutes % 60:02}m" if hours else f"{minutes}m{seconds % 60:02}s" if minutes else f"{seconds}s"
 
 
-def _tidy(text: str) -> str:
-    """One line that cannot drive a terminal."""
+def _one_line(text: str) -> str:
+    """`text` as one line that cannot drive a terminal."""
     return "".join(character if character.isprintable() else "\ufffd" for character in " ".join(text.split()))
 
 
@@ -151,11 +154,11 @@ def _pad(text: str, cols: int) -> str:
     return text + " " * (cols - width(text))
 
 
-def _fit(spans: list[Span], cols: int) -> Line:
-    while not spans[-1][1].strip():
-        spans = spans[:-1]
-    line = []
-    for role, text in [*spans[:-1], (spans[-1][0], spans[-1][1].rstrip())]:
+def _fit(runs: list[Run], cols: int) -> Line:
+    while not runs[-1][1].strip():
+        runs = runs[:-1]
+    line: Line = []
+    for role, text in [*runs[:-1], (runs[-1][0], runs[-1][1].rstrip())]:
         if text := _shorten(text, cols):
             line.append({"role": role, "text": text})
             cols -= width(text)

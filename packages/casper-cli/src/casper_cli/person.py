@@ -5,9 +5,13 @@ from __future__ import annotations
 import os
 import re
 import textwrap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from casper_core.system import jsontext
+from casper_core.system.width import width
+
+if TYPE_CHECKING:
+    from casper_core.tools.wire import Line, Result
 
 _SGR = {
     "muted": "90", "dim": "2", "title": "1", "path": "36", "ok": "32", "warn": "33", "error": "31", "added": "32",
@@ -41,24 +45,24 @@ def render(verb: str, reply: dict[str, Any], fd: int) -> str:
 
 
 def paint(role: str | None, text: str) -> str:
-    """Text from a file or a command must not be able to drive the terminal."""
+    """`text` in the colour of `role`, without the control characters that would let it drive the terminal."""
     text = _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
     return f"\x1b[{_SGR[role]}m{text}\x1b[0m" if text and role in _SGR and not os.environ.get("NO_COLOR") else text
 
 
-def painted(lines: list[list[dict[str, Any]]]) -> list[str]:
+def painted(lines: list[Line]) -> list[str]:
     return ["".join(paint(span.get("role"), span["text"]) for span in line) for line in lines]
 
 
-def _result(result: dict[str, Any]) -> list[str]:
-    shown, said = result.get("shown", {}), result["said"].removesuffix("\n")
-    if shown.get("shown") == "surface":
+def _result(result: Result) -> list[str]:
+    shown, said = result.get("shown"), result["said"].removesuffix("\n")
+    if shown and shown["shown"] == "surface":
         return [paint("warn", "This tool draws a surface: use `casper play` in place of `casper run`.")]
-    if shown.get("shown") == "ask":
+    if shown and shown["shown"] == "ask":
         options = [paint(None, f"  {option['id']}: {option['label']}") for option in shown["options"]]
         hint = paint("muted", "Use `casper play` in place of `casper run` to answer.")
         return [*painted(shown.get("detail", [])), paint("title", shown["question"]), *options, hint]
-    if not shown.get("lines"):
+    if not shown or not shown["lines"]:
         return [paint("error" if result.get("failed") else None, said)] if said else []
     # A closing remark, such as how to read on, is often only said.
     seen = {"".join("".join(span["text"] for span in line).split()) for line in shown["lines"]}
@@ -69,26 +73,42 @@ def _result(result: dict[str, Any]) -> list[str]:
 
 def _finding(row: dict[str, Any]) -> str:
     state, why, path = row.get("state", row["kind"]), row.get("why", ""), row.get("path", "")
-    subject = [row.get("name", "").ljust(14) if "name" in row else "", "" if path and path in why else path]
+    subject = [_pad(row["name"], 14) if "name" in row else "", "" if path and path in why else path]
     words = [paint(None, word) for word in subject if word] + [paint("muted", why)]
     return f"{row['kind']:<9}{paint(_STATES.get(state, 'muted'), f'{state:<9}')}{' '.join(words)}".rstrip()
 
 
-def _table(columns: tuple[str, ...], rows: list[dict[str, Any]], width: int) -> list[str]:
+def _table(columns: tuple[str, ...], rows: list[dict[str, Any]], cols: int) -> list[str]:
     if not rows:
         return [paint("muted", "nothing")]
     cells = [list(columns), *([_cell(row.get(column, "")) for column in columns] for row in rows)]
-    widths = [max(len(row[index]) for row in cells) + 2 for index in range(len(columns) - 1)]
+    widths = [max(width(row[index]) for row in cells) + 2 for index in range(len(columns) - 1)]
     lines = []
     for number, row in enumerate(cells):
-        lead = "".join(cell.ljust(size) for cell, size in zip(row, widths, strict=False))
-        first, *more = textwrap.wrap(row[-1], max(width - len(lead), 20), break_long_words=False) or [""]
+        lead = "".join(_pad(cell, size) for cell, size in zip(row, widths, strict=False))
+        first, *more = _wrap_words(row[-1], max(cols - width(lead), 20))
         if number:
-            lines.append(paint("path", lead[: len(row[0])]) + paint(None, lead[len(row[0]) :] + first))
+            lines.append(paint("path", row[0]) + paint(None, lead.removeprefix(row[0]) + first))
         else:
             lines.append(paint("title", lead + first))
-        lines += [" " * len(lead) + paint(None, line) for line in more]
+        lines += [" " * width(lead) + paint(None, line) for line in more]
     return lines
+
+
+def _pad(text: str, cols: int) -> str:
+    return text + " " * (cols - width(text))
+
+
+def _wrap_words(text: str, cols: int) -> list[str]:
+    """`text` as rows of at most `cols`, broken between words. A longer word has a row to itself."""
+    rows = [""]
+    # textwrap counts characters and not columns, so it only finds where a row may break.
+    for piece in textwrap.wrap(text, 1, break_long_words=False, drop_whitespace=False):
+        if piece.strip() and rows[-1].strip() and width(rows[-1] + piece) > cols:
+            rows.append(piece)
+        else:
+            rows[-1] += piece
+    return [row.rstrip(" ") for row in rows]
 
 
 def _cell(value: object) -> str:

@@ -13,6 +13,8 @@ _EARLY_TRIES = 4
 
 
 class Request:
+    """A call as it was sent, with its arguments not yet checked."""
+
     def __init__(self, tool: str, args: object, cwd: str | None = None, answered: str | None = None) -> None:
         self.tool = tool
         self.args = args
@@ -74,7 +76,7 @@ def _from_object(named: str | None, given: object) -> Request:
 
 
 def _is_envelope(given: dict[str, object]) -> bool:
-    """Bare arguments may have one called `args`, but that one is a list or text."""
+    """Whether `given` wraps the arguments, as `{"args": {"path": "a"}}` does. `{"args": ["-l"]}` is the arguments."""
     if isinstance(given.get("args"), dict):
         return True
     return not given.get("args") and given.keys() <= {"args", "cwd", "answered"}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from casper_core.caller import Caller
-from casper_core.lua.primitives import resolve
 from casper_core.settings import Setting, Settings
 from casper_core.system import directories
 from casper_core.tools.distribution import Distribution, Optional
@@ -15,6 +14,13 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from casper_core.runner import Runner
+
+
+def _check_agents_setting(value: object) -> object:
+    from casper_agents import check_setting  # optional, and imported only when the setting is given
+
+    return check_setting(value)
+
 
 DISTRIBUTION = Distribution(
     f"{os.path.dirname(__file__)}/tools.lua",
@@ -45,7 +51,7 @@ DISTRIBUTION = Distribution(
                     "agents",
                     "table",
                     "for sub-agents: `command` (pi), `concurrency` (4) and `timeout` (3600 seconds)",
-                    lambda value: resolve("casper_agents:check_setting")(value),
+                    _check_agents_setting,
                 )
             ],
             "agents.lua",
@@ -59,11 +65,11 @@ def open_runner(
     cwd: str | None = None,
     caller: Caller | None = None,
     fallback: Settings | None = None,
-    vet: bool = False,
+    track_plugins: bool = False,
 ) -> Runner:
     """The declarations, loaded with this process's settings. `fallback` holds those that the variable may override."""
     from casper_core.runner import Runner
 
     caller = caller or Caller.current()
     settings = Settings.read(caller, DISTRIBUTION.settings, fallback)
-    return Runner(DISTRIBUTION, settings, caller, directories.absolute(cwd or "."), give_up, vet)
+    return Runner(DISTRIBUTION, settings, caller, directories.absolute(cwd or "."), give_up, track_plugins)

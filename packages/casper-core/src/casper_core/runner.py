@@ -8,20 +8,18 @@ from casper_core.call import Call
 from casper_core.caller import slot
 from casper_core.errors import Failure, Refusal
 from casper_core.lua.alarm import Stuck
+from casper_core.settings import Settings
 from casper_core.system import directories, storage
-from casper_core.tools import layers
 from casper_core.tools.registry import Registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
     from casper_core.caller import Caller
-    from casper_core.settings import Settings
     from casper_core.tools.distribution import Distribution
     from casper_core.tools.registry import Tool
-    from casper_core.tools.results import Result
+    from casper_core.tools.wire import Card, Result, SurfaceRequest
 
 SCREEN_TICK = 33
 _SURFACE_ROWS = 16
@@ -31,7 +29,7 @@ class Runner:
     """The declarations as they are now, loaded for one caller.
 
     `give_up` is called on another thread, with the reason, when a tool is stuck beyond recall. It answers for the
-    tool and ends the process. `vet` is the registry's.
+    tool and ends the process. `track_plugins` is passed to the registry.
     """
 
     def __init__(
@@ -41,22 +39,24 @@ class Runner:
         caller: Caller,
         cwd: str,
         give_up: Callable[[str], object] | None = None,
-        vet: bool = False,
+        track_plugins: bool = False,
     ) -> None:
         self.settings = settings
         self.caller = caller
         self.cwd = cwd
         self.give_up = give_up
-        self.left_out: dict[str, str] = {}  # of the last listing, and why
-        files = layers.read(distribution.tools, distribution.declarations, settings.load)
-        self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller), vet)
-        for complaint in self.registry.complaints():
-            _warn(complaint)
+        self.left_out: dict[str, str] = {}  # the tools whose cards could not be made, and why
+        files = distribution.files(settings)
+        self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller), track_plugins)
+        for warning in self.registry.warnings():
+            _warn(warning)
 
     def listed(self) -> list[Tool]:
+        """The tools that a model is told of."""
         return [tool for tool in self.registry.tools() if not tool.hidden and self.settings.is_listed(tool.name)]
 
-    def cards(self) -> list[dict[str, Any]]:
+    def cards(self) -> list[Card]:
+        """The cards of the listed tools. One that cannot be made is left out, with a warning."""
         self.begin()
         cards = []
         for tool in self.listed():
@@ -78,7 +78,7 @@ class Runner:
         return tool
 
     def begin(self) -> Call:
-        """Start a call, and watch over it."""
+        """A new call, which primitives then serve. From here on, a stuck tool leads to `give_up`."""
         call = Call(self.cwd, self.settings, self.caller)
         self.registry.interpreter.serve(call)
         if self.give_up:
@@ -86,7 +86,7 @@ class Runner:
         return call
 
     def run(self, name: str, args: object, answered: str | None = None) -> Result:
-        """The result of one call. Only a tool that is not there is a Refusal."""
+        """The result of one call. A tool that is not there is a Refusal, and any other fault a failed result."""
         from casper_core.tools import results
 
         tool = self.find(name)
@@ -132,25 +132,33 @@ class Runner:
         elif not (tool.surface or tool.screen):
             raise Failure(f"{tool.file.path}: `{tool.name}` declares no `run`")
         elif answered is None:
-            wish = {"shown": "surface", "rows": _SURFACE_ROWS, "about": tool.name} | ({"tick": tick} if tick else {})
-            result = {"said": "", "shown": wish}
+            request: SurfaceRequest = {"shown": "surface", "rows": _SURFACE_ROWS, "about": tool.name}
+            if tick:
+                request["tick"] = tick
+            result = {"said": "", "shown": request}
         else:
             result = {"said": ""}
 
-        kind = result.get("shown", {}).get("shown")
+        kind = result["shown"]["shown"] if "shown" in result else None
         if kind == "surface":
-            self._leave_for_surface(call, tool)
+            self._save_surface_context(call, tool)
         elif kind != "ask" and answered is not None and not result["said"]:
             result["said"] = answered or "done"  # a resumed call must say something
         return result
 
-    def _leave_for_surface(self, call: Call, tool: Tool) -> None:
-        """The harness may spawn the surface with neither the settings nor the directory of this call."""
-        left = {"cwd": call.cwd, "settings": call.settings.values, "jailed": call.settings.jailed}
+    def _save_surface_context(self, call: Call, tool: Tool) -> None:
+        """Store the call's directory and settings, because the harness may spawn the surface with neither."""
+        context = {"cwd": call.cwd, "settings": call.settings.values, "jailed": call.settings.jailed}
         try:
-            self.caller.keep(slot("surface", tool.name), left)
+            self.caller.keep(slot("surface", tool.name), context)
         except OSError as error:
             raise Failure(f"cannot keep this call's state for its surface: {error}") from None
+
+
+def surface_context(caller: Caller, tool: str) -> tuple[str | None, Settings]:
+    """The directory and settings of the call that last asked for this tool's surface, if one did."""
+    context = caller.recall(slot("surface", tool))
+    return context.get("cwd"), Settings(context.get("settings"), context.get("jailed", False))
 
 
 def _warn(text: str) -> None:

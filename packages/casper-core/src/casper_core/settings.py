@@ -19,7 +19,10 @@ OUTPUT_BYTES = 262144
 
 
 class Setting:
-    """`check` returns the value to use, or raises a ValueError that says what the setting takes."""
+    """One setting, as `casper needs` lists it.
+
+    `check` returns the value to use, or raises a ValueError that says what the setting takes.
+    """
 
     def __init__(self, name: str, kind: str, about: str, check: Callable[[Any], object], default: object = None):
         self.name = name
@@ -30,6 +33,7 @@ class Setting:
 
 
 def table(value: object) -> dict[Any, Any]:
+    """The check for a setting that takes a table of names."""
     if value == []:  # Lua has one empty table for both
         return {}
     if not isinstance(value, dict):
@@ -38,6 +42,7 @@ def table(value: object) -> dict[Any, Any]:
 
 
 def count(value: object) -> int:
+    """The check for a setting that takes a whole number above zero."""
     if isinstance(value, bool) or not isinstance(value, (int, float)) or value < 1 or value % 1:
         raise ValueError("takes a whole number above zero")
     return int(value)
@@ -75,7 +80,7 @@ CORE = (
 
 
 class Settings:
-    """`values` holds what was set, checked; the attributes add the defaults."""
+    """The settings in force. `values` holds what was set, checked; the attributes add the defaults."""
 
     def __init__(self, values: Mapping[str, Any] | None = None, jailed: bool = False) -> None:
         self.values = dict(values or {})
@@ -86,7 +91,7 @@ class Settings:
 
     @classmethod
     def read(cls, caller: Caller, known: Sequence[Setting], fallback: Settings | None = None) -> Settings:
-        """Setting by setting: the variable, else `fallback`, else what `configure` kept for the caller."""
+        """A caller's settings. Each comes from the variable, else `fallback`, else what `configure` kept."""
         fallback = fallback or cls()
         values = caller.recall("settings") | fallback.values | _from_variable(known)
         return cls(values, fallback.jailed or bool(os.environ.get("CASPER_JAIL")))

@@ -9,6 +9,7 @@ from casper_core.system import jsontext
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_cli.mcp.rpc import Message
+    from casper_core.tools.wire import Ask
 
 _FIELD = "answer"
 
@@ -18,11 +19,11 @@ def can_be_asked(capabilities: Message) -> bool:
     return isinstance(modes, dict) and (not modes or "form" in modes)
 
 
-def choices(ask: Message) -> list[str]:
+def choices(ask: Ask) -> list[str]:
     return [option["id"] for option in ask["options"]]
 
 
-def elicitation(ask: Message) -> Message:
+def elicitation(ask: Ask) -> Message:
     """A form of one field: a choice, or free text when the question has no options."""
     options = ask["options"]
     field: Message = {"type": "string", "title": "Answer"}
@@ -53,7 +54,7 @@ def answer_in(reply: Message, offered: list[str]) -> str:
     raise Failure(f"the client's reply to its question was not {' or '.join(offered) or 'text'}")
 
 
-def input_required(ask: Message, runs: int) -> Message:
+def input_required(ask: Ask, runs: int) -> Message:
     """The stateless way to ask: a result that has the client call again, with the answer and this state."""
     state = jsontext.dumps([runs, choices(ask)])
     return {"resultType": "input_required", "inputRequests": {_FIELD: elicitation(ask)}, "requestState": state}

@@ -1,6 +1,6 @@
 """One request, in either generation of the protocol.
 
-Up to 2025-11-25 a handshake settles the version and the client's capabilities. From 2026-07-28 every request carries
+Up to 2025-11-25 a handshake fixes the version and the client's capabilities. From 2026-07-28 every request carries
 them, and every result says what type it is.
 """
 
@@ -23,7 +23,7 @@ SERVER = {"name": "casper", "version": __version__}
 
 
 class Request:
-    """`reply` is called once: with the reply, or with None for a request that was cancelled."""
+    """A client's request. `reply` is called once: with the reply, or with None if the request was cancelled."""
 
     def __init__(self, message: Message, reply: Callable[[Message | None], None], handshake: Message | None) -> None:
         self.id: str | int = message["id"]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from casper_cli.mcp.lines import Oversized
     from casper_cli.mcp.rpc import Message
+    from casper_core.tools.wire import Ask
 
 MAX_RUNS = 3
 MAX_HELD_BYTES = 128 << 20
@@ -174,7 +175,7 @@ class Session:
             del self._questions[asked]
             self._send(rpc.notification("notifications/cancelled", {"requestId": asked}))
 
-    def _ask(self, job: Job, ask: Message) -> None:
+    def _ask(self, job: Job, ask: Ask) -> None:
         from casper_cli.mcp import questions
 
         if not questions.can_be_asked(job.request.capabilities):

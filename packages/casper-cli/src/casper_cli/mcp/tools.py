@@ -10,7 +10,6 @@ from casper_core.settings import Settings
 from casper_core.system.text import clean
 from casper_core.tools import (
     arguments,  # noqa: F401 (imported once here, rather than in each worker)
-    layers,
     results,  # noqa: F401 (imported once here, rather than in each worker)
 )
 
@@ -20,7 +19,9 @@ if TYPE_CHECKING:
 
     from casper_cli.mcp.rpc import Message
     from casper_core.caller import Caller
+    from casper_core.tools.layers import File
     from casper_core.tools.registry import Tool
+    from casper_core.tools.wire import Result
 
     # A tool's name, its arguments and `answered`. No name asks for the listing.
     Task = tuple[str | None, Message | None, str | None]
@@ -30,7 +31,7 @@ _NO_SURFACES = "needs a surface, a part of the person's screen, and MCP has none
 
 
 class Tools:
-    """`changed` is for the server. `perform` runs in a worker, on its own copy of this."""
+    """The tools that the server offers. `changed` is for the server; `perform` runs in a worker, on its own copy."""
 
     def __init__(self, root: str, caller: Caller) -> None:
         self.root = root
@@ -46,7 +47,7 @@ class Tools:
         before = self._seen
         try:
             settings = Settings.read(self.caller, DISTRIBUTION.settings, _DEFAULTS)
-            self._seen = _sources(settings, layers.read(DISTRIBUTION.tools, DISTRIBUTION.declarations, settings.load))
+            self._seen = _sources(settings, DISTRIBUTION.files(settings))
         except Refusal:
             self._seen = None
         return self._seen != before
@@ -75,28 +76,27 @@ class Tools:
         return _outcome(runner, result)
 
     def _load(self, give_up: Callable[[str], object]) -> Runner:
-        runner = self._runner = open_runner(give_up, self.root, self.caller, _DEFAULTS, vet=True)
+        runner = self._runner = open_runner(give_up, self.root, self.caller, _DEFAULTS, track_plugins=True)
         runner.settings.paint = False  # whatever the variable says: nothing here can show it
         files = runner.registry.files
-        shipped = layers.File(DISTRIBUTION.tools).source  # a copy among the user's files is as good
         self._unmodified = (
             _sources(runner.settings, files) == self._seen
-            and all(file.path in DISTRIBUTION.declarations or file.source == shipped for file in files if file.bundled)
+            and DISTRIBUTION.is_as_shipped(files)
             and runner.registry.plugins_only_declared
         )
         return runner
 
 
 def _runs_no_plugin(runner: Runner, name: str | None) -> bool:
-    """A listing runs each description."""
+    """Whether a call of `name` runs only bundled Lua. No name means a listing, which runs every description."""
     if name is None:
         return all(tool.file.bundled for tool in runner.registry.tools())
     tool = runner.registry.find(name)
     return bool(tool and tool.file.bundled)
 
 
-def _sources(settings: Settings, files: list[layers.File]) -> object:
-    """The text itself, because a time can miss an edit."""
+def _sources(settings: Settings, files: list[File]) -> object:
+    """All that loading depends on. It holds the files' text, because a modification time can miss an edit."""
     return settings.values, [(file.path, file.state, file.source) for file in files]
 
 
@@ -121,11 +121,11 @@ def _hints(tool: Tool) -> Message:
     return {"readOnlyHint": reads, "destructiveHint": not reads, "openWorldHint": not reads and tool.needs != "write"}
 
 
-def _outcome(runner: Runner, result: Message) -> Message:
-    shown = result.get("shown", {})
-    if shown.get("shown") == "ask":
+def _outcome(runner: Runner, result: Result) -> Message:
+    shown = result.get("shown")
+    if shown and shown["shown"] == "ask":
         return {"ask": shown}
-    if shown.get("shown") == "surface":
+    if shown and shown["shown"] == "surface":
         return {"stopped": _NO_SURFACES}
     content = [{"type": "text", "text": result["said"]}]
     if "image" in result:

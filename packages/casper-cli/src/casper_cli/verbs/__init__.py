@@ -1,4 +1,8 @@
-"""One module a verb, imported when that verb is called. Each has `main(door) -> rows`, or prints its own output."""
+"""The verbs of the casper command, one module each, imported only when that verb is called.
+
+A module's `main(door)` returns the rows of its reply, or raises a Refusal. One that has a protocol of its own, such as
+`surface` or `mcp`, writes through the door and exits. A new verb needs a module here and a line in `VERBS`.
+"""
 
 VERBS = {
     "verbs": "list these verbs",

@@ -9,12 +9,11 @@ from casper_cli.wiring import open_runner
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from casper_cli.door import Door
+    from casper_core.tools.wire import Result
 
 
-def main(door: Door) -> list[dict[str, Any]]:
+def main(door: Door) -> list[Result]:
     tool, *words = door.words or [""]
     if words:
         call = request.from_words(tool, words)

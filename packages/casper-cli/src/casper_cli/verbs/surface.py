@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from casper_cli.surface import frames
 from casper_cli.surface.driver import Driver
 from casper_cli.surface.harness import Harness
 from casper_cli.wiring import open_runner
-from casper_core.caller import Caller, slot
+from casper_core.caller import Caller
 from casper_core.errors import Failure, Refusal
-from casper_core.settings import Settings
+from casper_core.runner import surface_context
 from casper_core.system import stderr
 
 if TYPE_CHECKING:
     from casper_cli.door import Door
+    from casper_cli.surface.driver import Surface
+    from casper_core.call import Call
 
 
 def main(door: Door) -> NoReturn:
     harness = Harness(door)
-    stage = None
+    driver = None
 
     def fail(why: str) -> NoReturn:
         stderr.warn(why)
-        if not stage or frame["event"] != "close":
+        if not driver or frame["event"] != "close":
             harness.send(frames.done(f"failed: {why}"))
         door.exit()
 
@@ -32,18 +34,23 @@ def main(door: Door) -> NoReturn:
     name, caller = door.words[0], Caller.current()
     frame = harness.next()
     try:
-        left = caller.recall(slot("surface", name))
-        settings = Settings(left.get("settings"), left.get("jailed", False))
-        runner = open_runner(lambda why: fail(f"`{name}` {why}"), left.get("cwd"), caller, settings)
-        stage = Driver(runner, name, harness.wonder)
+        cwd, settings = surface_context(caller, name)
+        runner = open_runner(lambda why: fail(f"`{name}` {why}"), cwd, caller, settings)
+        driver = Driver(runner, name, harness.wonder, _open_terminal)
         while frame["event"] != "close":
-            harness.send(reply := stage.reply(frame))
+            harness.send(reply := driver.reply(frame))
             if reply["event"] == "done":
                 door.exit()
             frame = harness.next()
-        stage.reply(frame)
+        driver.reply(frame)
     except (Refusal, Failure) as error:
         fail(str(error))
     except Exception as error:
         fail(f"casper failed: {error!r}")
     door.exit()
+
+
+def _open_terminal(call: Call, declared: dict[str, Any], rows: int, cols: int) -> Surface:
+    from casper_cli.terminals.view import View  # a surface that Lua draws does without it
+
+    return View(call, declared, rows, cols)

@@ -6,10 +6,9 @@ from casper_cli.wiring import open_runner
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from casper_cli.door import Door
+    from casper_core.tools.wire import Card
 
 
-def main(door: Door) -> list[dict[str, Any]]:
+def main(door: Door) -> list[Card]:
     return open_runner().cards()

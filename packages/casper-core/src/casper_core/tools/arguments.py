@@ -36,14 +36,14 @@ _TAKES = {
     "object": "an object",
 }
 _FLAGS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
-_UNFIT = object()
+_INVALID = object()
 
 
 def check(schema: dict[str, Any], args: object) -> dict[str, Any]:
     """`args` under their declared names and types. Names that the schema does not know are kept as they are."""
     given = {} if args is None or args == [] else _as_object(args)
     if not isinstance(given, dict):
-        raise Failure(f"the arguments must be an object, not {_shown(args)}")
+        raise Failure(f"the arguments must be an object, not {_excerpt(args)}")
     checked = _fields(schema, given, "")
     try:
         jsontext.dumps(checked).encode()
@@ -57,13 +57,14 @@ def check(schema: dict[str, Any], args: object) -> dict[str, Any]:
 def _fields(schema: dict[str, Any], given: dict[str, Any], within: str) -> dict[str, Any]:
     properties = schema.get("properties") or {}
     fields: dict[str, Any] = {}
-    spelt: dict[str, str] = {}
+    sent_as: dict[str, str] = {}
     for key, value in given.items():
         name = key if key in properties else _declared_name(key, properties)
         declared = properties.get(name)
         if value is None:
             continue
         if isinstance(declared, dict):
+            # Some models fill in every argument, as in `"limit": ""`.
             if value == "" and declared.get("type") in ("integer", "number", "boolean", "array"):
                 continue
             value = _value(declared, value, within + name)
@@ -71,9 +72,9 @@ def _fields(schema: dict[str, Any], given: dict[str, Any], within: str) -> dict[
             raise Failure(f"there is no argument `{within}{key}`; there are: {', '.join(properties) or 'none'}")
         if name in fields and fields[name] != value:
             raise Failure(
-                f"`{within}{spelt[name]}` and `{within}{key}` both mean `{name}`, but differ; send only `{name}`"
+                f"`{within}{sent_as[name]}` and `{within}{key}` both mean `{name}`, but differ; send only `{name}`"
             )
-        fields[name], spelt[name] = value, key
+        fields[name], sent_as[name] = value, key
     required = schema.get("required")
     for name in required if isinstance(required, list) else ():
         if isinstance(name, str) and name not in fields:
@@ -84,30 +85,34 @@ def _fields(schema: dict[str, Any], given: dict[str, Any], within: str) -> dict[
 
 
 def _declared_name(key: str, properties: dict[str, Any]) -> str:
-    bare = _bare(key)
-    names = [name for name in properties if _bare(name) == bare]
-    names = names or [name for name in properties if bare in _ALIASES.get(name, "").split()]
+    """The one declared name that `key` can mean, such as `path` for `filePath`. Failing that, `key` itself."""
+    folded = _folded(key)
+    names = [name for name in properties if _folded(name) == folded]
+    names = names or [name for name in properties if folded in _ALIASES.get(name, "").split()]
     return names[0] if len(names) == 1 else key
 
 
-def _bare(name: str) -> str:
+def _folded(name: str) -> str:
     return name.replace("_", "").replace("-", "").lower()
 
 
 def _value(schema: dict[str, Any], given: Any, name: str) -> object:
     kinds = _kinds(schema)
+    readings = [reading for kind in kinds if (reading := _READERS[kind](given)) is not _INVALID] if kinds else [given]
+    value: Any = readings[0] if readings else _INVALID
     # Where several types are allowed, a value that already is one of them stays as it is.
-    readings = [reading for kind in kinds if (reading := _READERS[kind](given)) is not _UNFIT] if kinds else [given]
-    value: Any = given if any(type(reading) is type(given) for reading in readings) else [*readings, _UNFIT][0]
-    if isinstance(choices := schema.get("enum"), list) and value is not _UNFIT and value not in choices:
+    if any(type(reading) is type(given) for reading in readings):
+        value = given
+    if isinstance(choices := schema.get("enum"), list) and value is not _INVALID and value not in choices:
+        # "Stop " is taken for the choice "stop".
         alike = [choice for choice in choices if str(choice).lower() == str(value).strip().lower()]
-        value = alike[0] if len(alike) == 1 else _UNFIT
-    if type(value) in (int, float) and not _bound(schema, "minimum", value) <= value <= _bound(
-        schema, "maximum", value
-    ):
-        value = _UNFIT
-    if value is _UNFIT:
-        raise Failure(f"`{name}` takes {_takes(schema)}, not {_shown(given)}")
+        value = alike[0] if len(alike) == 1 else _INVALID
+    if type(value) in (int, float):
+        low, high = _bound(schema, "minimum", value), _bound(schema, "maximum", value)
+        if not low <= value <= high:
+            value = _INVALID
+    if value is _INVALID:
+        raise Failure(f"`{name}` takes {_takes(schema)}, not {_excerpt(given)}")
     if isinstance(value, dict):
         return _fields(schema, value, f"{name}.")
     if isinstance(value, list) and isinstance(items := schema.get("items"), dict):
@@ -135,14 +140,16 @@ def _takes(schema: object) -> str:
     return (" or ".join(_TAKES[kind] for kind in _kinds(schema)) or "any value") + limits
 
 
-def _shown(value: object) -> str:
+def _excerpt(value: object) -> str:
     text = jsontext.dumps(value)
     return text if len(text) <= 60 else text[:60] + "…"
 
 
 def _as_string(value: object) -> object:
+    if isinstance(value, str):
+        return value
     # A float has lost its spelling: 1.10 would become "1.1".
-    return value if isinstance(value, str) else str(value) if type(value) is int else _UNFIT
+    return str(value) if type(value) is int else _INVALID
 
 
 def _as_number(value: Any) -> object:
@@ -153,7 +160,7 @@ def _as_number(value: Any) -> object:
             except ValueError:
                 continue
     if type(value) not in (int, float) or not abs(value) < 1e308:
-        return _UNFIT
+        return _INVALID
     return value
 
 
@@ -161,14 +168,15 @@ def _as_integer(value: object) -> object:
     number = _as_number(value)
     if isinstance(number, (int, float)) and number % 1 == 0 and abs(number) < 1 << 63:
         return int(number)
-    return _UNFIT
+    return _INVALID
 
 
 def _as_boolean(value: object) -> object:
-    return _FLAGS.get(str(value).strip().lower(), _UNFIT) if isinstance(value, (str, int)) else _UNFIT
+    return _FLAGS.get(str(value).strip().lower(), _INVALID) if isinstance(value, (str, int)) else _INVALID
 
 
 def _decoded(value: object) -> object:
+    """A list or object that was sent as JSON text, such as `"[1, 2]"`. Anything else stays as it is."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
             return jsontext.loads(value)
@@ -180,13 +188,17 @@ def _decoded(value: object) -> object:
 def _as_array(value: object) -> object:
     decoded = _decoded(value)
     if isinstance(decoded, str) and decoded.lstrip().startswith(('["', "[{")):  # JSON text that was cut short
-        return _UNFIT
-    return decoded if isinstance(decoded, list) else [value] if decoded != {} else []
+        return _INVALID
+    if isinstance(decoded, list):
+        return decoded
+    return [] if decoded == {} else [value]  # "a.py" is taken for ["a.py"]
 
 
 def _as_object(value: object) -> object:
     decoded = _decoded(value)
-    return decoded if isinstance(decoded, dict) else {} if decoded == [] else _UNFIT
+    if isinstance(decoded, dict):
+        return decoded
+    return {} if decoded == [] else _INVALID
 
 
 _READERS = {

@@ -37,7 +37,7 @@ def configure(source: str, known: Sequence[Setting], caller: Caller) -> dict[str
     settings = {setting.name: setting for setting in known}
     accepted: dict[str, Any] = {}
     refused = []
-    given, strays = _assigned(source, caller)
+    given, misplaced = _assigned(source, caller)
     for name in sorted(given):
         try:
             if name not in settings:
@@ -45,7 +45,7 @@ def configure(source: str, known: Sequence[Setting], caller: Caller) -> dict[str
             accepted[name] = settings[name].check(plain_data(given[name]))
         except ValueError as error:
             refused.append({"name": name, "why": f"`{name}` {error}"})
-    refused += [{"name": name, "why": "settings are fields of `casper` or of `magi.casper`"} for name in strays]
+    refused += [{"name": name, "why": "settings are fields of `casper` or of `magi.casper`"} for name in misplaced]
     try:
         caller.keep("settings", accepted)
         for name in caller.entries("."):
@@ -71,5 +71,5 @@ def _assigned(source: str, caller: Caller) -> tuple[dict[str, object], list[str]
     tables = [magi.pop("casper", {}) if isinstance(magi, dict) else None, assigned.pop("casper", {})]
     if not all(isinstance(table, dict) for table in tables):
         raise Refusal("`casper` and `magi.casper` must be tables of settings")
-    strays = sorted([*map(str, assigned), *(f"magi.{name}" for name in magi)])
-    return {str(name): value for table in tables for name, value in (table or {}).items()}, strays
+    misplaced = sorted([*map(str, assigned), *(f"magi.{name}" for name in magi)])
+    return {str(name): value for table in tables for name, value in (table or {}).items()}, misplaced

@@ -7,12 +7,13 @@ import os
 from casper_core.lua.binding import find_package
 from casper_core.lua.primitives import PRIMITIVES
 from casper_core.settings import CORE
+from casper_core.tools import layers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from casper_core.settings import Setting
+    from casper_core.settings import Setting, Settings
 
 
 class Optional:
@@ -40,6 +41,8 @@ class Optional:
 
 
 class Distribution:
+    """The path of tools.lua, and the primitives, settings and declarations of core and of the installed packages."""
+
     def __init__(self, tools: str, optional: Sequence[Optional] = ()) -> None:
         self.tools = tools
         self.primitives = dict(PRIMITIVES)
@@ -52,3 +55,12 @@ class Distribution:
                 self.settings += option.settings
                 if option.declarations:
                     self.declarations.append(f"{directory}/{option.declarations}")
+
+    def files(self, settings: Settings) -> list[layers.File]:
+        """The declaration files as they are now, the user's included, in the order of loading."""
+        return layers.read(self.tools, self.declarations, settings.load)
+
+    def is_as_shipped(self, files: Sequence[layers.File]) -> bool:
+        """Whether the bundled files among `files` are this distribution's. An exact copy of tools.lua counts."""
+        shipped = layers.File(self.tools).source
+        return all(file.path in self.declarations or file.source == shipped for file in files if file.bundled)

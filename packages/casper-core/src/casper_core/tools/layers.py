@@ -13,7 +13,11 @@ if TYPE_CHECKING:
 
 
 class File:
-    """`state` is `loaded`, `held` or `broken`; `why` explains the last two."""
+    """A declarations file, read into memory.
+
+    `state` is `loaded`, `held` (until it is acknowledged) or `broken`; `why` explains the last two. A `bundled` file is
+    tools.lua or an optional package's, as opposed to a plugin.
+    """
 
     def __init__(self, path: str, bundled: bool = False) -> None:
         self.path = path
@@ -22,15 +26,16 @@ class File:
         try:
             self.source = storage.read(path)
         except OSError as error:
-            self.set_aside("broken", f"cannot be read: {error.strerror}")
+            self.exclude("broken", f"cannot be read: {error.strerror}")
 
-    def set_aside(self, state: str, why: str) -> None:
+    def exclude(self, state: str, why: str) -> None:
+        """Mark the file as one that does not load."""
         self.state = state
         self.why = why if why.startswith(self.path) else f"{self.path}: {why}"
 
 
 def read(shipped: str, optional: Sequence[str], load: str) -> list[File]:
-    """Each file is read once, so the bytes that were hashed are the bytes that run."""
+    """The files in the order of loading. Each is read once, so the bytes that were hashed are the bytes that run."""
     config = directories.config()
     tools = f"{config}/tools.lua"
     return [
@@ -81,5 +86,5 @@ def _packages() -> list[File]:
     for file in files:
         if file.state == "loaded" and manifest.get(file.path) != storage.sha256(file.source):
             why = "has changed since it was acknowledged" if file.path in manifest else "is not acknowledged"
-            file.set_aside("held", f"held, because it {why}; read it, then run `casper acknowledge`")
+            file.exclude("held", f"held, because it {why}; read it, then run `casper acknowledge`")
     return files

@@ -1,4 +1,4 @@
-"""The tools that a set of declaration files leaves standing."""
+"""The tools that a list of declaration files declares."""
 
 from __future__ import annotations
 
@@ -16,12 +16,13 @@ if TYPE_CHECKING:
 
     from casper_core.call import Call
     from casper_core.tools.layers import File
+    from casper_core.tools.wire import Card
 
 NEEDS = ("read", "write", "run", "reach")
 
 
 class Tool:
-    """`spec` is the declaration's own entries, still as Lua values."""
+    """One declared tool. `spec` is the declaration's own entries, still as Lua values."""
 
     def __init__(self, name: str, file: File, spec: dict[bytes, Any], interpreter: Interpreter) -> None:
         self.name = name
@@ -33,38 +34,45 @@ class Tool:
         self.declared_needs = needs.decode(errors="replace") if isinstance(needs, bytes) else needs
         # A word that the harness does not know would lose the whole listing, and no word would skip its prompt.
         self.needs = self.declared_needs if self.declared_needs in (None, *NEEDS) else "run"
+        self.interpreter = interpreter
         self._spec = spec
-        self._interpreter = interpreter
 
     def schema(self) -> dict[str, Any]:
         try:
-            return card_schema(self._interpreter.values.from_lua(self._spec.get(b"parameters")))
+            return card_schema(self.interpreter.values.from_lua(self._spec.get(b"parameters")))
         except ValueError as error:
             raise Failure(f"{self.file.path}: the schema of `{self.name}` is not JSON: {error}") from None
 
-    def card(self) -> dict[str, Any]:
-        interpreter, description = self._interpreter, self._spec.get(b"description")
+    def card(self) -> Card:
+        interpreter, description = self.interpreter, self._spec.get(b"description")
         if lua54.lua_type(description) == "function":
             description = interpreter.alarm.aside(lambda: interpreter.run(self._spec[b"description"], limits=LOADING))
         text = description.decode(errors="replace") if isinstance(description, bytes) else ""
-        card = {"name": clean(self.name), "description": text, "parameters": self.schema()}
-        return card | {"needs": self.needs} if self.needs else card
+        card: Card = {"name": clean(self.name), "description": text, "parameters": self.schema()}
+        if self.needs:
+            card["needs"] = self.needs
+        return card
 
 
 class Registry:
-    """With `vet`, `plugins_only_declared` says whether the bundled tools work as if no plugin had loaded."""
+    """The declaration files, run in one interpreter, and the tools that they declare.
 
-    def __init__(self, files: list[File], primitives: Mapping[str, str], call: Call, vet: bool = False) -> None:
+    With `track_plugins`, `plugins_only_declared` says whether the bundled tools work as if no plugin had loaded.
+    """
+
+    def __init__(
+        self, files: list[File], primitives: Mapping[str, str], call: Call, track_plugins: bool = False
+    ) -> None:
         self.files = files
         self.plugins_only_declared = False
-        self._vet = vet
+        self._track_plugins = track_plugins
         self._primitives = primitives
         self._current = self._printed = 0
         self._start(call)
 
     def drop(self, file: File, why: str) -> None:
         """Do without a file whose Lua is stuck. Every `Tool` that was found before now is void."""
-        file.set_aside("broken", why)
+        file.exclude("broken", why)
         self._start(self.interpreter.call)
 
     def _start(self, call: Call) -> None:
@@ -75,7 +83,7 @@ class Registry:
                 self.interpreter.alarm.aside(self._load)
                 return
             except (Failure, Stuck) as error:
-                self.files[self._current].set_aside("broken", str(error))
+                self.files[self._current].exclude("broken", str(error))
 
     def _load(self) -> None:
         interpreter = self.interpreter
@@ -84,12 +92,12 @@ class Registry:
         for index, file in enumerate(self.files):
             if file.state != "loaded":
                 continue
-            if self._vet and not (file.bundled or unchanged):
+            if self._track_plugins and not (file.bundled or unchanged):
                 unchanged = interpreter.mark()
             try:
                 chunk = interpreter.compile(file.source, file.path)
             except Failure as error:
-                file.set_aside("broken", str(error))
+                file.exclude("broken", str(error))
                 continue
             interpreter.muted = index < self._printed
             self._current, self._printed = index, max(self._printed, index + 1)
@@ -97,14 +105,14 @@ class Registry:
             interpreter.run(chunk, limits=LOADING)
         interpreter.muted = False
         set_loading(None)
-        self.plugins_only_declared = unchanged() if unchanged else self._vet
+        self.plugins_only_declared = unchanged() if unchanged else self._track_plugins
 
     def find(self, name: str) -> Tool | None:
         entry = self.interpreter.prelude[b"declared"][to_bytes(name)]
         return entry and self._tool(name, entry)
 
     def tools(self) -> list[Tool]:
-        """In the order of their last declaration."""
+        """Every tool, in the order of their last declaration."""
         entries = sorted(self.interpreter.prelude[b"declared"].items(), key=lambda item: item[1][b"order"])
         return [self._tool(name.decode(errors="surrogateescape"), entry) for name, entry in entries]
 
@@ -113,7 +121,8 @@ class Registry:
         rejected = self.interpreter.prelude[b"rejected"].values()
         return [(self.files[entry[b"file"]], self.interpreter.with_full_path(entry[b"why"])) for entry in rejected]
 
-    def complaints(self) -> list[str]:
+    def warnings(self) -> list[str]:
+        """Why each file or declaration was left out."""
         return [file.why for file in self.files if file.why] + [why for _, why in self.rejections()]
 
     def _tool(self, name: str, entry: Any) -> Tool:

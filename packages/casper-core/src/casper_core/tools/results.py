@@ -10,22 +10,20 @@ from casper_core.system.text import clean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Final
 
     from casper_core.call import Call
     from casper_core.lua.values import Values
+    from casper_core.tools.wire import Result, Shown
 
-    Result = dict[str, Any]
-
-# `image` is for a door that can carry one; the others drop it.
-_PASSED_THROUGH = ("brief", "back", "keep", "image")
+_PASSED_THROUGH: Final = ("brief", "back", "keep", "image")
 _MAX_PASSED_BYTES = 128 << 10
 _NEVER_CUT_BYTES = 2 << 20
 _NO_REASON = "the tool failed, and gave no reason"
 
 
 def from_tool(returned: Any, values: Values, paint: bool, tick: int | None) -> Result:
-    """`returned` is still a Lua value, so that paint which nobody wants is never copied."""
+    """The result for what a tool returned. That is still a Lua value, so that unwanted paint is never copied."""
     if lua54.lua_type(returned) != "table":
         return {"said": _said(values.from_lua(returned))}
     # Raw entries: reading by index would run the tool's metamethods outside its limits.
@@ -47,7 +45,7 @@ def from_tool(returned: Any, values: Values, paint: bool, tick: int | None) -> R
 
 
 def finish(call: Call, result: Result) -> Result:
-    """Add what primitives noted, and make the cut."""
+    """`result` with the notes of primitives added, and cut to `output_bytes`."""
     said = result["said"]
     for note in call.notes:
         said += note if not said or said.endswith("\n") else f"\n{note}"
@@ -70,7 +68,7 @@ def _said(value: object) -> str:
     return "" if value is None else jsontext.dumps(plain_data(value))
 
 
-def _shown(given: Any, values: Values, paint: bool, tick: int | None) -> Result | None:
+def _shown(given: Any, values: Values, paint: bool, tick: int | None) -> Shown | None:
     kind = _entries(given).get(b"shown", b"painted")
     if lua54.lua_type(kind) == "table":  # `shown = casper.ask(…)`, which is a whole result
         given, kind = kind, _entries(kind).get(b"shown", b"painted")

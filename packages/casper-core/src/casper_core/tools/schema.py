@@ -16,12 +16,13 @@ _LEADING = {"type": 0, "description": 1, "properties": 2, "required": 3}
 
 
 def card_schema(parameters: object) -> dict[str, Any]:
+    """A declaration's `parameters` as a JSON Schema."""
     schema: dict[str, Any] = _shaped({"type": "object"} | (plain_data(parameters) or {}))
     return schema
 
 
 def _shaped(schema: Any) -> Any:
-    """Empty tables as the kind that their keyword takes, in an order that is the same on every call.
+    """`schema` with its keys in a fixed order, and empty tables as their keyword takes them: `required = {}` is a list.
 
     Lua's own order varies between processes, which would defeat a provider's prompt cache.
     """

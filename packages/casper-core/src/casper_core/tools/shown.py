@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from casper_core.errors import Failure
-from casper_core.system.text import clean
+from casper_core.system.text import clean, split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    Span = dict[str, Any]
+    from casper_core.tools.wire import Ask, Line, Option, Shown, Span, SurfaceRequest
 
 ROLES = frozenset((
     "text", "muted", "dim", "title", "path", "ok", "warn", "error", "added", "removed", "marker", "context",
@@ -22,31 +22,35 @@ _MAX_OPTIONS = 100
 _SPAN_BYTES = 72  # at most, beside its text
 _SURFACE_ROWS = 8
 _CONTROLS = {code: chr(0x2400 + code) for code in range(32)} | dict.fromkeys(range(127, 160), "\ufffd")
+# In text to be painted these end a line too, such as the `\r` of "50%\r100%".
+_BREAKS = dict.fromkeys(map(ord, "\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"), "\n")
 
 
-def normalise(shown: object, tick: int | None) -> dict[str, Any] | None:
-    """`tick` is the one that a surface gets when it names none."""
+def normalise(shown: object, tick: int | None) -> Shown | None:
+    """`shown` as its record, or None if it is of no known kind. `tick` is for a surface that names none."""
     if not isinstance(shown, dict):
         return None
     kind = shown.get("shown", "painted" if "lines" in shown else None)
     if kind == "painted":
-        return {"shown": kind, "lines": lines(shown.get("lines"))}
+        return {"shown": "painted", "lines": lines(shown.get("lines"))}
     if kind == "ask":
         return _ask(shown)
     if kind == "surface":
-        wish = {"shown": kind, "rows": whole(shown.get("rows"), _SURFACE_ROWS), "about": _label(shown.get("about"))}
-        tick = whole(shown.get("tick"), tick or 0)
-        return wish | {"tick": tick} if tick else wish
+        rows = whole_number(shown.get("rows"), _SURFACE_ROWS)
+        request: SurfaceRequest = {"shown": "surface", "rows": rows, "about": _label(shown.get("about"))}
+        if tick := whole_number(shown.get("tick"), tick or 0):
+            request["tick"] = tick
+        return request
     return None
 
 
-def lines(given: object) -> list[list[Span]]:
+def lines(given: object) -> list[Line]:
     """Painted lines, ending with a line that says so if they were too many."""
-    rows = given.splitlines() if isinstance(given, str) else _listed(given)
-    painted: list[list[Span]] = []
+    rows = _text_rows(given) if isinstance(given, str) else _listed(given)
+    painted: list[Line] = []
     room = MAX_BYTES
     for row in rows[:MAX_LINES]:
-        line: list[Span] = []
+        line: Line = []
         painted.append(line)
         for part in [row] if isinstance(row, str) or (isinstance(row, dict) and "text" in row) else _listed(row):
             span = _span(part)
@@ -64,7 +68,8 @@ def lines(given: object) -> list[list[Span]]:
     return painted
 
 
-def whole(value: object, default: int, most: int = 65535) -> int:
+def whole_number(value: object, default: int, most: int = 65535) -> int:
+    """`value` as a number from 0 to `most`, such as 8 for "8" or 8.5. Anything else is `default`."""
     if type(value) is int and 0 <= value <= most:
         return value
     if isinstance(value, str) and value.isascii() and value.isdigit():
@@ -75,9 +80,14 @@ def whole(value: object, default: int, most: int = 65535) -> int:
 
 
 def text_of(value: object) -> str:
+    """Text, a number or a flag as text. Anything else is empty."""
     if isinstance(value, bool):
         return "true" if value else "false"
     return clean(value) if isinstance(value, str) else str(value) if isinstance(value, (int, float)) else ""
+
+
+def _text_rows(text: str) -> list[str]:
+    return [line.removesuffix("\n") for line in split_lines(text.replace("\r\n", "\n").translate(_BREAKS))]
 
 
 def _span(given: object) -> Span:
@@ -85,16 +95,19 @@ def _span(given: object) -> Span:
     text, role = text_of(fields.get("text")), fields.get("role")
     if not text.isprintable():
         text = text.expandtabs(4).translate(_CONTROLS)
-    span: Span = {} if role is None else {"role": role if isinstance(role, str) and role in ROLES else "text"}
-    span["text"] = text
+    span: Span
+    if role is None:
+        span = {"text": text}
+    else:
+        span = {"role": role if isinstance(role, str) and role in ROLES else "text", "text": text}
     for key in ("rgb", "bg"):
         if isinstance(colour := fields.get(key), list) and len(colour) == 3:
-            span[key] = [whole(part, 0, 255) for part in colour]
+            span[key] = [whole_number(part, 0, 255) for part in colour]
     return span
 
 
 def _listed(value: object) -> list[Any]:
-    """A Lua list with holes arrives as a dict."""
+    """The items of a Lua list. One with holes, such as `{"a", nil, "c"}`, arrives as a dict."""
     if isinstance(value, dict):
         return [value[key] for key in sorted(key for key in value if isinstance(key, int))]
     return value if isinstance(value, list) else []
@@ -105,18 +118,23 @@ def _label(value: object) -> str:
     return text if len(text) <= _MAX_LABEL else text[:_MAX_LABEL] + "…"
 
 
-def _ask(shown: dict[str, Any]) -> dict[str, Any]:
-    options = []
+def _ask(shown: dict[str, Any]) -> Ask:
     if shown.get("options") and not _listed(shown["options"]):
         raise Failure("the options of a question are a list, such as { { id = 'y', label = 'Yes' } }")
-    for given in _listed(shown.get("options")):
-        fields = given if isinstance(given, dict) else {"id": given}
-        if not (name := _label(fields.get("id"))):
-            raise Failure("each option of a question needs an `id`")
-        about = _label(fields.get("about"))
-        options.append({"id": name, "label": _label(fields.get("label")) or name} | ({"about": about} if about else {}))
+    options = [_option(given) for given in _listed(shown.get("options"))]
     if len(options) > _MAX_OPTIONS:
         raise Failure(f"a question takes at most {_MAX_OPTIONS} options")
-    question = {"shown": "ask", "question": _label(shown.get("question")), "options": options}
-    detail = lines(shown.get("detail"))
-    return question | {"detail": detail} if detail else question
+    ask: Ask = {"shown": "ask", "question": _label(shown.get("question")), "options": options}
+    if detail := lines(shown.get("detail")):
+        ask["detail"] = detail
+    return ask
+
+
+def _option(given: object) -> Option:
+    fields = given if isinstance(given, dict) else {"id": given}
+    if not (name := _label(fields.get("id"))):
+        raise Failure("each option of a question needs an `id`")
+    option: Option = {"id": name, "label": _label(fields.get("label")) or name}
+    if about := _label(fields.get("about")):
+        option["about"] = about
+    return option

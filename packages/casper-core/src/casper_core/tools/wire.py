@@ -1,15 +1,73 @@
 """The records that cross the wire to a harness. Import this under `TYPE_CHECKING` on the start-up path."""
 
-from typing import NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, final
+
+from casper_core.paint.types import Line as Line
+from casper_core.paint.types import Painted as Painted
+from casper_core.paint.types import Span as Span
 
 
-class Span(TypedDict):
-    """A stretch of text in one style."""
+class Card(TypedDict):
+    """A tool as it is described to a model."""
 
-    text: str
-    role: NotRequired[str]  # one of `shown.ROLES`, which the harness colours
-    rgb: NotRequired[list[int]]
-    bg: NotRequired[list[int]]
+    name: str
+    description: str
+    parameters: dict[str, Any]  # a JSON Schema
+    needs: NotRequired[str]  # one of `registry.NEEDS`
 
 
-Line = list[Span]
+class Option(TypedDict):
+    """One of the answers that a question offers."""
+
+    id: str
+    label: str
+    about: NotRequired[str]
+
+
+class Ask(TypedDict):
+    """A question for the person. The harness runs the call again with the answer."""
+
+    shown: Literal["ask"]
+    question: str
+    options: list[Option]
+    detail: NotRequired[list[Line]]
+
+
+class SurfaceRequest(TypedDict):
+    """A request for part of the person's screen. The harness runs the call again when the surface has ended."""
+
+    shown: Literal["surface"]
+    rows: int
+    about: str
+    tick: NotRequired[int]  # milliseconds between frames
+
+
+Shown = Painted | Ask | SurfaceRequest
+
+
+class Result(TypedDict):
+    """The outcome of a call. The model reads `said`, and only the person sees `shown`."""
+
+    said: str
+    failed: NotRequired[bool]
+    shown: NotRequired[Shown]
+    # These pass from the tool to the harness as they are.
+    brief: NotRequired[object]
+    back: NotRequired[object]
+    keep: NotRequired[object]
+    image: NotRequired[object]  # for a door that can carry one; the others drop it
+
+
+@final
+class Picture(TypedDict):
+    """What a surface wants drawn, before it is fitted to the size granted."""
+
+    lines: list[Line]
+    cursor: object  # {row, col}, not yet checked
+
+
+@final
+class Ending(TypedDict):
+    """A surface's last word, with which its call resumes."""
+
+    answered: str
