@@ -1,3 +1,4 @@
+import itertools
 import random
 import re
 
@@ -85,3 +86,11 @@ def test_the_ends_of_a_huge_file_are_read_without_its_middle(call, tmp_path):
     assert read(call, "f", limit=2)["text"] == "first\n" * 2
     tail = read(call, "f", offset=-3, limit=2)
     assert (tail["text"], tail["next"]["offset"]) == ("last\n" * 2, -1)
+
+
+def test_a_line_that_takes_too_long_to_reach_is_refused(call, tmp_path, monkeypatch):
+    (tmp_path / "endless").write_text("line\n")
+    monkeypatch.setattr(textfile.TextFile, "blocks", lambda *_: itertools.repeat("line\n"))
+    monkeypatch.setattr("casper_core.fs.window._SECONDS_TO_SEEK", 0.01)
+    with pytest.raises(Failure, match=r"was not reached .* try a negative offset"):
+        read(call, str(tmp_path / "endless"), offset=10**12)

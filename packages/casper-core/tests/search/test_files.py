@@ -8,7 +8,7 @@ import pytest
 from casper_core.call import Call
 from casper_core.search import counts
 from casper_core.search.find import find
-from casper_core.search.glob import Glob
+from casper_core.search.glob.matcher import Glob
 from casper_core.search.grep import grep
 
 DIRECTORIES = ["src", "lib", ".hid", "a b"]

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from casper_core.errors import Failure
-from casper_core.search.glob import Glob
+from casper_core.search.glob.matcher import Glob
 
 
 @pytest.mark.parametrize(

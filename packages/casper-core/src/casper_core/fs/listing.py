@@ -1,4 +1,4 @@
-"""What is in a directory, and what one entry is."""
+"""The primitives `fs.ls` and `fs.stat`: the entries of a directory, and one entry by its path."""
 
 from __future__ import annotations
 
@@ -10,10 +10,24 @@ from casper_core.fs.opening import kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import NotRequired, TypedDict
+
     from casper_core.call import Call
 
+    class Entry(TypedDict):
+        """A file, directory or link. lua/types/reading.lua describes the fields."""
 
-def ls(call: Call, path: str = ".", *, limit: int | None = None) -> tuple[list[dict[str, object]], str | None, int]:
+        name: str
+        mtime: int
+        mtime_ns: int
+        size: int
+        kind: str
+        target: NotRequired[str]  # links only
+        leads_to: NotRequired[str | None]  # None if the link dangles
+        path: NotRequired[str]  # from `stat` only
+
+
+def ls(call: Call, path: str = ".", *, limit: int | None = None) -> tuple[list[Entry], str | None, int]:
     """The first `limit` entries by name, why there are none, and how many there are in all."""
     try:
         directory = locate(call, path)
@@ -25,15 +39,17 @@ def ls(call: Call, path: str = ".", *, limit: int | None = None) -> tuple[list[d
     return [_entry(os.path.join(directory, name), name) for name in names[:limit]], None, len(names)
 
 
-def stat(call: Call, path: str) -> dict[str, object]:
+def stat(call: Call, path: str) -> Entry:
     absolute = locate(call, path)
-    return _entry(absolute, os.path.basename(os.path.abspath(absolute))) | {"path": absolute}
+    entry = _entry(absolute, os.path.basename(os.path.abspath(absolute)))
+    entry["path"] = absolute
+    return entry
 
 
-def _entry(absolute: str, name: str) -> dict[str, object]:
+def _entry(absolute: str, name: str) -> Entry:
     try:
         status = os.lstat(absolute)
-        entry: dict[str, object] = {
+        entry: Entry = {
             "name": name,
             "mtime": int(status.st_mtime),
             "mtime_ns": status.st_mtime_ns,

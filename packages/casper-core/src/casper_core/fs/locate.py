@@ -1,4 +1,4 @@
-"""From a path as a model spelled it to an entry that exists."""
+"""Resolves a path, as a model spelled it, to an entry that exists."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ def locate(call: Call, path: str) -> str:
     try:
         os.lstat(absolute)
     except (FileNotFoundError, NotADirectoryError):
-        from casper_core.fs.missing import stand_in
+        from casper_core.fs.missing import require_look_alike
 
-        return stand_in(call, path)
+        return require_look_alike(call, path)
     except OSError as error:
         raise Failure(f"cannot reach {path}: {error.strerror}") from None
     except UnicodeEncodeError:

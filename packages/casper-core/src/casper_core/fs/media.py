@@ -1,4 +1,4 @@
-"""What kind of binary file this is, by its first bytes."""
+"""The formats of binary files, recognised by their first bytes."""
 
 from __future__ import annotations
 

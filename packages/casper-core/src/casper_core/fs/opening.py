@@ -19,6 +19,7 @@ _KINDS = {
 
 
 def kind(status: os.stat_result) -> str:
+    """The type of an entry, in the words that replies use."""
     return _KINDS.get(stat.S_IFMT(status.st_mode), "device")
 
 

@@ -1,4 +1,4 @@
-"""An open file as text, readable from any place in it without reading what comes before."""
+"""An open file as text, readable from any byte without reading what comes before."""
 
 from __future__ import annotations
 
@@ -19,9 +19,9 @@ _MOST_CR_ONLY = 16 << 20
 
 
 class TextFile:
-    """`encoding` is judged by the first block, and is None for a binary file.
+    """A regular file, open for reading as text. `encoding` is judged by the first block, and is None if it is binary.
 
-    A later block may belie it, so 8-bit text is always decoded as UTF-8 with surrogates for the other bytes.
+    A later block may be in another, so 8-bit text is always decoded as UTF-8 with surrogates for the other bytes.
     `encodings.redecode` makes sense of those in the part that is finally shown.
     """
 
@@ -51,7 +51,7 @@ class TextFile:
 
     @property
     def searchable(self) -> bool:
-        """Whether it is text, or is in no known format and has only stray zero bytes to say otherwise."""
+        """Whether it is text, or in no known format and text but for stray zero bytes, like a log after a crash."""
         if self.encoding or b"\0" not in self.head:
             return True
         from casper_core.fs.media import UNKNOWN, identify
@@ -59,7 +59,10 @@ class TextFile:
         return identify(self.head) == UNKNOWN and has_stray_zeros(self.head)
 
     def newline(self) -> str:
-        """What ends a line: a carriage return only if the file has some, and no line feed at all."""
+        """The line ending: a carriage return only if there is no line feed at all, as in `one\\rtwo\\r`.
+
+        To learn that, the file is read as far as its first line feed, however little of it is wanted.
+        """
         if self.size > _MOST_CR_ONLY:
             return "\n"
         returns = False

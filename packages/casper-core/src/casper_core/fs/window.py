@@ -1,8 +1,6 @@
-"""A bounded window on a file of any size."""
+"""The primitive `fs.read`: a window, which is a bounded run of lines from a file of any size."""
 
 from __future__ import annotations
-
-import time
 
 from casper_core.errors import Failure
 from casper_core.fs.locate import locate
@@ -12,8 +10,35 @@ from casper_core.system.encodings import redecode
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import NotRequired, TypedDict
 
     from casper_core.call import Call
+
+    class Position(TypedDict):
+        offset: int  # a line
+        column: int | None  # None at the start of the line
+
+    class TextWindow(TypedDict):
+        """Part of a text file. lua/types/reading.lua describes the fields."""
+
+        path: str
+        size: int
+        text: str
+        encoding: str
+        first: int
+        last: int
+        lines: NotRequired[int]
+        next: NotRequired[Position]
+
+    class BinaryFile(TypedDict):
+        """What is said of a file that has no text to show."""
+
+        path: str
+        size: int
+        binary: bool
+        media: str
+        kind: str
+
 
 _SECONDS_TO_SEEK = 30
 _SMALL_ENOUGH_TO_COUNT = 1 << 20
@@ -21,26 +46,25 @@ _SMALL_ENOUGH_TO_COUNT = 1 << 20
 
 def read(
     call: Call, path: str, *, offset: int = 1, column: int = 1, limit: int = 2000, max_bytes: int = 50 << 10
-) -> dict[str, object]:
+) -> TextWindow | BinaryFile:
     """At most `limit` lines and `max_bytes` of UTF-8, from character `column` of line `offset`."""
     if limit < 1 or max_bytes < 4:
         raise Failure("`limit` must be at least 1, and `max_bytes` at least 4")
     absolute = locate(call, path)
     with TextFile(absolute, path) as file:
-        about: dict[str, object] = {"path": absolute, "size": file.size}
         if file.encoding is None:
             from casper_core.fs.media import identify
 
             media, kind = identify(file.head)
-            return about | {"binary": True, "media": media, "kind": kind}
+            return {"path": absolute, "size": file.size, "binary": True, "media": media, "kind": kind}
 
         newline = file.newline()
         position, counts_back = file.from_end(-offset, newline) if offset < 0 else (file.start, False)
         first = offset if counts_back else max(offset, 1)
         column = max(column, 1)
         cursor = _Cursor((block.replace(newline, "\n") for block in file.blocks(position)), path)
-        cursor.skip_lines(max(first - 1, 0))
-        cursor.skip_characters(column - 1, first)
+        if first > 1 or column > 1:
+            cursor.seek(first, column)
         ahead = cursor.take(max_bytes + 1)
         raw = _fitted(ahead, limit, max_bytes)
         text, encoding = redecode(raw, file.encoding)
@@ -49,14 +73,25 @@ def read(
             text, encoding = redecode(raw, file.encoding)
 
         goes_on = len(raw) < len(ahead)
+        lines = None
         if (goes_on or counts_back) and file.size <= _SMALL_ENOUGH_TO_COUNT:
-            about["lines"] = lines = "".join(file.blocks(file.start)).count(newline, 0, -1) + 1
-            first += lines + 1 if counts_back else 0
+            lines = "".join(file.blocks(file.start)).count(newline, 0, -1) + 1
+            if counts_back:
+                first += lines + 1
+        window: TextWindow = {
+            "path": absolute,
+            "size": file.size,
+            "text": text.replace("\n", newline),
+            "encoding": encoding.name,
+            "first": first,
+            "last": first + raw.count("\n", 0, -1),
+        }
+        if lines is not None:
+            window["lines"] = lines
         if goes_on:
             ended = raw.count("\n")
-            about["next"] = {"offset": first + ended, "column": None if ended else column + len(raw)}
-        last = first + raw.count("\n", 0, -1)
-        return about | {"text": text.replace("\n", newline), "encoding": encoding.name, "first": first, "last": last}
+            window["next"] = {"offset": first + ended, "column": None if ended else column + len(raw)}
+        return window
 
 
 def _size(text: str) -> int:
@@ -80,15 +115,24 @@ def _fitted(text: str, lines: int, most: int) -> str:
 
 
 class _Cursor:
-    """Moves forward through blocks of text, holding one at a time."""
+    """A position in blocks of text. It only moves forward, and holds one block at a time."""
 
     def __init__(self, blocks: Iterator[str], name: str) -> None:
         self._blocks = blocks
         self._name = name
         self._held = ""
-        self._deadline = time.monotonic() + _SECONDS_TO_SEEK
 
-    def skip_lines(self, count: int) -> None:
+    def seek(self, line: int, column: int) -> None:
+        """Go to `column` of `line`. A negative `line` is the one that the blocks start with."""
+        from casper_core.system.deadline import Deadline  # most reads start at the top, and need none
+
+        with Deadline(_SECONDS_TO_SEEK) as deadline:
+            self._skip_lines(max(line - 1, 0))
+            self._skip_characters(column - 1, line)
+        if deadline.expired:
+            raise Failure(f"that place in {self._name} was not reached in {_SECONDS_TO_SEEK} s; try a negative offset")
+
+    def _skip_lines(self, count: int) -> None:
         passed, unfinished = 0, False
         while passed < count and self._fill():
             inside = min(self._held.count("\n"), count - passed)
@@ -97,12 +141,13 @@ class _Cursor:
             self._held = self._held.split("\n", inside)[-1] if passed == count else ""
         if count and not self._fill():
             lines = passed + unfinished
+            noun = "line" if lines == 1 else "lines"
             raise Failure(
-                f"offset {count + 1} is past the end: {self._name} has {lines} line{'s' * (lines != 1)}. "
+                f"offset {count + 1} is past the end: {self._name} has {lines} {noun}. "
                 "A negative offset counts from the end."
             )
 
-    def skip_characters(self, count: int, line: int) -> None:
+    def _skip_characters(self, count: int, line: int) -> None:
         passed = 0
         while passed < count:
             step = self._held[: count - passed] if self._fill() else "\n"
@@ -120,7 +165,5 @@ class _Cursor:
 
     def _fill(self) -> bool:
         """Whether any text is left."""
-        if time.monotonic() > self._deadline:
-            raise Failure(f"that place in {self._name} was not reached in {_SECONDS_TO_SEEK} s; try a negative offset")
         self._held = self._held or next(self._blocks, "")
         return bool(self._held)

@@ -1,10 +1,17 @@
-"""Source code, with roles for its syntax."""
+"""The painter for source code, with roles for its syntax."""
+
+from __future__ import annotations
 
 from pygments.token import Comment, Generic, Keyword, Literal, Name, Number, Operator, String, _TokenType
 
 from casper_core.paint.lexers import lexer_for, lexer_name
 from casper_core.paint.spans import paint
 from casper_core.system.deadline import Deadline
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from casper_core.paint.spans import Run
+    from casper_core.paint.types import Painted
 
 _SECONDS = 1.5
 _ROLES = {
@@ -34,14 +41,14 @@ _ROLES = {
 }
 
 
-def code(text: str, path: str = "") -> dict[str, object]:
-    """`path` only chooses the language. Text in a language that is not known is plain."""
+def code(text: str, path: str = "") -> Painted:
+    """`text` painted in the language that `path` suggests. Text in a language that is not known is plain."""
     return paint(text, lambda kept: _runs(kept, path))
 
 
-def _runs(text: str, path: str) -> list[tuple[str, str]]:
-    """Whatever the lexer does not get through, because it is slow, breaks or alters the text, is left plain."""
-    runs: list[tuple[str, str]] = []
+def _runs(text: str, path: str) -> list[Run]:
+    """The lexer's runs. What it does not get through, because it is slow, breaks or alters the text, is plain."""
+    runs: list[Run] = []
     if name := lexer_name(path, text):
         lexed = text if text.endswith("\n") else text + "\n"  # lexers count on it
         roles = dict(_ROLES)

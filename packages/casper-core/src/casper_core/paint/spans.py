@@ -1,10 +1,12 @@
-"""What every painter ends with: runs of text become lines of spans that are safe to draw."""
+"""The last step of every painter: runs of text become lines of spans that are safe to draw."""
 
 from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
+
+    from casper_core.paint.types import Painted
 
     Run = tuple[str, str]  # a role and its text, which may cross lines
 
@@ -13,7 +15,7 @@ MOST_LINES = 20_000
 MOST_PIECES = 100_000
 
 
-def paint(text: str, runs: Callable[[str], Iterable[Run]], tab: int = 4) -> dict[str, object]:
+def paint(text: str, runs: Callable[[str], Iterable[Run]], tab: int = 4) -> Painted:
     """The `shown` for `text`, which `runs` divides into roles. Past the limits above, a last line says so."""
     lines: list[list[tuple[str, list[str]]]] = [[]]
     cut = len(text) > MOST_CHARACTERS
@@ -48,12 +50,14 @@ def paint(text: str, runs: Callable[[str], Iterable[Run]], tab: int = 4) -> dict
 
 
 def _drawable(piece: str, column: int, tab: int) -> str:
-    """Tabs become spaces and control characters their pictures, so nothing can move the harness's cursor."""
+    """`piece` with spaces for tabs and pictures for control characters, so nothing moves the harness's cursor."""
     piece = (" " * column + piece.replace("\r", "␍")).expandtabs(tab)[column:]
     return piece if piece.isprintable() else piece.translate(_Pictures())
 
 
 class _Pictures(dict[int, int]):
+    """A table for `str.translate` that gives each control character something visible, such as ␛ for ESC."""
+
     def __missing__(self, code: int) -> int:
         if code < 0x20:
             picture = 0x2400 + code

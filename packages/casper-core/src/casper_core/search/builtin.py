@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import re
     from collections.abc import Iterator
 
-    from casper_core.search.excerpts import Place
+    from casper_core.search.excerpts import MatchPosition
     from casper_core.search.pattern import Pattern
     from casper_core.search.scope import Scope
 
@@ -19,6 +19,8 @@ _LONGEST_LINE = 64 << 20
 
 
 class BuiltIn:
+    """A search with Python's `re`, one file at a time."""
+
     def __init__(self, scope: Scope, pattern: Pattern) -> None:
         self.met_binary = False
         self._scope = scope
@@ -32,12 +34,12 @@ class BuiltIn:
             self._scope.skip(path, error)
             return 0
 
-    def place(self, paths: list[str], most: int, places: dict[str, list[Place]]) -> None:
+    def find_positions(self, paths: list[str], most: int, positions: dict[str, list[MatchPosition]]) -> None:
         for path in paths:
             try:
                 for line, before in self._matches(path):
-                    places.setdefault(path, []).append((line, len(before.encode("utf-8", "surrogateescape")), 0))
-                    if len(places[path]) == most:
+                    positions.setdefault(path, []).append((line, len(before.encode("utf-8", "surrogateescape")), 0))
+                    if len(positions[path]) == most:
                         break
             except (Failure, OSError) as error:
                 self._scope.skip(path, error)
@@ -85,7 +87,7 @@ class BuiltIn:
 
     @staticmethod
     def _readable(raw: str) -> str:
-        """In its own 8-bit encoding, where that keeps every character in its place."""
+        """The text in its own 8-bit encoding, if that moves no character: `é` then matches the Latin-1 byte E9."""
         text, _ = redecode(raw, UTF_8)
         return text if len(text) == len(raw) else raw
 

@@ -2,7 +2,9 @@
 
 Our own walk decides which files count. ripgrep reads ignore rules a little differently from git, follows no link, and
 passes over any file with a zero byte, so it is asked which files it searched, and the built-in search takes the rest.
-That costs half as much again, so in a large tree whose top shows no such difference in rules, ripgrep's word is taken.
+That costs half as much again, so in a large tree whose top shows no such difference in rules, ripgrep's word is taken:
+the walk, nearest the top first, stops after MOST_ENTRIES, unless it has met a rule that ripgrep would misread, such as
+`*.{a,b}`, or a tracked file that a rule matches.
 """
 
 from __future__ import annotations
@@ -19,7 +21,7 @@ from casper_core.system.encodings import UTF_8
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.call import Call
-    from casper_core.search.excerpts import Place
+    from casper_core.search.excerpts import MatchPosition
     from casper_core.search.pattern import Pattern
     from casper_core.search.scope import Scope
 
@@ -27,6 +29,8 @@ MOST_ENTRIES = 5000
 
 
 class MatchCounts:
+    """The first pass of a search, and the record of which files ripgrep searched."""
+
     def __init__(self, call: Call, scope: Scope, pattern: Pattern) -> None:
         self.counts: dict[str, int] = {}
         self.unchecked = False  # whether ripgrep alone chose the files
@@ -64,11 +68,11 @@ class MatchCounts:
             if count := self._count_through(path):
                 self.counts[path] = count
 
-    def place(self, paths: list[str], most: int, places: dict[str, list[Place]]) -> None:
+    def find_positions(self, paths: list[str], most: int, positions: dict[str, list[MatchPosition]]) -> None:
         """Fill in where each file's first matches are, by the search that counted them."""
         if self._ripgrep:
-            self._ripgrep.place([path for path in paths if path in self._searched], most, places)
-        self.built_in.place([path for path in paths if path not in self._searched], most, places)
+            self._ripgrep.place([path for path in paths if path in self._searched], most, positions)
+        self.built_in.find_positions([path for path in paths if path not in self._searched], most, positions)
 
     def _walk(self, most: int | None = None) -> bool:
         """Go on with the walk, and say whether it stopped for having seen `most` entries."""

@@ -12,15 +12,16 @@ if TYPE_CHECKING:
     from casper_core.fs.textfile import TextFile
 
     # A match's line, its byte within that line, and the line's byte in the file, or 0 where that is not known.
-    Place = tuple[int, int, int]
+    MatchPosition = tuple[int, int, int]
+    Place = MatchPosition
 
 
-def excerpts(file: TextFile, places: list[Place], context: int, width: int) -> Iterator[dict[str, object]]:
-    """`places` are in order. Those far into a large file are sought, because decoding all the way there is slow."""
+def excerpts(file: TextFile, positions: list[MatchPosition], context: int, width: int) -> Iterator[dict[str, object]]:
+    """The lines at and around `positions`, which are in order. It seeks to distant ones, since decoding is slow."""
     seekable = file.start == 0 and not (file.encoding and file.encoding.wide)
     position, number, last = file.start, 1, (0, 0)
     matches: dict[int, int] = {}
-    for line, column, offset in places:
+    for line, column, offset in positions:
         if seekable and offset - last[1] > BLOCK and line - last[0] > 2 * context:
             yield from _stretch(file, position, number, matches, context, width)
             position = file.from_end(context, "\n", offset)[0] if context else offset

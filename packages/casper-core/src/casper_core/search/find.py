@@ -1,8 +1,6 @@
-"""Files by name."""
+"""The primitive `fs.find`: files by name."""
 
 from __future__ import annotations
-
-import time
 
 from casper_core.errors import Failure
 from casper_core.search.scope import Scope
@@ -14,28 +12,39 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from casper_core.call import Call
+    from casper_core.search.scope import Unreadable
     from casper_core.search.walk import Pending
 
-# With this many directories still to enter, the tree is worth sharing between cores, and splits evenly enough.
-_WORTH_SHARING = 256
+    class Found(Unreadable):
+        """The result of a search by name. lua/types/reading.lua describes the fields."""
+
+        paths: list[str]
+        total: int
+        skipped_ignored: bool
+        timed_out: bool
+
+
+# With this many directories still to enter, the tree is worth dividing between cores, and splits evenly enough.
+_PARALLEL_FROM = 256
 
 
 def find(
     call: Call, glob: str = "", *, path: str = "", limit: int = 1000, ignored: bool = False, seconds: float = 20
-) -> dict[str, object]:
+) -> Found:
     if limit < 1:
         raise Failure("`limit` must be at least 1")
-    ends = time.monotonic() + seconds
+    deadline = Deadline(seconds)
     scope = Scope(call, path, glob, ignored)
-    first, pending = _First(limit), top(scope)
-    first.take([scope.named] if scope.named else [])
-    with Deadline(seconds) as deadline:
+    first, pending = _FirstPaths(limit), top(scope)
+    first.add([scope.named] if scope.named else [])
+    with deadline:
         for files, links in walk(scope, pending):
-            first.take(files + links)
-            if len(pending) >= _WORTH_SHARING:
+            first.add(files + links)
+            if len(pending) >= _PARALLEL_FROM:
                 break
-    timed_out = deadline.expired or (bool(pending) and _finish_on_every_core(scope, pending, first, ends))
-    return scope.report() | {
+    timed_out = deadline.expired or (bool(pending) and _finish_on_every_core(scope, pending, first, deadline))
+    return {
+        **scope.report(),
         "paths": [scope.shown(path) for path in first.paths()],
         "total": first.total,
         "skipped_ignored": scope.ignored_some and not first.total,
@@ -43,22 +52,22 @@ def find(
     }
 
 
-def _finish_on_every_core(scope: Scope, pending: Pending, first: _First, ends: float) -> bool:
-    """Whether the time ran out."""
+def _finish_on_every_core(scope: Scope, pending: Pending, first: _FirstPaths, overall: Deadline) -> bool:
+    """Walk the `pending` directories in parallel, and return whether the time ran out."""
     from casper_core.process.parallel import share
 
     def work(tasks: Iterator[int]) -> tuple[list[str], int, bool, dict[str, str], bool]:
-        part = _First(first.limit)
-        with Deadline(ends - time.monotonic()) as deadline:
+        part = _FirstPaths(first.limit)
+        with Deadline(overall.seconds_left()) as deadline:
             for task in tasks:
                 for files, links in walk(scope, [pending[task]]):
                     if files or links:
-                        part.take(files + links)
+                        part.add(files + links)
         return part.paths(), part.total, scope.ignored_some, scope.problems, deadline.expired
 
     timed_out = False
     for paths, total, ignored_some, problems, expired in share(len(pending), work):
-        first.take(paths)
+        first.add(paths)
         first.total += total - len(paths)
         scope.ignored_some |= ignored_some
         scope.problems |= problems
@@ -66,7 +75,7 @@ def _finish_on_every_core(scope: Scope, pending: Pending, first: _First, ends: f
     return timed_out
 
 
-class _First:
+class _FirstPaths:
     """The first `limit` paths in sorted order, of any number that arrive in none."""
 
     def __init__(self, limit: int) -> None:
@@ -75,7 +84,7 @@ class _First:
         self._kept: list[str] = []
         self._last: str | None = None
 
-    def take(self, paths: list[str]) -> None:
+    def add(self, paths: list[str]) -> None:
         self.total += len(paths)
         last = self._last
         self._kept += paths if last is None else [path for path in paths if path < last]

@@ -1,4 +1,4 @@
-"""Lines by pattern.
+"""The primitive `fs.grep`: lines by pattern.
 
 A search has two passes. The first only counts matches by file, in whatever order is quickest. The second reads the
 lines from the few files that come first by name. So the order is stable and the memory small, however much matches.
@@ -17,7 +17,7 @@ from casper_core.system.deadline import Deadline
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.call import Call
-    from casper_core.search.excerpts import Place
+    from casper_core.search.excerpts import MatchPosition
 
 _MOST_LINES = 50_000
 
@@ -40,10 +40,10 @@ def grep(
     if limit < 1 or width < 1 or context < 0:
         raise Failure("`limit` and `width` must be at least 1, and `context` at least 0")
     scope = Scope(call, path, glob, ignored)
-    tally = MatchCounts(call, scope, Pattern(pattern, literal, ignore_case))
+    counter = MatchCounts(call, scope, Pattern(pattern, literal, ignore_case))
     with Deadline(seconds) as counting:
-        tally.count()
-    counts = tally.counts
+        counter.count()
+    counts = counter.counts
     paths = sorted(counts)
 
     found: dict[str, object] = {"total": sum(counts.values()), "total_files": len(paths)}
@@ -51,12 +51,12 @@ def grep(
     with Deadline(seconds / 4 if counting.expired else seconds) as reading:
         if not counts and not counting.expired:
             found |= {
-                "skipped_ignored": scope.ignored_some or (tally.unchecked and scope.reader.met_rules),
-                "skipped_binary": tally.built_in.met_binary,
+                "skipped_ignored": scope.ignored_some or (counter.unchecked and scope.reader.met_rules),
+                "skipped_binary": counter.built_in.met_binary,
             }
         elif counts and not files_only:
-            _read(lines, tally, scope, _first(paths, counts, min(limit, _MOST_LINES)), context, width)
-    found["unchecked"] = tally.unchecked
+            _read(lines, counter, scope, _first(paths, counts, min(limit, _MOST_LINES)), context, width)
+    found["unchecked"] = counter.unchecked
     if files_only:
         found["paths"] = [scope.shown(path) for path in paths[:limit]]
     return (
@@ -68,27 +68,27 @@ def grep(
 
 def _first(paths: list[str], counts: dict[str, int], limit: int) -> dict[str, int]:
     """How many matches to take from each file."""
-    shares = {}
+    quotas = {}
     for path in paths:
         if limit <= 0:
             break
-        shares[path] = min(counts[path], limit)
+        quotas[path] = min(counts[path], limit)
         limit -= counts[path]
-    return shares
+    return quotas
 
 
 def _read(
-    lines: list[dict[str, object]], tally: MatchCounts, scope: Scope, shares: dict[str, int], context: int, width: int
+    lines: list[dict[str, object]], counter: MatchCounts, scope: Scope, quotas: dict[str, int], context: int, width: int
 ) -> None:
     """Add to `lines` one by one, so that a deadline keeps those that were read."""
-    places: dict[str, list[Place]] = {}
-    tally.place(list(shares), max(shares.values()), places)
-    for path, share in shares.items():
-        if path not in places:
+    positions: dict[str, list[MatchPosition]] = {}
+    counter.find_positions(list(quotas), max(quotas.values()), positions)
+    for path, quota in quotas.items():
+        if path not in positions:
             scope.skip(path, "it changed during the search")
         try:
             with TextFile(scope.root + path, path) as file:
-                for line in excerpts(file, places.get(path, [])[:share], min(context, _MOST_LINES // 2), width):
+                for line in excerpts(file, positions.get(path, [])[:quota], min(context, _MOST_LINES // 2), width):
                     if len(lines) == _MOST_LINES:
                         return
                     lines.append(line | {"path": scope.shown(path)})

@@ -29,27 +29,29 @@ _CLASSES = {
 
 
 class Pattern:
+    """A regular expression or literal text to search for, as tokens."""
+
     def __init__(self, text: str, literal: bool, ignore_case: bool) -> None:
         self.ignore_case = ignore_case
         if literal:
             self._tokens = ["\\" + character if character in _SPECIAL else character for character in text]
         else:
             self._tokens = _TOKEN.findall(text)
-        if any(token in ("\n", r"\n") and not in_set for token, in_set in self._placed()):
+        if any(token in ("\n", r"\n") and not in_set for token, in_set in self._tokens_in_context()):
             raise Failure("a pattern cannot hold a newline: grep matches one line at a time. Use `context` to see more")
         # A line's CR is not part of it, unless that is what is being looked for.
-        self.crlf = not any(token in ("\r", r"\r") and not in_set for token, in_set in self._placed())
+        self.crlf = not any(token in ("\r", r"\r") and not in_set for token, in_set in self._tokens_in_context())
         self.beyond_ascii = any(map(_beyond_ascii, self._tokens))
         self.looks_around = any(mark in text for mark in ("(?!", "(?<!"))
 
     def for_ripgrep(self) -> str:
-        """Older versions refuse a backslash before punctuation that needs none."""
+        """The pattern for ripgrep, whose older versions refuse a needless backslash, as in `a\\/b`."""
         return "".join(token[1] if token[0] == "\\" and token[1:] in _PLAIN else token for token in self._tokens)
 
     def legacy_bytes(self) -> str | None:
         """For ripgrep: the bytes that stand for the pattern's letters in Latin-1 or Windows-1252, if any do."""
         found: set[int] = set()
-        for token, in_set in self._placed():
+        for token, in_set in self._tokens_in_context():
             if _beyond_ascii(token) and (in_set or len(token) > 1):
                 found.update(range(0x80, 0x100))
             elif _beyond_ascii(token):
@@ -59,7 +61,7 @@ class Pattern:
         return f"(?-u:[{listed}])" if listed and not needs_ripgrep else None
 
     def compile(self) -> re.Pattern[str]:
-        source = "".join(_for_python(token, in_set) for token, in_set in self._placed())
+        source = "".join(_for_python(token, in_set) for token, in_set in self._tokens_in_context())
         try:
             return re.compile(source, re.MULTILINE | (re.IGNORECASE if self.ignore_case else 0))
         except (re.error, ValueError, OverflowError, RecursionError) as error:
@@ -71,13 +73,13 @@ class Pattern:
                 "Escape special characters with a backslash, or set `literal` to search for the exact text"
             ) from None
 
-    def _placed(self) -> list[tuple[str, bool]]:
+    def _tokens_in_context(self) -> list[tuple[str, bool]]:
         """Each token, and whether it is inside `[…]`."""
-        placed, in_set = [], False
+        pairs, in_set = [], False
         for token in self._tokens:
-            placed.append((token, in_set))
+            pairs.append((token, in_set))
             in_set = not _ends_set(token) if in_set else token[0] == "[" and token not in _CLASSES
-        return placed
+        return pairs
 
 
 def _beyond_ascii(token: str) -> bool:

@@ -1,4 +1,4 @@
-"""Which files a search covers. `find` and `grep` share it."""
+"""The scope of a search: the set of files that `find` or `grep` covers."""
 
 from __future__ import annotations
 
@@ -10,8 +10,15 @@ from casper_core.search.ignore.rules import Rules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypedDict
+
     from casper_core.call import Call
-    from casper_core.search.glob import Glob
+    from casper_core.search.glob.matcher import Glob
+
+    class Unreadable(TypedDict):
+        unreadable: int  # how many paths
+        problems: list[str]  # the first few, as `path: why`
+
 
 _MOST_PROBLEMS_NAMED = 5
 
@@ -22,7 +29,7 @@ class Scope:
     def __init__(self, call: Call, path: str, glob: str, ignored: bool) -> None:
         self.glob: Glob | None = None
         self.named: str | None = None  # a file that the call spells out, which is taken even if it is ignored
-        self.walks = True
+        self.walks = True  # whether there is a directory to walk, besides `named`
         self.ignored_some = False
         self.entries_seen = 0
         self.reader = RuleReader(self.skip)
@@ -40,11 +47,11 @@ class Scope:
 
     def _narrow(self, call: Call, start: str, glob: str) -> tuple[str, str]:
         """The directory that is taken even if it is ignored, and the deepest that the glob allows starting at."""
-        from casper_core.search.glob import Glob, split_fixed
+        from casper_core.search.glob.matcher import Glob, split_fixed
 
         fixed, rest = split_fixed(glob)
         if fixed and not os.path.isdir(os.path.join(start, fixed)) and _is_within(call.absolute(fixed), start):
-            start = call.cwd  # the glob repeats `path`
+            start = call.cwd  # the glob repeats `path`, as in path=src glob=src/*.py
         whole = call.absolute(os.path.join(start, glob))
         call.require_readable(whole if os.path.lexists(whole) else os.path.join(start, fixed))
 
@@ -55,9 +62,9 @@ class Scope:
         if os.path.lexists(whole) and not os.path.isdir(whole):
             self.named = os.path.normpath(glob.removeprefix(fixed))
         elif os.path.isdir(whole) and "/" in glob:
-            return whole, whole
+            return whole, whole  # `src/lib` means all that is beneath it
         elif os.path.isdir(whole):
-            rest = f"{{{glob},{glob}/}}"
+            rest = f"{{{glob},{glob}/}}"  # `src` means a file of that name, or all that is beneath such a directory
 
         self.glob = Glob(rest)
         deeper = os.path.join(start, fixed)
@@ -76,7 +83,7 @@ class Scope:
         return rules
 
     def select(self, directory: str, names: list[str]) -> list[str]:
-        """Those that the glob matches, but for `named`, which searches add themselves."""
+        """The names that the glob matches, but for `named`, which searches add themselves."""
         if self.named:
             names = [name for name in names if directory + name != self.named]
         if not (glob := self.glob):
@@ -95,7 +102,7 @@ class Scope:
         shown = os.path.normpath(self.shown(os.path.relpath(os.path.join(self.root, path), self.root)))
         self.problems[shown] = why
 
-    def report(self) -> dict[str, object]:
+    def report(self) -> Unreadable:
         named = sorted(self.problems.items())[:_MOST_PROBLEMS_NAMED]
         return {"unreadable": len(self.problems), "problems": [f"{path}: {why}" for path, why in named]}
 
@@ -105,7 +112,7 @@ def _is_within(path: str, directory: str) -> bool:
 
 
 def _prefix(cwd: str, start: str, relative: bool) -> str:
-    """Paths are relative to `cwd`, except outside it when the call gave an absolute one."""
+    """What goes before each path in a reply. It is relative to `cwd`, unless an absolute path led outside that."""
     if os.path.realpath(os.path.abspath(start)) != os.path.realpath(start):  # `..` after a link
         start = os.path.realpath(start)
     if _is_within(start, cwd):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from casper_core.search.ignore.rules import MARKS
+from casper_core.search.ignore.rules import RULE_SOURCES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from casper_core.search.ignore.rules import Rules
     from casper_core.search.scope import Scope
 
+    # Directories still to enter, each with the rules that it inherits.
     Pending = list[tuple[str, Rules | None]]
 
 
 def top(scope: Scope) -> Pending:
+    """The directory that a walk of `scope` starts with, if any."""
     return [("", scope.rules)] if scope.walks else []
 
 
@@ -36,23 +38,23 @@ def walk(scope: Scope, pending: Pending) -> Iterator[tuple[list[str], list[str]]
             continue
         everything = files + directories + links + others
         scope.entries_seen += len(everything)
-        if marks := MARKS.intersection(everything):
+        if sources := RULE_SOURCES.intersection(everything):
             if rules is not None:
-                rules = rules.within(absolute, marks)
+                rules = rules.within(absolute, sources)
             files, directories, links = ([n for n in names if n != ".git"] for names in (files, directories, links))
 
         if depth and directory.count("/") + 1 >= depth:
             directories = []
-        for name, inherited in _kept(scope, rules, absolute, directories, True).items() if directories else ():
-            pending.append((f"{directory}{name}/", inherited))
+        if directories:
+            for name, inherited in _kept(scope, rules, absolute, directories, are_directories=True).items():
+                pending.append((f"{directory}{name}/", inherited))
         yield _wanted(scope, rules, directory, files), _wanted(scope, rules, directory, links) if links else []
 
 
 def _wanted(scope: Scope, rules: Rules | None, directory: str, names: list[str]) -> list[str]:
     names = scope.select(directory, names)
-    return [
-        directory + name for name in (_kept(scope, rules, scope.root + directory, names, False) if rules else names)
-    ]
+    kept = _kept(scope, rules, scope.root + directory, names, are_directories=False) if rules else names
+    return [directory + name for name in kept]
 
 
 def _kept(

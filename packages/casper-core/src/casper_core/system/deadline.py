@@ -12,16 +12,24 @@ if TYPE_CHECKING:
 
 
 class _Expired(BaseException):
-    """Not an Exception, so that no library swallows it."""
+    """What leaves the block. It is not an Exception, so that no library swallows it."""
 
 
 class Deadline:
-    """Leaves its `with` block after so many seconds, and sets `expired`. An alarm that was already set is put back."""
+    """A time limit on a `with` block. When it passes, the block is left and `expired` is set.
+
+    It uses SIGALRM, so it limits nothing off the main thread. An alarm that was already set is put back afterwards.
+    """
 
     def __init__(self, seconds: float) -> None:
         self._seconds = min(max(seconds, 0.001), 86_400)
+        self._ends = time.monotonic() + seconds
         self._running = False
         self.expired = False
+
+    def seconds_left(self) -> float:
+        """What remains of the limit, counted from when it was made, for a later block that must keep to it too."""
+        return self._ends - time.monotonic()
 
     def __enter__(self) -> Deadline:
         try:
@@ -47,6 +55,7 @@ class Deadline:
 
     def _expire(self, _number: int, frame: FrameType | None) -> None:
         if frame and frame.f_code in (Deadline.__enter__.__code__, Deadline.__exit__.__code__):
-            signal.setitimer(signal.ITIMER_REAL, 0.001 * self._running)  # outside the block nothing would catch it
+            # Outside the block nothing would catch it, so try again in a moment, unless the block has ended.
+            signal.setitimer(signal.ITIMER_REAL, 0.001 if self._running else 0)
         else:
             raise _Expired

@@ -1,10 +1,10 @@
-"""How much room text takes on a terminal. Where terminals disagree this takes the larger width, so what fits, fits."""
+"""The width of text on a terminal. Where terminals disagree this takes the larger, so that nothing overflows."""
 
 from __future__ import annotations
 
 import unicodedata
 
-# After a narrow character, this asks for its emoji form, which is wide.
+# After a narrow character, this asks for its emoji form, which is wide: U+2764 is a heart of 1 column, or 2 with it.
 _AS_EMOJI = "\ufe0f"
 
 # Python calls these printable, but they leave no mark: fillers, the blank braille cell and variation selectors.
@@ -38,7 +38,7 @@ _columns = _Columns().__getitem__
 
 
 def width(text: str) -> int:
-    """The columns that `text` takes. A control character counts as the one column that its stand-in would take."""
+    """The columns that `text` takes. A control character counts as the one column that its picture, like ␛, takes."""
     if text.isascii():
         return len(text)
     widened = sum(_columns(before[-1]) == 1 for before in text.split(_AS_EMOJI)[:-1] if before)
@@ -56,7 +56,9 @@ def clip(text: str, cols: int) -> str:
         columns = _columns(character)
         if columns:
             start = index
-        used += columns + (character == _AS_EMOJI and last == 1)
+        used += columns
+        if character == _AS_EMOJI and last == 1:
+            used += 1
         last = columns
         if used > cols:
             return text[:start]

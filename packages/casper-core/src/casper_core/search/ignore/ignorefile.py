@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from casper_core.search.glob import split_names, tokenize
+from casper_core.search.glob.matcher import split_names, tokenize
+from casper_core.system.text import split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class IgnoreFile:
     """The rules in `text`, for paths beneath `directory`, which ends in a slash."""
 
     def __init__(self, text: str, directory: str) -> None:
-        lines = [_trimmed(line) for line in text.removeprefix("\ufeff").split("\n") if not line.startswith("#")]
+        lines = [_trimmed(line) for line in split_lines(text.removeprefix("\ufeff")) if not line.startswith("#")]
         self._rules = [_Rule(line) for line in lines if line.lstrip("!").strip("/")]
         self._start = len(directory)
 
@@ -36,23 +37,27 @@ class IgnoreFile:
         verdicts = {}
         listing = f"/{'/'.join(names)}/"  # one look at this dismisses most rules for the whole directory
         for rule in self._rules:
-            if rule.clue in listing and (are_directories or not rule.directories_only):
+            if rule.fragment in listing and (are_directories or not rule.directories_only):
                 for name in names:
-                    if rule.clue in f"/{name}/" and rule.matches(directory[self._start :], name):
+                    if rule.fragment in f"/{name}/" and rule.matches(directory[self._start :], name):
                         verdicts[name] = not rule.negated
         return verdicts
 
 
 class _Rule:
+    """One line of an ignore file."""
+
     def __init__(self, line: str) -> None:
-        for name, members in _CLASSES.items() if "[:" in line else ():
-            line = line.replace(name, members)
+        if "[:" in line:
+            for name, members in _CLASSES.items():
+                line = line.replace(name, members)
         self.negated = line.startswith("!")
         self.directories_only = line.endswith("/")
-        self._text = line[self.negated :].removesuffix("/")
+        self._text = line.removeprefix("!").removesuffix("/")
         self._match: Callable[[str], object] | None = None
         name = "".join("*" if token[0] in "?[" else token[-1] for token in tokenize(self._text.rpartition("/")[2]))
-        self.clue = max(f"/{name}/".split("*"), key=len)  # any name that matches has it, once put between slashes
+        # Text that every matching name has, once put between slashes: `.log/` for `*.log`.
+        self.fragment = max(f"/{name}/".split("*"), key=len)
 
     def matches(self, directory: str, name: str) -> bool:
         self._match = self._match or _matcher(self._text)
@@ -60,12 +65,12 @@ class _Rule:
 
 
 def _matcher(text: str) -> Callable[[str], object]:
-    if not any(mark in text.removeprefix("*") for mark in "*?[\\"):  # most are, and `re` is slow to import
+    if not any(mark in text.removeprefix("*") for mark in "*?[\\"):  # like `/dist` or `*.o`; `re` is slow to import
         if not text.startswith("*"):
             return text.removeprefix("/").__eq__
         if "/" not in text:
             return lambda name: name.endswith(text[1:])
-    from casper_core.search.globregex import rule_matcher
+    from casper_core.search.glob.regex import rule_matcher
 
     tokens = tokenize(text.removeprefix("/"))
     if "[" in tokens or "\\" in tokens:  # git matches nothing with an unfinished set or escape
@@ -74,7 +79,7 @@ def _matcher(text: str) -> Callable[[str], object]:
 
 
 def _trimmed(line: str) -> str:
-    """Without trailing spaces, but for one that a backslash protects."""
-    line = line.removesuffix("\r")
+    """A line without its ending and trailing spaces, but for one that a backslash protects."""
+    line = line.removesuffix("\n").removesuffix("\r")
     bare = line.rstrip(" ")
     return line[: len(bare) + (len(bare) - len(bare.rstrip("\\"))) % 2]

@@ -10,29 +10,29 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
 _MOST_INCLUDES = 10
-_QUICK_LOOKS = 8
+_MOST_SCANS = 8
 
 
 class Repository:
-    """The one whose work tree is `top`, which ends in a slash. `read` gives a file's bytes, or none."""
+    """A git repository, whose work tree is `top`, which ends in a slash. `read` gives a file's bytes, or none."""
 
     def __init__(self, top: str, read: Callable[[str], bytes]) -> None:
         self._top = top
         self._read = read
-        self._own = top + ".git"
-        if not os.path.isdir(self._own):  # a submodule or a linked work tree
-            self._own = os.path.join(top, self._text(self._own).removeprefix("gitdir:").strip())
-        self._common = os.path.join(self._own, self._text(self._own + "/commondir").strip())
+        self._git_directory = top + ".git"
+        if not os.path.isdir(self._git_directory):  # a submodule or a linked work tree
+            self._git_directory = os.path.join(top, self._text(self._git_directory).removeprefix("gitdir:").strip())
+        self._common = os.path.join(self._git_directory, self._text(self._git_directory + "/commondir").strip())
         self._user = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
-        own = self._merged([self._common + "/config", self._own + "/config.worktree"])
+        own = self._merged([self._common + "/config", self._git_directory + "/config.worktree"])
         self._config = self._merged(self._outer_config_files()) | own
         self.names_exclude_file = "core.excludesfile" in own
         self._index: bytes | None = None
         self._tracked: list[bytes] | None = None
-        self._looks = 0
+        self._scans = 0
 
     def exclude_files(self) -> list[str]:
-        """The stronger first."""
+        """The files of rules that apply to the whole repository, the stronger first."""
         named = os.path.expanduser(self._config.get("core.excludesfile", self._user + "/ignore"))
         return [self._common + "/info/exclude", os.path.join(self._top, named)]
 
@@ -40,11 +40,11 @@ class Repository:
         """Whether the index has this file or, if the path ends in a slash, any beneath it."""
         path = os.fsencode(absolute.removeprefix(self._top))
         if self._index is None:
-            self._index = self._read(self._own + "/index")
+            self._index = self._read(self._git_directory + "/index")
         if self._tracked is None:
-            self._looks += 1  # scanning a large index for a few paths is quicker than taking it apart
+            self._scans += 1  # scanning a large index for a few paths, like `build/`, is quicker than parsing it
             spelled_out = self._index[4:8] != b"\0\0\0\4" and b"\0link" not in self._index
-            if self._looks <= _QUICK_LOOKS and spelled_out and path not in self._index:
+            if self._scans <= _MOST_SCANS and spelled_out and path not in self._index:
                 return False
             self._tracked = self._entries(self._index)
         at = bisect_left(self._tracked, path)
@@ -55,12 +55,12 @@ class Repository:
         hash_size = 32 if self._config.get("extensions.objectformat") == "sha256" else 20
         paths, rest = index_paths(index, hash_size)
         if rest.startswith(b"link"):  # a split index
-            shared = self._read(f"{self._own}/sharedindex.{rest[8 : 8 + hash_size].hex()}")
+            shared = self._read(f"{self._git_directory}/sharedindex.{rest[8 : 8 + hash_size].hex()}")
             paths = sorted(paths + index_paths(shared, hash_size)[0])
         return paths
 
     def _outer_config_files(self) -> list[str]:
-        """The weaker first."""
+        """The system's and the user's configuration files, the weaker first."""
         system = [] if os.environ.get("GIT_CONFIG_NOSYSTEM") else ["/etc/gitconfig"]
         chosen = os.environ.get("GIT_CONFIG_GLOBAL")
         user = [chosen] if chosen else [self._user + "/config", os.path.expanduser("~/.gitconfig")]

@@ -17,6 +17,8 @@ _MOST_BYTES = 256 << 20
 
 
 class RuleReader:
+    """The reader of one search's ignore files. `skip` is told of each that cannot be read."""
+
     def __init__(self, skip: Callable[[str, object], None]) -> None:
         self.met_rules = False
         self.endless = False  # one is a pipe or a device, which ripgrep would read for ever
@@ -35,7 +37,7 @@ class RuleReader:
         return files
 
     def read(self, path: str) -> bytes:
-        """Nothing if it is missing or cannot be read."""
+        """The bytes of a file, or none if it is missing or cannot be read."""
         if not os.path.exists(path) or os.path.isdir(path):
             return b""
         try:
@@ -52,6 +54,9 @@ class RuleReader:
 
 
 def _misread_by_ripgrep(text: str) -> bool:
-    """It expands braces, knows no `[[:digit:]]`, keeps a byte order mark, and stops at a byte that is not UTF-8."""
+    """Whether ripgrep would read these rules otherwise than git.
+
+    It expands `*.{a,b}`, knows no `[[:digit:]]`, keeps a byte order mark, and stops at a byte that is not UTF-8.
+    """
     valid = text.encode("utf-8", "ignore").decode() == text
     return not valid or any(mark in text for mark in ("{", "[:", "\ufeff"))

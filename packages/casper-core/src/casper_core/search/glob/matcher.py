@@ -13,24 +13,24 @@ _MOST_CHARACTERS = 4096
 
 
 class Glob:
-    """Matches paths relative to where the search starts. Without a slash it is a name at any depth; `!` negates."""
+    """A glob, for paths relative to where the search starts. With no slash it is a name at any depth; `!` negates."""
 
     def __init__(self, text: str) -> None:
         negated = text.startswith("!")
         if len(text) > _MOST_CHARACTERS:
             raise Failure(f"the glob is longer than {_MOST_CHARACTERS} characters; use a wildcard or several calls")
-        alternatives = [_parts(each) for each in _expand(tokenize(text[negated:]))]
+        alternatives = [_parts(each) for each in _expand(tokenize(text.removeprefix("!")))]
         self.matches: Callable[[str], object]
-        self.endings: tuple[str, ...] = ()  # if they are all that it asks for
+        self.endings: tuple[str, ...] = ()  # if they are all that it asks for: (".c", ".h") for `*.{c,h}`
         if not negated and all(map(_is_ending, alternatives)):  # most are, and `re` is slow to import
             self.endings = tuple("".join(name[1:]) for _, name in alternatives)
             self.matches = lambda path: path.endswith(self.endings)
         else:
-            from casper_core.search.globregex import matcher
+            from casper_core.search.glob.regex import matcher
 
             self.matches = matcher(alternatives, negated)
 
-        # What a search may use to do less work. Neither ever excludes a match.
+        # What a search may use to do less work. Neither ever excludes a match. `src/*.py` has depth 2, names `*.py`.
         bounded = not negated and not any(["**"] in parts for parts in alternatives)
         self.depth = max(map(len, alternatives)) if bounded else None
         names = {_loose(parts[-1]) for parts in alternatives}
@@ -38,21 +38,24 @@ class Glob:
 
 
 def split_fixed(text: str) -> tuple[str, str]:
-    """The directories that a glob starts with, if it spells them out, and the glob for what is beneath them."""
+    """The literal directories that a glob starts with, and the rest: `src/a/*.py` gives `src/a/` and `./*.py`."""
     wild = min((text.index(mark) for mark in "*?[{\\" if mark in text), default=len(text))
     end = 0 if text.startswith("!") else text.rfind("/", 0, wild) + 1
     return (text[:end], "./" + (text[end:] or "**")) if end else ("", text)
 
 
 def tokenize(text: str) -> list[str]:
-    """Each is a run of stars, a `[set]`, an escaped character or a plain one."""
+    """The tokens of a glob. Each is a run of stars, a `[set]`, an escaped character or a plain one."""
     tokens, start = [], 0
     while start < len(text):
-        end = start + 1 + (text[start] == "\\")
-        if text[start] == "*":
+        end = start + 1
+        if text[start] == "\\":
+            end += 1
+        elif text[start] == "*":
             end = len(text) - len(text[start:].lstrip("*"))
         elif text[start] == "[":
-            close = text.find("]", end + 1 + text.startswith(("!", "^"), end))
+            first_member = end + 1 if text.startswith(("!", "^"), end) else end
+            close = text.find("]", first_member + 1)  # the first member may itself be a bracket, as in `[]a]`
             end = close + 1 if close > 0 and "/" not in text[start:close] else end
         tokens.append(text[start:end])
         start = end
@@ -60,7 +63,7 @@ def tokenize(text: str) -> list[str]:
 
 
 def _expand(tokens: list[str]) -> list[list[str]]:
-    """Every choice of braces. Those with no comma, or no end, are only text."""
+    """Every alternative that the braces make. Those with no comma or no end, like `{id}`, are only text."""
     done: list[list[str]] = []
     pending = [tokens]
     while pending:
@@ -76,7 +79,7 @@ def _expand(tokens: list[str]) -> list[list[str]]:
 
 
 def _first_choice(tokens: list[str]) -> list[int]:
-    """The places of a pair of braces and of the commas between them."""
+    """The indexes of a pair of braces and of the commas between them."""
     opened: list[list[int]] = []
     for index, token in enumerate(tokens):
         if token == "{":
@@ -116,7 +119,7 @@ def _is_ending(parts: list[list[str]]) -> bool:
 
 
 def _loose(tokens: list[str]) -> str:
-    """A glob that any matcher reads the same way, and that matches every name that these tokens do."""
+    """A glob that any matcher reads alike, and that matches every name that these do: `[ab].py` is `*.py`."""
     loose = ""
     for token in tokens:
         if token.isascii() and (token.isalnum() or token in "._-"):

@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 
 def matcher(alternatives: list[list[list[str]]], negated: bool) -> Callable[[str], object]:
-    """Negated, it also excludes everything beneath a directory that matches."""
+    """The test of a path against a glob. Negated, as in `!tests`, it also excludes all that is beneath a match."""
     pattern = "|".join(_regex(parts, plain_sets=True) for parts in alternatives)
     return re.compile(rf"(?!(?:{pattern})(?:/|\Z))" if negated else rf"(?:{pattern})\Z", re.DOTALL).match
 
 
 def rule_matcher(parts: list[list[str]]) -> Callable[[str], object]:
-    """For a line of an ignore file."""
+    """The test of a path against a line of an ignore file."""
     return re.compile(_regex(parts, plain_sets=False), re.DOTALL).fullmatch
 
 
@@ -22,7 +22,7 @@ def _regex(parts: list[list[str]], plain_sets: bool) -> str:
 
 
 def _name_regex(tokens: list[str], plain_sets: bool) -> str:
-    """What lies between two stars is matched at its first place and never retried, or `*a*a*a*a*b` would take ages."""
+    """The expression for one name. Text between stars is never retried, or `*a*a*a*a*b` would take ages."""
     pieces = [""]
     for token in tokens:
         if token[0] == "*":
@@ -39,6 +39,8 @@ def _name_regex(tokens: list[str], plain_sets: bool) -> str:
 
 def _set_regex(members: str) -> str:
     negated = members[0] in "!^"
-    ranges = re.findall(r"(.)(?:-(.))?", members[negated:], re.DOTALL)
+    ranges = re.findall(r"(.)(?:-(.))?", members[1:] if negated else members, re.DOTALL)
     listed = "".join(f"{re.escape(low)}-{re.escape(high or low)}" for low, high in ranges if low <= (high or low))
-    return f"[^/{listed}]" if negated else f"(?!/)[{listed}]" if listed else "(?!)"
+    if negated:
+        return f"[^/{listed}]"
+    return f"(?!/)[{listed}]" if listed else "(?!)"  # `[z-a]` matches nothing
