@@ -1,5 +1,11 @@
 """Sub-agents for casper, run by Pi.
 
+`catalogue` lists the custom types, which `typefile` parses, and the models. `starting` makes a call into a `recipe`,
+with a model from `models`, extensions and skills from `installed` and any inherited `conversation`, and launches a
+holder. In the holder, `child` runs Pi, `rpc` encodes what passes between them, and `dialogue` decides what to say next.
+An agent's state is kept on disk by `records`, where `results` reads it for the model, and `command` (casper-agent) for
+the person; `display` draws it.
+
 Every call of casper asks whether to declare the agent tools. All that this takes is here, so that it costs one import.
 """
 
@@ -26,10 +32,12 @@ def available(call: Call) -> bool:
 
 
 def setting(call: Call, name: str) -> Any:
+    """One field of the `agents` setting, or its default."""
     return (_DEFAULTS | call.settings.values.get("agents", {}))[name]
 
 
 def check_setting(value: object) -> dict[str, object]:
+    """The `agents` setting, checked. Raises ValueError, worded to follow the setting's name."""
     checks = {"command": _command, "concurrency": count, "timeout": _seconds}
     checked = {}
     for name, given in table(value).items():

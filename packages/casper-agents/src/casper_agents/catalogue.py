@@ -24,6 +24,7 @@ _LISTING_SECONDS = 4  # a Pi that ignores TERM gets one more
 _FRESH_SECONDS = 24 * 3600
 _RETRY_SECONDS = 300
 _MODEL_SOURCES = ("auth.json", "models.json", "settings.json", "trust.json", "extensions")
+# Setting a variable such as OPENAI_API_KEY or AWS_PROFILE changes which models Pi offers.
 _CREDENTIAL_WORDS = ("KEY", "TOKEN", "AWS_", "AZURE_", "GOOGLE_")
 
 
@@ -32,7 +33,7 @@ def pi_directory() -> str:
 
 
 def custom_types(call: Call) -> list[dict[str, Any]]:
-    """One entry a file, the project's last. A broken one has `name`, `path` and `broken`."""
+    """The custom types, one a file, the project's last. A broken one has `name`, `path` and `broken`."""
     directories = [f"{pi_directory()}/agents", f"{call.cwd}/.pi/agents"]
     files = [f"{path}/{name}" for path in directories for name in storage.names(path) if name.lower().endswith(".md")]
     if call.settings.jailed:
@@ -87,6 +88,8 @@ class Models:
 
 
 class _Cache:
+    """One value in a file, good until it is too old or the stamp of its sources changes."""
+
     def __init__(self, call: Call, kind: str, subject: Iterable[str]) -> None:
         self._writable = not call.settings.jailed
         self._directory = f"{directories.cache()}/agents"
@@ -107,6 +110,7 @@ class _Cache:
 
 
 def _stamp(paths: list[str]) -> list[str]:
+    """A value that changes when any of the files does."""
     stamp = []
     for path in paths:
         try:

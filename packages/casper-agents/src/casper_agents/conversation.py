@@ -28,7 +28,7 @@ def of_parent(cwd: str) -> bytes:
 
 
 def _before_pending_call(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The parent is in the middle of calling `agent`. A child that saw that call would take it for its own."""
+    """The entries without the parent's unanswered call of `agent`, which a child would take for its own."""
     answered = set()
     for index in reversed(range(len(entries))):
         message = entries[index].get("message") or {}
@@ -44,6 +44,7 @@ def _before_pending_call(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def transcript(path: str) -> str:
+    """A session file as plain text, one block a message."""
     blocks = []
     for entry in _read(path):
         message = entry.get("message") or entry

@@ -18,7 +18,7 @@ _TELLING_ARGUMENTS = ("command", "pattern", "path")
 
 
 class Dialogue:
-    """Keeps the counts in `record` up to date. `outcome` becomes the final state and its reason."""
+    """The state of one run. It keeps the counts in `record` up to date. `outcome` is the final state and its reason."""
 
     def __init__(self, record: Record, prompt: str, max_turns: int, send: Callable[[Event], object]) -> None:
         self.record = record
@@ -47,23 +47,23 @@ class Dialogue:
     def feed(self, event: Event) -> None:
         match event["type"]:
             case "response":
-                self._answered(event)
+                self._on_response(event)
             case "queue_update":
                 self._queued = event["steering"]
             case "extension_ui_request" if event.get("method") in _DIALOGS:
                 self._send({"type": "extension_ui_response", "id": event["id"], "cancelled": True})
             case "message_end" if event["message"]["role"] == "assistant":
-                self._spoke(event["message"])
+                self._on_assistant_message(event["message"])
             case "tool_execution_start":
                 self.record.tool_uses += 1
-                self._calls[event["toolCallId"]] = _brief(event["toolName"], event.get("args"))
+                self._calls[event["toolCallId"]] = _summary(event["toolName"], event.get("args"))
             case "tool_execution_end":
                 self._calls.pop(event["toolCallId"], None)
             case "agent_settled" if not self._in_flight:  # a steer that just missed this run starts another
-                self.outcome = self._verdict()
+                self.outcome = self._final_state()
         self.record.doing = next(reversed(self._calls.values()), "")
 
-    def _answered(self, response: Event) -> None:
+    def _on_response(self, response: Event) -> None:
         command, data = response.get("command"), response.get("data") or {}
         if not response.get("success"):
             self.outcome = "failed", f"Pi refused `{command}`: {response.get('error')}"
@@ -79,17 +79,18 @@ class Dialogue:
         self._deliver()
 
     def _deliver(self) -> None:
-        """Pi shows the model one queued message a turn, so all that are waiting are sent again as one."""
+        """Send all waiting messages as one, those queued in Pi too, since it shows the model only one a turn."""
         if self.record.state != "running" or self.outcome or self._in_flight or not self._unsent:
             return
         if self._queued:
             self._send({"type": "clear_queue"})
         message = "\n\n".join([*self._queued, *self._unsent])
         self._unsent, self._in_flight = [], True
-        # A leading slash would run one of the user's commands.
-        self._send({"type": "prompt", "message": " " * message.startswith("/") + message, "streamingBehavior": "steer"})
+        if message.startswith("/"):  # `/compact the logs` would run one of the user's commands
+            message = " " + message
+        self._send({"type": "prompt", "message": message, "streamingBehavior": "steer"})
 
-    def _spoke(self, message: dict[str, Any]) -> None:
+    def _on_assistant_message(self, message: dict[str, Any]) -> None:
         self._last = message
         usage = message.get("usage") or {}
         self.record.tokens += sum(usage.get(kind) or 0 for kind in ("input", "output", "cacheWrite"))
@@ -99,7 +100,7 @@ class Dialogue:
             if (text := rpc.text_of(message)) or not rpc.calls_of(message):
                 self.text = text
 
-    def _verdict(self) -> tuple[str, str]:
+    def _final_state(self) -> tuple[str, str]:
         reason = self._last.get("stopReason")
         if reason == "length":
             self.record.remarks.append("its answer was cut off at the model's output limit")
@@ -112,7 +113,8 @@ class Dialogue:
         return "failed", "Pi ended the run before there was an answer"
 
 
-def _brief(tool: str, args: object) -> str:
+def _summary(tool: str, args: object) -> str:
+    """A tool call in a few words, by its most telling argument: `bash make test`."""
     given = args if isinstance(args, dict) else {}
     values = [*(given.get(name) for name in _TELLING_ARGUMENTS), *given.values()]
     return f"{tool} {next((value for value in values if isinstance(value, str)), '')[:300]}".strip()

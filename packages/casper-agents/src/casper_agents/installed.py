@@ -30,6 +30,7 @@ def skills(call: Call, names: list[str]) -> list[str]:
 
 
 def _pick(kind: str, names: list[str], paths: dict[str, str]) -> list[str]:
+    """The paths for `names`, whatever their case, suffix or npm scope: `Web.ts` finds `web` and `@acme/web`."""
     picked = []
     for name in names:
         spellings = {name.casefold(), *(name.casefold().removesuffix(suffix) for suffix in _SCRIPTS)}
@@ -41,10 +42,13 @@ def _pick(kind: str, names: list[str], paths: dict[str, str]) -> list[str]:
 
 
 def _extensions(home: Path) -> Iterator[tuple[str, str]]:
+    """The name and path of each extension that Pi's directory holds or its settings list."""
     settings = storage.read_map(f"{home}/settings.json")
     configured = [home / os.path.expanduser(entry) for entry in _entries(settings.get("extensions"))]
-    for place in (home / "extensions", *configured):
-        for path in [place] if _is_extension(place) else [place / name for name in storage.names(str(place))]:
+    for location in (home / "extensions", *configured):
+        for path in (
+            [location] if _is_extension(location) else [location / name for name in storage.names(str(location))]
+        ):
             if _is_extension(path):
                 yield path.name if path.is_dir() else path.stem, str(path)
     for source in _entries(settings.get("packages")):
@@ -65,7 +69,7 @@ def _is_extension(path: Path) -> bool:
 
 
 def _package(home: Path, source: str) -> tuple[str, Path]:
-    """A package's name, and where `pi install` put it."""
+    """A package's name, and where `pi install` put it: `npm:web@1.2` is `web`, in npm/node_modules/web."""
     if npm := re.match(r"npm:(@?[^@]+)", source):
         return npm[1], home / "npm/node_modules" / npm[1]
     if git := re.fullmatch(r"(?:git:|\w+://)+(?:[^@/]+@)?([^/:]+)[/:]([^@#]+?)(?:\.git)?(?:[@#].*)?", source):

@@ -10,7 +10,7 @@ _MOST_CHOICES = 60
 
 
 def match(wanted: str, models: list[str]) -> list[str]:
-    """The models that `wanted` names most exactly: by `provider/id`, else by id, else by a fragment."""
+    """The models that `wanted` names most exactly: by `provider/id`, else by id, else by a fragment like `opus`."""
     folded = wanted.strip().casefold()
     return (
         [model for model in models if model == wanted]
@@ -36,11 +36,13 @@ def choose(models: list[str], parent: str, wanted: str = "", preferred: str = ""
         return max(found, key=lambda model: (model.startswith(f"{provider}/"), _version(model), -len(model))), ""
     if parent not in models:
         raise Failure(f"a sub-agent cannot use the parent's model, {parent}; give `model`, one of: {_listed(models)}")
-    return parent, preferred and f"no {preferred} model has credentials, so it uses the parent's, {parent}"
+    if preferred:
+        return parent, f"no {preferred} model has credentials, so it uses the parent's, {parent}"
+    return parent, ""
 
 
 def _version(model: str) -> list[int]:
-    """The short numbers in an id. A long one is a date, which marks a snapshot and not a later model."""
+    """The short numbers in an id: [4, 5] for `a/opus-4-5-20251101`. A long one dates a snapshot, and is no version."""
     return [int(digits) for digits in re.findall(r"[0-9]+", model.partition("/")[2]) if len(digits) < 4]
 
 

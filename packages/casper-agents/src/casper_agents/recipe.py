@@ -16,7 +16,10 @@ _AGENT_TOOLS = ("agent", "agent_result", "agent_steer")
 
 @dataclass
 class Recipe:
-    """Kept in the agent's record, so that a resumed agent is the same agent. None stands for all that the user has."""
+    """An agent's prompt, tools and limits. None stands for all that the user has.
+
+    It is kept beside the record, so that a resumed agent is the same agent.
+    """
 
     cwd: str
     prompt: str = ""
@@ -29,7 +32,7 @@ class Recipe:
     max_turns: int = 0
 
     def narrow(self, allowed: list[str]) -> list[str]:
-        """Keep only the tools in `allowed`, and return those of them that there were not."""
+        """Keep only the tools in `allowed`, and return those of them that the recipe lacked."""
         wanted = tool_names(allowed)
         own = TOOLS if self.tools is None else self.tools
         self.tools, self.extension_tools = [tool for tool in own if tool in wanted], False
@@ -39,11 +42,15 @@ class Recipe:
         self.extensions, self.extension_tools = [], False
 
     def flags(self, prompt_file: str) -> list[str]:
-        """The prompt goes by file: Pi would read one given as text as a path, if it happened to be one."""
+        """Pi's flags. The prompt goes by file: Pi would read one given as text as a path, if it happened to be one."""
         tools = TOOLS if self.tools is None else self.tools
         # With a `+`, names add to Pi's selection. Without, they replace it, and so leave out the extensions' tools.
         selection = ",".join(f"+{tool}" if self.extension_tools else tool for tool in tools)
-        flags = ["--tools", selection] if selection else [] if self.extension_tools else ["--no-tools"]
+        flags = []
+        if selection:
+            flags += ["--tools", selection]
+        elif not self.extension_tools:
+            flags.append("--no-tools")
         flags += ["--exclude-tools", ",".join([*_AGENT_TOOLS, *(tool for tool in TOOLS if tool not in tools)])]
         if self.tools is not None or not self.extension_tools:
             flags.append("--no-mcp")

@@ -95,7 +95,7 @@ class Record:
         storage.replace(f"{self.directory}/notice", b"")
 
     def claim_notice(self) -> bool:
-        """True for just one of those who ask."""
+        """Take on announcing that the agent has finished. Of several processes that try, just one gets True."""
         try:
             os.unlink(f"{self.directory}/notice")
         except OSError:
@@ -112,6 +112,7 @@ def new_id() -> str:
 
 
 def find(name: str, caller: Caller) -> Record:
+    """The record for an id as a model gives it: `a1b2c3d4e`, or `agent a1b2c3d4e`."""
     name = name.strip().removeprefix("agent ")
     if not (_ID.fullmatch(name) and os.path.exists(f"{root()}/{name}/record.json")):
         ids = [record.id for record in of_caller(caller)[-20:]]
@@ -121,6 +122,7 @@ def find(name: str, caller: Caller) -> Record:
 
 
 def read(name: str) -> Record:
+    """An agent's record. One whose holder was killed reads as failed, and what it left running is ended."""
     directory = f"{root()}/{name}"
     record = _read(name)
     if not record.active or is_held(directory):
@@ -139,17 +141,19 @@ def of_caller(caller: Caller) -> list[Record]:
 
 
 def enrol(record: Record, caller: Caller) -> None:
+    """List the agent among the caller's."""
     storage.replace(f"{caller.directory(_INDEX)}/{record.id}", b"")
 
 
 def recent(seconds: float) -> list[Record]:
     """Every caller's agents that are active, or were within `seconds`."""
-    return _read_all([name for name in _names() if _idle(name) <= seconds])
+    return _read_all([name for name in _names() if _idle_seconds(name) <= seconds])
 
 
 def sweep() -> None:
+    """Remove the agents that have been idle for longer than KEPT_DAYS."""
     for name in _names():
-        if _idle(name) > KEPT_DAYS * 24 * 3600:
+        if _idle_seconds(name) > KEPT_DAYS * 24 * 3600:
             storage.remove(f"{root()}/{name}")
 
 
@@ -157,7 +161,7 @@ def _names() -> list[str]:
     return [name for name in storage.names(root()) if _ID.fullmatch(name)]
 
 
-def _idle(name: str) -> float:
+def _idle_seconds(name: str) -> float:
     try:
         return 0 if is_held(f"{root()}/{name}") else time.time() - os.stat(f"{root()}/{name}").st_mtime
     except OSError:

@@ -20,6 +20,8 @@ _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 
 
 class Broken(Exception):
+    """A fault in a type's file, with its line."""
+
     def __init__(self, line: int, why: str) -> None:
         super().__init__(f"{line}: {why}")
 
@@ -51,7 +53,7 @@ def parse(text: str) -> dict[str, Any]:
 
 
 def _fields(source: str, first: int) -> dict[str, Any]:
-    """Nodes are read, not values: they know their lines, and `off` is still a word."""
+    """The front matter's fields. Nodes are read, not values: they know their lines, and `off` is still a word."""
     try:
         root = yaml.compose(source, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
@@ -83,7 +85,10 @@ def _fields(source: str, first: int) -> dict[str, Any]:
 
 
 def _field_name(key: str) -> str | None:
-    """Other programs' fields are ignored, but not one that was meant to hold an agent back."""
+    """The field that `key` spells (`maxTurns` is `max_turns`), or None for another program's, such as `color`.
+
+    One that may have been meant to hold an agent back, such as `disallowedTools` or `max_turn`, is refused.
+    """
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", key.strip()).lower()
     if name in _READERS:
         return name
@@ -118,7 +123,7 @@ def _turns(node: yaml.Node) -> int:
 
 
 def _selection(node: yaml.Node) -> bool | list[str]:
-    """True for all, or the names."""
+    """A choice of names: True for `all`, none for `none`, and two for `read, grep`."""
     if isinstance(node, yaml.SequenceNode):
         return split_names([_text(item) for item in node.value])
     word = _text(node).lower()
