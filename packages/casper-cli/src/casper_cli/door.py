@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from casper_core.errors import Refusal
 from casper_core.system import jsontext
-from casper_core.system.cpython import signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,10 @@ SILENCE_SECONDS = 30
 
 
 class Door:
-    """`words` are those after the verb, without the format flags. `out` is the real stdout."""
+    """The streams of one run of a verb.
+
+    `words` are those after the verb, without the format flags. `out` is the real stdout.
+    """
 
     def __init__(self, verb: str, words: list[str]) -> None:
         self.verb = verb
@@ -36,15 +39,11 @@ class Door:
     def chunks(self) -> Iterator[bytes]:
         """stdin up to its end, within the limits of size and silence."""
         size = 0
-        signal.signal(signal.SIGALRM, _silent)
         while True:
-            signal.alarm(0 if os.isatty(0) else SILENCE_SECONDS)
             try:
-                chunk = read(0)
+                chunk = read(0) if os.isatty(0) else _read_unless_silent()
             except OSError as error:
                 raise Refusal(f"that is not a call: stdin cannot be read: {error.strerror}") from None
-            finally:
-                signal.alarm(0)
             if not chunk:
                 return
             size += len(chunk)
@@ -71,7 +70,10 @@ class Door:
                 os._exit(1)
 
     def exit(self) -> NoReturn:
-        os._exit(0)  # an orderly shutdown of the interpreter costs a tenth of a call, and has nothing to do
+        """End the process without Python's orderly shutdown, which costs a tenth of a call and has nothing to do."""
+        if hasattr(os, "_exit"):
+            os._exit(0)
+        sys.exit(0)
 
     def _reply(self, reply: dict[str, Any]) -> NoReturn:
         try:
@@ -103,5 +105,9 @@ def read(fd: int) -> bytes:
             __import__("select").select([fd], [], [])
 
 
-def _silent(number: int, frame: object) -> NoReturn:
+def _read_unless_silent() -> bytes:
+    from casper_core.system.deadline import Deadline
+
+    with Deadline(SILENCE_SECONDS):
+        return read(0)
     raise Refusal(f"that is not a call: stdin stayed open and silent for {SILENCE_SECONDS} s")

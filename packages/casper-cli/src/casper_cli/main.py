@@ -1,4 +1,4 @@
-"""Parse, dispatch to one verb, and turn every outcome into a reply."""
+"""The entry point of `casper`: it runs one verb, and turns every outcome into a reply."""
 
 from __future__ import annotations
 

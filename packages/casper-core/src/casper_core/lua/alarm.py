@@ -1,4 +1,4 @@
-"""The last resort against Lua that never comes back.
+"""A watchdog for Lua that never returns.
 
 The prelude's count hook stops every loop of Lua instructions. It cannot stop one slow C function, such as `string.find`
 with a bad pattern, and nor can a signal handler, which Python runs only between its own instructions. But lupa
@@ -7,9 +7,10 @@ releases the GIL while Lua runs, so another thread can notice, and give up on th
 
 from __future__ import annotations
 
-import _thread
 import os
 import time
+
+from casper_core.system.cpython import new_lock, start_thread, thread_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,14 +24,14 @@ _GRACE_SECONDS = 0.5  # lets the hook, which knows the line, act first
 
 
 class Stuck(Exception):
-    """The thread that ran the Lua was abandoned, and its sandbox with it."""
+    """Lua that passed its limit and could not be stopped. Its thread and its interpreter are abandoned."""
 
 
-class Stretch:
-    """One run of Lua, on this thread. Processor time is its measure, so a busy machine trips nothing."""
+class Timer:
+    """The time used by one run of Lua on this thread. It counts processor time, so a busy machine trips nothing."""
 
     def __init__(self, cpu_seconds: float, wall_seconds: Callable[[], float]) -> None:
-        self.thread = _thread.get_ident()
+        self.thread = thread_id()
         self.in_primitive = False
         self._cpu_seconds = cpu_seconds
         self._wall_seconds = wall_seconds
@@ -56,25 +57,30 @@ class Stretch:
 
 
 class Alarm:
+    """The watchdog of one interpreter. `timer` is that of the Lua that is running, if any."""
+
     def __init__(self) -> None:
-        self.stretch: Stretch | None = None
-        self._watching_in = 0
+        self.timer: Timer | None = None
+        self._watching_pid = 0
 
     def aside(self, action: Callable[[], T]) -> T:
         """Run `action` on a thread that can be left behind, so that this one can carry on without it."""
-        done = _thread.allocate_lock()
+        done = new_lock()
         done.acquire()
         results: list[T] = []
         errors: list[BaseException] = []
+        threads: list[int] = []
 
         def work() -> None:
+            threads.append(thread_id())
             try:
                 results.append(action())
             except BaseException as error:
                 errors.append(error)
             done.release()
 
-        if why := self._watch(_thread.start_new_thread(work, ()), lambda: done.acquire(timeout=_SAMPLE_SECONDS)):
+        start_thread(work)
+        if why := self._watch(threads, lambda: done.acquire(timeout=_SAMPLE_SECONDS)):
             raise Stuck(why)
         if errors:
             raise errors[0]
@@ -82,13 +88,14 @@ class Alarm:
 
     def watch(self, give_up: Callable[[str], object]) -> None:
         """Watch this thread from another, which calls `give_up` to answer in its place and end the process."""
-        if self._watching_in != os.getpid():  # threads do not survive a fork
-            self._watching_in = os.getpid()
-            thread = _thread.get_ident()
-            _thread.start_new_thread(lambda: give_up(self._watch(thread, lambda: time.sleep(_SAMPLE_SECONDS))), ())
+        if self._watching_pid != os.getpid():  # threads do not survive a fork
+            self._watching_pid = os.getpid()
+            threads = [thread_id()]
+            start_thread(lambda: give_up(self._watch(threads, lambda: time.sleep(_SAMPLE_SECONDS))))
 
-    def _watch(self, thread: int, finished: Callable[[], object]) -> str:
+    def _watch(self, threads: list[int], finished: Callable[[], object]) -> str:
+        """The limit that Lua on one of `threads` has passed, or nothing once `finished()` is true."""
         while not finished():
-            if (stretch := self.stretch) and stretch.thread == thread and (why := stretch.overdue()):
+            if (timer := self.timer) and timer.thread in threads and (why := timer.overdue()):
                 return why
         return ""

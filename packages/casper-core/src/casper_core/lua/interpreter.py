@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from casper_core.errors import Failure
-from casper_core.lua.alarm import Alarm, Stretch
+from casper_core.lua.alarm import Alarm, Timer
 from casper_core.lua.binding import lua54
 from casper_core.lua.primitives import Misuse, invoke, resolve
 from casper_core.lua.values import Values
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 class Limits:
+    """The time and the bytes of memory that one run of Lua may use."""
+
     def __init__(self, cpu_seconds: float, wall_seconds: float, memory: int) -> None:
         self.cpu_seconds = cpu_seconds  # of Lua's own, without primitives
         self.wall_seconds = wall_seconds
@@ -36,13 +38,15 @@ def _no_attributes(target: object, name: object, writing: bool) -> NoReturn:
 
 
 class Interpreter:
+    """A Lua state with the `casper.*` API. `primitives` maps each name in it to a `module:function`."""
+
     def __init__(self, primitives: Mapping[str, str], call: Call) -> None:
         self.alarm = Alarm()
         self.muted = False
         self._primitives = primitives
         self._paths: list[str] = []
         self._loaded_bytes = 0
-        self._crossings = 0
+        self._python_calls = 0
         self._runtime = lua54.LuaRuntime(
             encoding=None,
             register_eval=False,
@@ -77,8 +81,8 @@ class Interpreter:
     def run(self, function: object, *args: object, limits: Limits = RUNNING) -> Any:
         """What a Lua function returns for Python's `args`, still as a Lua value. A raise is a Failure."""
         arguments = [self.values.to_lua(argument) for argument in args]
-        # Only a tool may stretch its time by waiting: a file that waits while it loads would hold up every call.
-        self.alarm.stretch = Stretch(
+        # Only a tool may extend its time by waiting: a file that waits while it loads would hold up every call.
+        self.alarm.timer = Timer(
             limits.cpu_seconds, lambda: limits.wall_seconds + (limits is RUNNING) * self.call.longest_wait
         )
         if limits is LOADING:  # what one file keeps is not charged to the next, or to a call
@@ -90,7 +94,7 @@ class Interpreter:
             ok, value = False, to_bytes(str(error) or "not enough memory")
         finally:
             self._runtime.set_max_memory(0)
-            self.alarm.stretch = None
+            self.alarm.timer = None
         if ok:
             return value
         why = self.with_full_path(value)
@@ -98,11 +102,11 @@ class Interpreter:
 
     def mark(self) -> Callable[[], bool]:
         """A test of whether Lua has kept to itself since now: called no primitive, and changed no shared table."""
-        crossings, unchanged = self._crossings, self._execute("shared.lua")
-        return lambda: self._crossings == crossings and unchanged()
+        python_calls, unchanged = self._python_calls, self._execute("shared.lua")
+        return lambda: self._python_calls == python_calls and unchanged()
 
     def with_full_path(self, message: object) -> str:
-        """Lua shortens a long file name to `...tail`."""
+        """An error message of Lua's with its file name in full. Lua shortens a long one to `...tail`."""
         text = str(self.values.from_lua(message))
         if text.startswith("..."):
             tail, colon, rest = text[3:].partition(":")
@@ -119,16 +123,19 @@ class Interpreter:
             stderr.write(data)
 
     def _expose(self, function: Callable[..., object]) -> object:
-        return self.prelude[b"expose"](lambda _, *args: self._cross(function.__name__, lambda: function, args))
+        return self.prelude[b"expose"](lambda _, *args: self._call_python(function.__name__, lambda: function, args))
 
     def _primitive(self, name: bytes, *args: object) -> tuple[object, ...]:
-        return self._cross(f"casper.{name.decode()}", lambda: resolve(self._primitives[name.decode()]), args)
+        return self._call_python(f"casper.{name.decode()}", lambda: resolve(self._primitives[name.decode()]), args)
 
-    def _cross(self, name: str, find: Callable[[], Any], args: tuple[object, ...]) -> tuple[object, ...]:
-        """`true, results…`, or `false, why` for the prelude to raise. An exception must not travel through Lua."""
-        self._crossings += 1
-        if stretch := self.alarm.stretch:
-            stretch.in_primitive = True
+    def _call_python(self, name: str, find: Callable[[], Any], args: tuple[object, ...]) -> tuple[object, ...]:
+        """Call a Python function for Lua: `true, results…`, or `false, why` for the prelude to raise.
+
+        An exception must not travel through Lua.
+        """
+        self._python_calls += 1
+        if timer := self.alarm.timer:
+            timer.in_primitive = True
         limit = self._runtime.get_max_memory()
         self._runtime.set_max_memory(0)  # Lua cannot unwind through Python's frames
         try:
@@ -147,5 +154,5 @@ class Interpreter:
             return False, to_bytes(f"{name}: {type(error).__name__}: {error}")
         finally:
             self._runtime.set_max_memory(limit)
-            if stretch:
-                stretch.in_primitive = False
+            if timer:
+                timer.in_primitive = False

@@ -1,4 +1,4 @@
-"""`casper.json`."""
+"""`casper.json`: Lua values to JSON text and back."""
 
 from __future__ import annotations
 

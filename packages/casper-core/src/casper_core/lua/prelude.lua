@@ -1,4 +1,5 @@
--- Turns a bare Lua state into the sandbox that declarations run in. What it returns is for Python alone.
+-- The prelude: it makes a bare Lua state the interpreter that declarations run in.
+-- What it returns is for Python alone.
 local primitive, names, write_stderr = ...
 
 -- Declarations share the standard libraries, and may change them.
@@ -109,13 +110,14 @@ end
 
 -- Results ------------------------------------------------------------------------------------------------------------
 
-local Verdict = {}
+-- The metatable of what `casper.must` raises: a failed result, which is reported without a file and line.
+local Failure = {}
 
 function casper.must(value, ...)
-  if not value then error(setmetatable({ said = tostring((...)), failed = true }, Verdict)) end
+  if not value then error(setmetatable({ said = tostring((...)), failed = true }, Failure)) end
   return value, ...
 end
-function Verdict:__tostring() return self.said end
+function Failure:__tostring() return self.said end
 
 function casper.ask(question, options, detail)
   if type(detail) == "table" and detail.shown == "painted" then detail = detail.lines end
@@ -196,7 +198,7 @@ end
 
 local getmetatable = getmetatable
 local function explain(raised)
-  if getmetatable(raised) == Verdict then return raised.said end
+  if getmetatable(raised) == Failure then return raised.said end
   if type(raised) == "table" and not getmetatable(raised) then
     raised = raised.said or raised.message or raised.error or "a table was raised"
   end
@@ -219,12 +221,13 @@ function prelude.run(seconds, body, ...)
   return finished(xpcall(body, explain, ...))
 end
 
--- Each file has its own globals, so one that assigns `table` harms no other. Its new names are lent once it has loaded.
-local lent = {}
-local borrowing = { __index = lent }
+-- Each file has its own globals, so one that assigns `table` harms no other. Once it has loaded, other files can
+-- read the names that it added.
+local exported = {}
+local sees_exported = { __index = exported }
 
 function prelude.compile(source, path)
-  local own = setmetatable({}, borrowing)
+  local own = setmetatable({}, sees_exported)
   for name, value in next, globals do own[name] = value end
   own._G = own
   function own.load(text, name, _, env) return load(text, name, "t", env or own) end
@@ -232,7 +235,7 @@ function prelude.compile(source, path)
   return chunk ~= nil and function(...)
     local result = chunk(...)
     for name, value in next, own do
-      if globals[name] == nil then lent[name] = value end
+      if globals[name] == nil then exported[name] = value end
     end
     return result
   end, why

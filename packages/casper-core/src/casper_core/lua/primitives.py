@@ -1,4 +1,9 @@
-"""Every `casper.*` function that is written in Python, and how Lua's arguments reach it."""
+"""The primitives: every `casper.*` function that is written in Python, and how Lua's arguments reach it.
+
+A primitive's annotations are its argument checks. They may use the types in `_TAKES`, unions of them, and `list[T]`.
+What a dict holds is for the primitive to check, as is an argument marked `object`. Anything else, such as an alias,
+is an error.
+"""
 
 from __future__ import annotations
 
@@ -57,6 +62,7 @@ class Misuse(Exception):
 
 
 def knows(call: Call, verb: str, args: object = None) -> object:
+    """`casper.knows`: the harness's answer to a question from a surface."""
     if not call.wonder:
         raise Failure("casper.knows works only in a surface")
     return call.wonder(verb, args)
@@ -81,23 +87,32 @@ def invoke(function: Callable[..., object], call: Call, values: Sequence[object]
     defaults = dict(zip(reversed(names), reversed(plain.__defaults__ or ()), strict=False))
     for index, name in enumerate(names):
         value = values[index] if index < len(values) else None
-        positional.append(defaults[name] if value is None and name in defaults else _fit(name, value, types))
+        omitted = value is None and name in defaults
+        positional.append(defaults[name] if omitted else _checked(name, value, types.get(name, object)))
 
     known = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
     options = values[len(names)] if known and len(values) > len(names) else None
-    given = _fit("options", options, {"options": "dict | None"}) or {}
+    given = _checked("options", options, "dict | None") or {}
     if unknown := [str(name) for name in given if name not in known]:
         raise Misuse(f"there is no option `{unknown[0]}`; there are {', '.join(known)}")
     for name in known:
         if name not in (plain.__kwdefaults__ or ()):
             given.setdefault(name, None)
-    return function(*positional, **{name: _fit(name, value, types) for name, value in given.items()})
+    keywords = {name: _checked(name, value, types.get(name, object)) for name, value in given.items()}
+    return function(*positional, **keywords)
 
 
-def _fit(name: str, value: object, types: dict[str, object]) -> Any:
-    kinds = _kinds(types.get(name, "object"))
+def _checked(name: str, value: object, annotation: object) -> Any:
+    """`value` as the type that `annotation` asks for, converted as Lua would: 2.0 for an int, or 2 for text."""
+    kinds = _kinds(annotation)
+    if "object" in kinds:
+        return value
+    if not kinds.keys() <= _TAKES.keys():
+        raise TypeError(f"`{name}` is annotated as {annotation}, which cannot be checked")
+    if isinstance(value, list) and kinds.get("list", "") not in ("", "object"):
+        return [_checked(f"{name}[{number}]", item, kinds["list"]) for number, item in enumerate(value, 1)]
     kind = "None" if value is None else type(value).__name__
-    if kind in kinds or not all(wanted in _TAKES for wanted in kinds):
+    if kind in kinds:
         return value
     if isinstance(value, str) and "bytes" in kinds:
         return value.encode(errors="surrogateescape")
@@ -106,18 +121,19 @@ def _fit(name: str, value: object, types: dict[str, object]) -> Any:
     if isinstance(value, float) and value.is_integer() and "int" in kinds:
         return int(value)
     if kind in ("int", "float") and ("str" in kinds or "bytes" in kinds):
-        return _fit(name, str(value), types)
+        return _checked(name, str(value), annotation)
     if value in ({}, []) and ("list" in kinds or "dict" in kinds):
         return [] if "list" in kinds else {}
     wanted = " or ".join(_TAKES[wanted] for wanted in kinds if wanted != "None")
     raise Misuse(f"`{name}` takes {wanted}, not {_TAKES.get(kind, 'a function')}")
 
 
-def _kinds(annotation: object) -> list[str]:
-    """`list[str] | None` as `["list", "None"]`."""
-    depth, outer = 0, ""
-    for character in annotation.__name__ if isinstance(annotation, type) else str(annotation):
-        depth += character == "["
-        outer += "" if depth else character
-        depth -= character == "]"
-    return outer.split(" | ")
+def _kinds(annotation: object) -> dict[str, str]:
+    """The members of a union, each with what is in its brackets: `list[str] | None` as {"list": "str", "None": ""}."""
+    kinds, member = {}, ""
+    for part in (annotation.__name__ if isinstance(annotation, type) else str(annotation)).split(" | "):
+        member += f" | {part}" if member else part
+        if member.count("[") == member.count("]"):
+            kind, _, inside = member.partition("[")
+            kinds[kind], member = inside[:-1], ""
+    return kinds

@@ -53,8 +53,9 @@ def _dial(path: str) -> socket.socket:
 
 
 class _Stream:
-    """A send and the reads after it share one allowance of time, so a peer gains nothing by dripping bytes.
+    """A connected socket.
 
+    A send and the reads after it share one allowance of time, so a peer gains nothing by dripping bytes.
     Lua calls the methods with `:`, which passes the table that holds them first.
     """
 

@@ -20,7 +20,10 @@ _COST_OF_ENTRY = 256
 
 
 class Values:
-    """`prelude` is the table that prelude.lua returns; `expose` makes a Lua function of a Python one."""
+    """The converter for one Lua state.
+
+    `prelude` is the table that prelude.lua returns; `expose` makes a Lua function of a Python one.
+    """
 
     def __init__(self, runtime: Any, prelude: Any, expose: Callable[[Callable[..., object]], object]) -> None:
         self._table_from = runtime.table_from
@@ -49,7 +52,7 @@ class Values:
         raise TypeError(f"{type(value).__name__} cannot cross into Lua")
 
     def from_lua(self, value: object) -> Any:
-        """Strings become str, losslessly. An empty table is a dict, unless it was made as a list."""
+        """A copy in Python. Strings become str, losslessly. An empty table is a dict, unless it was made as a list."""
         self._budget = _BUDGET
         return self._copy(value, 0)
 

@@ -8,11 +8,12 @@ directly, and the lexer is given only the words and letters that occur in the te
 import fnmatch
 import os
 import re
-import sys
 
-from pygments import unistring
+import pygments.lexers
 from pygments.lexer import Lexer, RegexLexer, words
-from pygments.lexers._mapping import LEXERS
+
+# The title, aliases, file name patterns and media types of each lexer.
+_LEXERS = list(pygments.lexers.get_all_lexers(plugins=False))
 
 # Where several lexers claim a name and the first by alphabet is not the one that people mean.
 _PREFERRED = {
@@ -38,7 +39,7 @@ _INTERPRETERS = {"node": "javascript", "dash": "sh"}
 
 
 def lexer_name(path: str, text: str) -> str | None:
-    """By the file's name, else by its `#!` line. None for plain text."""
+    """The name of a lexer's class: by the file's name, else by its `#!` line. None for plain text."""
     name = os.path.basename(path)
     found = _by_name(name) or _by_name(name.lower()) or _by_interpreter(text)
     return None if found == "TextLexer" else found
@@ -49,30 +50,44 @@ def _by_name(name: str) -> str | None:
     if extension in _PREFERRED:
         return _PREFERRED[extension]
     for wanted in (name, "*" + extension):
-        for lexer, (_, _, _, patterns, _) in LEXERS.items():
+        for title, _, patterns, _ in _LEXERS:
             if wanted in patterns:
-                return lexer
-    for lexer, (_, _, _, patterns, _) in LEXERS.items():
+                return _class_name(title)
+    for title, _, patterns, _ in _LEXERS:
         for pattern in patterns:
             fixed = max(re.split(r"\*|\[.*?\]", pattern), key=len)
             if fixed in name and fnmatch.fnmatchcase(name, pattern):
-                return lexer
+                return _class_name(title)
     return None
 
 
 def _by_interpreter(text: str) -> str | None:
+    # As in `#!/bin/sh -e` or `#!/usr/bin/env -S python3 -u`.
     line = re.match(r"#! *\S*/(?:env +(?:-\S+ +)*)?([a-z]+)", text[:200])
     alias = _INTERPRETERS.get(line[1], line[1]) if line else None
-    return next((lexer for lexer, (_, _, aliases, _, _) in LEXERS.items() if alias in aliases), None)
+    return next((_class_name(title) for title, aliases, _, _ in _LEXERS if alias in aliases), None)
+
+
+def _class_name(title: str) -> str | None:
+    found = pygments.lexers.find_lexer_class(title)
+    return found.__name__ if found else None
 
 
 def lexer_for(name: str, text: str) -> Lexer:
-    module = LEXERS[name][0]
-    __import__(module)
-    general: type[Lexer] = getattr(sys.modules[module], name)
-    if not issubclass(general, RegexLexer):
-        return general()
+    """A lexer of the class `name` that is right for `text`, and perhaps for no other."""
+    general: type[Lexer] = getattr(pygments.lexers, name)
+    if issubclass(general, RegexLexer):
+        try:
+            return _narrowed(general, text)
+        except Exception:  # its hook is private to Pygments, and a change there can raise anything
+            pass
+    return general()
 
+
+def _narrowed(general: type[RegexLexer], text: str) -> Lexer:
+    from pygments import unistring
+
+    compile_whole_rule = general._process_regex  # type: ignore[attr-defined]
     folded = text.casefold()
     letters = [] if text.isascii() else [letter for letter in set(text) if not letter.isascii()]
     starts = "A-Z_a-z" + "".join(letter for letter in letters if letter.isidentifier())
@@ -84,8 +99,7 @@ def lexer_for(name: str, text: str) -> Lexer:
             rule = words([word for word in known if word.casefold() in folded] or known[:1], rule.prefix, rule.suffix)
         pattern = rule if isinstance(rule, str) else rule.get()  # type: ignore[no-untyped-call]
         pattern = pattern.replace(unistring.xid_continue, continues).replace(unistring.xid_start, starts)
-        return re.compile(pattern, flags).match
+        return compile_whole_rule(pattern, flags, state)
 
-    # Should Pygments rename this hook, the lexer is slower but still right.
-    narrowed: type[Lexer] = type(name, (general,), {"_process_regex": staticmethod(compile_rule)})
+    narrowed: type[Lexer] = type(general.__name__, (general,), {"_process_regex": staticmethod(compile_rule)})
     return narrowed()

@@ -1,7 +1,7 @@
-"""A shorter way to import casper's own modules, which saves an eighth of Python's start-up on every call.
+"""An importer for casper's own modules, which saves an eighth of Python's start-up on every call.
 
 A call imports some thirty small modules, and the general machinery spends longer finding each than running it. This
-goes straight to the cached bytecode. Where that is missing or stale it steps aside, and the usual import renews it.
+goes straight to the cached bytecode. Where that is missing or stale it finds nothing, and the usual import renews it.
 """
 
 from __future__ import annotations
@@ -10,6 +10,8 @@ import marshal
 import os
 import sys
 
+from casper_core.system import cpython
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -17,28 +19,29 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 _OURS = ("casper_cli.", "casper_core.")
-_MAGIC = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER
+_FORMAT = cpython.bytecode_format()
 _HEADER_BYTES = 16
 
 
 class BytecodeImporter:
-    """Both the finder and the loader."""
+    """A finder for `sys.meta_path`, and the loader of what it finds."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        if not path or not name.startswith(_OURS):
+        if not _FORMAT or not path or not name.startswith(_OURS):
             return None
+        magic, new_spec = _FORMAT
         directory, stem = path[0], name.rpartition(".")[2]
-        if not (code := _bytecode(directory, stem)):
+        if not (code := _bytecode(directory, stem, magic)):
             directory, stem = f"{directory}/{stem}", "__init__"
-            if not (code := _bytecode(directory, stem)):
+            if not (code := _bytecode(directory, stem, magic)):
                 return None
-        spec: ModuleSpec = sys.modules["_frozen_importlib"].ModuleSpec(name, self, loader_state=code)
+        spec = new_spec(name, self, loader_state=code)  # type: ignore[arg-type]  # a Loader in all but name
         spec.origin = f"{directory}/{stem}.py"
         spec.submodule_search_locations = [directory] if stem == "__init__" else None
         return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
-        """The usual kind."""
+        """None, which asks for an ordinary module."""
 
     def exec_module(self, module: ModuleType) -> None:
         spec = module.__spec__
@@ -47,7 +50,7 @@ class BytecodeImporter:
         exec(marshal.loads(spec.loader_state), vars(module))
 
 
-def _bytecode(directory: str, stem: str) -> bytes | None:
+def _bytecode(directory: str, stem: str, magic: bytes) -> bytes | None:
     try:
         source = os.stat(f"{directory}/{stem}.py")
         fd = os.open(f"{directory}/__pycache__/{stem}.{sys.implementation.cache_tag}.pyc", os.O_RDONLY)
@@ -61,4 +64,4 @@ def _bytecode(directory: str, stem: str) -> bytes | None:
     stamp = b"".join(
         (number & 0xFFFFFFFF).to_bytes(4, "little") for number in (0, int(source.st_mtime), source.st_size)
     )
-    return cached[_HEADER_BYTES:] if cached[:_HEADER_BYTES] == _MAGIC + stamp else None
+    return cached[_HEADER_BYTES:] if cached[:_HEADER_BYTES] == magic + stamp else None

@@ -1,9 +1,8 @@
-"""JSON through the C half of the standard module: `import json` brings `re`, which costs half of Python's start-up."""
+"""JSON, read and written without `import json`, which brings `re` and costs half of Python's start-up."""
 
 from __future__ import annotations
 
-import _json
-
+from casper_core.system import cpython
 from casper_core.system.text import clean
 
 TYPE_CHECKING = False
@@ -28,18 +27,10 @@ def _no_default(value: object) -> NoReturn:
     raise ValueError("only text, numbers, flags, lists and maps can be JSON")
 
 
-class _Reading:
-    strict = False  # models put raw newlines inside strings
-    parse_int = int
-    parse_float = staticmethod(_finite)
-    parse_constant = staticmethod(_no_constant)
-
-    def __getattr__(self, hook: str) -> None:
-        """No hooks, whichever this version of Python asks for."""
-
-
-_scan = _json.make_scanner(_Reading())  # type: ignore[arg-type]
-_encode = _json.make_encoder(None, _no_default, _json.encode_basestring, None, ":", ",", False, False, False)
+# Not strict, because models put raw newlines inside strings.
+_READING: dict[str, Any] = {"strict": False, "parse_float": _finite, "parse_constant": _no_constant}
+_scan = cpython.json_scanner(**_READING)
+_encode = cpython.json_encoder(_no_default)
 
 
 def loads(text: str | bytes) -> Any:
@@ -57,11 +48,11 @@ def loads(text: str | bytes) -> Any:
 
 def dumps(value: object) -> str:
     """Compact JSON, with keys in the order given."""
-    return "".join(_encode(value, 0))
+    return _encode(value)
 
 
 def plain_data(value: object) -> Any:
-    """Keys sorted, whole floats as integers, text valid. A ValueError names what JSON cannot hold."""
+    """A copy with keys sorted, whole floats as integers and valid text. A ValueError names what JSON cannot hold."""
     if isinstance(value, str):
         return clean(value)
     if isinstance(value, list):
@@ -80,7 +71,7 @@ def plain_data(value: object) -> Any:
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, or UTF-16 where a byte order mark says so, as PowerShell and Notepad write it."""
+    """The text of `data`: UTF-8, or UTF-16 where a byte order mark says so, as PowerShell and Notepad write it."""
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         return data.decode("utf-16")
     return data.removeprefix(b"\xef\xbb\xbf").decode()
@@ -95,7 +86,7 @@ def _parse(text: str) -> Any:
         pass
     import json  # only the Python half can word the error
 
-    return json.loads(text, strict=False, parse_float=_finite, parse_constant=_no_constant)
+    return json.loads(text, **_READING)
 
 
 def _check_depth(value: object) -> None:

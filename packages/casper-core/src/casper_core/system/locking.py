@@ -1,4 +1,4 @@
-"""Taking turns over a directory of casper's own state."""
+"""A lock on a directory of casper's own state."""
 
 import fcntl
 import os
@@ -10,7 +10,7 @@ _WAIT_SECONDS = 30
 
 
 class Locked:
-    """Holds `directory` for the length of a `with` block. The kernel lets go if the process dies."""
+    """A lock on `directory` for the length of a `with` block. The kernel lets go if the process dies."""
 
     def __init__(self, directory: str) -> None:
         self._directory = directory

@@ -3,7 +3,7 @@
 import os
 
 _PIPE_BUF = 4096
-_patience = 0.5
+_wait_seconds = 0.5  # for a full pipe; zero once it has been waited for in vain
 
 
 def warn(text: str) -> None:
@@ -11,14 +11,14 @@ def warn(text: str) -> None:
 
 
 def write(data: bytes) -> None:
-    """Drop what does not fit, rather than hang the call."""
+    """Write `data`, and drop what does not fit rather than hang the call."""
     import select
 
-    global _patience
+    global _wait_seconds
     try:
         for start in range(0, len(data), _PIPE_BUF):
-            if not select.select([], [2], [], _patience)[1]:
-                _patience = 0
+            if not select.select([], [2], [], _wait_seconds)[1]:
+                _wait_seconds = 0
                 return
             os.write(2, data[start : start + _PIPE_BUF])
     except OSError:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from casper_core.system import directories, jsontext
+from casper_core.system import cpython, directories, jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def write_map(path: str, value: dict[str, Any]) -> None:
 
 
 def replace(path: str, data: bytes, mode: int = 0o600, durable: bool = False) -> None:
-    """Readers see the old bytes or the new, never a mixture."""
+    """Write a whole file by renaming. Readers see the old bytes or the new, never a mixture."""
     draft = f"{path}.{os.getpid()}.new"
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
@@ -92,10 +92,5 @@ def remove(path: str) -> None:
 
 
 def sha256(data: bytes) -> str:
-    # hashlib loads OpenSSL, a quarter of Python's start-up. The built-in module was renamed in 3.12.
-    for name in ("_sha256", "_sha2", "hashlib"):
-        try:
-            return str(__import__(name).sha256(data).hexdigest())
-        except ImportError:
-            continue
-    raise AssertionError("this Python has no SHA-256")
+    """The digest in hex."""
+    return cpython.sha256(data)
