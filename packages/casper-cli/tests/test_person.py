@@ -1,0 +1,18 @@
+import os
+
+from casper_cli.person import render
+from casper_core.system.width import width
+
+
+def test_a_table_is_aligned_and_wrapped_in_columns(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setattr(os, "get_terminal_size", lambda fd: os.terminal_size((40, 24)))
+    rows = [{"verb": "日本語", "about": "説明 " * 12}, {"verb": "cat", "about": "read"}]
+    lines = render("verbs", {"ok": True, "result": rows}, 1).splitlines()
+    assert lines == [
+        "verb    about",
+        "日本語  説明 説明 説明 説明 説明 説明",
+        "        説明 説明 説明 説明 説明 説明",
+        "cat     read",
+    ]
+    assert max(map(width, lines)) <= 40
