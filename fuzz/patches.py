@@ -7,7 +7,6 @@ Nothing may raise but a Failure, a diff must lead from one text to the other, an
 that it was asked to.
 """
 
-import math
 import sys
 from contextlib import suppress
 
@@ -15,9 +14,9 @@ import atheris
 
 with atheris.instrument_imports(include=["casper_core"]):
     from casper_core.change.diff.unified import hunks
-    from casper_core.change.match.loose import skeleton
+    from casper_core.change.match.loose import normalize
     from casper_core.change.match.replacing import replace
-    from casper_core.change.patch.applying import place
+    from casper_core.change.patch.applying import Patcher
     from casper_core.change.patch.binary import patched
     from casper_core.change.patch.parse import parse
     from casper_core.errors import Failure
@@ -38,14 +37,18 @@ def check(data: bytes) -> None:
         for file in parse(one):
             if file.binary:
                 patched(text.encode("utf-8", "surrogateescape"), file.binary, 1000)
-            place(text, file.hunks, math.inf)
+            patcher = Patcher(text, file.hunks)
+            patcher.run()
+            patcher.result()
     if text != one:
         [file] = parse(f"diff --git a/f b/f\n{_HEAD}{hunks(text, one)}")
-        assert place(text, file.hunks, math.inf).text == one
+        patcher = Patcher(text, file.hunks)
+        patcher.run()
+        assert patcher.result() == one
     with suppress(Failure):
         if one:
             edited, _ = replace(text, one, other, False, exactly=False, max_size=1 << 20)
-            before, old, new, after = (skeleton(part).replace("\n", "") for part in (text, one, other, edited))
+            before, old, new, after = (normalize(part).replace("\n", "") for part in (text, one, other, edited))
             places = [at for at in range(len(before) + 1) if before.startswith(old, at)]
             assert after in [before[:at] + new + before[at + len(old) :] for at in places]
 

@@ -7,54 +7,98 @@ import stat
 from contextlib import suppress
 
 from casper_core.call import Call
-from casper_core.change.commit.nodes import MAX_BYTES
-from casper_core.change.commit.transaction import Transaction
+from casper_core.change.commit.nodes import MAX_BYTES, Change
+from casper_core.change.commit.transaction import transact
+from casper_core.change.overlay import Overlay
 from casper_core.change.patch.model import FilePatch
 from casper_core.change.patch.parse import parse
 from casper_core.change.plan import Outcome, Plan
-from casper_core.change.tree import Tree
 from casper_core.errors import Failure
 from casper_core.fs.locate import locate
 
-_ATTEMPTS = 5
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal, NotRequired, TypedDict
+
+    Action = Literal["created", "changed", "unchanged", "deleted", "renamed", "copied"]
+    AppliedFile = TypedDict(
+        "AppliedFile",
+        {
+            "action": Action,
+            "path": str | None,
+            "from": str | None,  # what it was renamed or copied from
+            "added": int,
+            "removed": int,
+            "lines": list[int],  # of the old file, where each hunk's change starts
+            "executable": bool | None,  # None unless that changed
+        },
+    )
+
+    class Applied(TypedDict):
+        files: list[AppliedFile]
+        diff: NotRequired[str]
+
+
 _PREVIEWED = 200
 
 
-def apply(
-    call: Call, patch: str, *, path: str = ".", diff: bool = False, max_bytes: int = MAX_BYTES
-) -> dict[str, object]:
+def apply(call: Call, patch: str, *, path: str = ".", diff: bool = False, max_bytes: int = MAX_BYTES) -> Applied:
     """Apply a unified diff, a git diff or a `*** Begin Patch` envelope to the files under the directory `path`."""
-    call.outside_jail("apply a patch")
-    root = os.path.realpath(locate(call, path))
-    if not os.path.isdir(root):
-        raise Failure(f"`path` is the directory that the patch's names start from, and {path} is not a directory")
-    files = parse(patch)
-    locked = _named_paths(Tree(root, max_bytes), files)
-    for _ in range(_ATTEMPTS):
-        with Transaction(call, locked) as transaction:
-            tree = Tree(root, max_bytes)
-            plan = Plan(tree, files, max_bytes, lambda name: _why_missing(call, os.path.join(path, name)))
-            if plan.problems:
-                raise Failure("the patch does not apply, so nothing was changed:\n" + "\n".join(plan.problems))
-            touched = {change.path for change in plan.changes if change.is_of_a_file}
-            if touched <= locked:
-                transaction.commit(plan.changes)
-                return _report(call, plan, diff)
-        locked |= touched  # links that the patch itself changes led elsewhere
-    raise Failure("the links that lead to the patch's files keep changing; nothing was changed, so try again")
+    return transact(call, "apply a patch", _Apply(call, patch, path, diff, max_bytes))
 
 
-def _named_paths(tree: Tree, files: list[FilePatch]) -> set[str]:
+class _Apply:
+    """The `Operation` that applies a patch to the files under one directory."""
+
+    def __init__(self, call: Call, patch: str, directory: str, diff: bool, max_bytes: int) -> None:
+        self._call = call
+        self._patch = patch
+        self._directory = directory
+        self._diff = diff
+        self._max_bytes = max_bytes
+
+    def prepare(self) -> set[str]:
+        self._root = os.path.realpath(locate(self._call, self._directory))
+        if not os.path.isdir(self._root):
+            raise Failure(
+                f"`path` is the directory that the patch's names start from, and {self._directory} is not a directory"
+            )
+        self._files = parse(self._patch)
+        return _named_paths(Overlay(self._root, self._max_bytes), self._files)
+
+    def plan(self) -> list[Change]:
+        def explain_missing(name: str) -> str:
+            return _why_missing(self._call, os.path.join(self._directory, name))
+
+        self._plan = Plan(Overlay(self._root, self._max_bytes), self._files, self._max_bytes, explain_missing)
+        if self._plan.problems:
+            raise Failure("the patch does not apply, so nothing was changed:\n" + "\n".join(self._plan.problems))
+        return self._plan.changes
+
+    def report(self) -> Applied:
+        for note in self._plan.notes:
+            self._call.note(note)
+        outcomes = self._plan.outcomes
+        result: Applied = {"files": [_summary(outcome) for outcome in outcomes]}
+        if self._diff:
+            result["diff"] = "".join(map(_preview, outcomes[:_PREVIEWED]))
+            if len(outcomes) > _PREVIEWED:
+                result["diff"] += f"… {len(outcomes) - _PREVIEWED:,} more files are not shown\n"
+        return result
+
+
+def _named_paths(overlay: Overlay, files: list[FilePatch]) -> set[str]:
+    """Every path that the patch's names lead to, as links stand today."""
     paths = set()
     for name in {name for file in files for name in file.guesses or (file.old, file.new) if name}:
         with suppress(Failure):
-            paths.add(tree.resolve(name, follow=False))
-            paths.add(tree.resolve(name, follow=True))
+            paths.add(overlay.resolve(name, follow=False))
+            paths.add(overlay.resolve(name, follow=True))
     return paths
 
 
 def _why_missing(call: Call, path: str) -> str:
-    """A patch is never applied to a look-alike, but it helps to hear of one."""
+    """The reason to give for a missing file. A look-alike is never patched, but it helps to hear of one."""
     try:
         found = locate(Call(call.cwd, call.settings, call.caller), path.removeprefix("./"))
     except Failure as failure:
@@ -64,27 +108,17 @@ def _why_missing(call: Call, path: str) -> str:
     return f"it does not exist, though {os.path.relpath(found, call.cwd)!a} does"
 
 
-def _report(call: Call, plan: Plan, diff: bool) -> dict[str, object]:
-    for note in plan.notes:
-        call.note(note)
-    result: dict[str, object] = {"files": [_summary(outcome) for outcome in plan.outcomes]}
-    if diff:
-        more = len(plan.outcomes) - _PREVIEWED
-        shown = "".join(map(_preview, plan.outcomes[:_PREVIEWED]))
-        result["diff"] = shown + (f"… {more:,} more files are not shown\n" if more > 0 else "")
-    return result
-
-
-def _summary(outcome: Outcome) -> dict[str, object]:
+def _summary(outcome: Outcome) -> AppliedFile:
     file, before, after = outcome.file, outcome.before, outcome.after
     marks = [mark for hunk in file.hunks for mark, _ in hunk.steps]
-    remoded = before and after and before.mode & 0o100 != after.mode & 0o100
+    mode_changed = before and after and before.mode & 0o100 != after.mode & 0o100
+    action: Action
     if not before or not after:
         action = "created" if after else "deleted"
     elif file.old != file.new:
         action = "copied" if file.copy else "renamed"
     else:
-        action = "changed" if remoded or before.data != after.data else "unchanged"
+        action = "changed" if mode_changed or before.data != after.data else "unchanged"
     return {
         "action": action,
         "path": file.new or file.old,
@@ -92,7 +126,7 @@ def _summary(outcome: Outcome) -> dict[str, object]:
         "added": marks.count("+"),
         "removed": marks.count("-"),
         "lines": outcome.lines if after else [],
-        "executable": bool(after.mode & stat.S_IXUSR) if after and remoded else None,
+        "executable": bool(after.mode & stat.S_IXUSR) if after and mode_changed else None,
     }
 
 

@@ -1,4 +1,4 @@
-"""Working out all that a patch would do to a tree, or everything that is wrong with it, before anything is written."""
+"""Working out all that a patch would do, or everything that is wrong with it, before anything is written."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ from collections.abc import Callable
 from copy import copy
 
 from casper_core.change.commit.nodes import Node, is_directory, new_file, require_size, require_writable
-from casper_core.change.patch.applying import place
+from casper_core.change.overlay import Overlay
+from casper_core.change.patch.applying import Patcher
 from casper_core.change.patch.hunks import is_blank
 from casper_core.change.patch.model import FilePatch
 from casper_core.change.text import Text
-from casper_core.change.tree import Tree
 from casper_core.errors import Failure
+from casper_core.system.deadline import Deadline
 
 _SECONDS = 30
 _SUBMODULE = 0o160000
@@ -33,16 +34,18 @@ class Outcome:
 
 
 class Plan:
+    """The effect of a patch on a directory: its `changes` and `outcomes`, or the `problems` that forbid them."""
+
     def __init__(
-        self, tree: Tree, files: list[FilePatch], max_bytes: int, explain_missing: Callable[[str], str]
+        self, overlay: Overlay, files: list[FilePatch], max_bytes: int, explain_missing: Callable[[str], str]
     ) -> None:
         self.outcomes: list[Outcome] = []
         self.notes: list[str] = []
         self.problems: list[str] = []
-        self._tree = tree
+        self._overlay = overlay
         self._explain_missing = explain_missing
         self._max_bytes = max_bytes
-        self._deadline = time.monotonic() + _SECONDS
+        self._ends = time.monotonic() + _SECONDS
         # Git's renames all happen at once, so a file may arrive where another has yet to leave.
         self._leaving = Counter(file.old for file in files if _moves(file))
         self._displaced: dict[str, Node] = {}
@@ -51,12 +54,12 @@ class Plan:
                 self._add(self._named(file))
             except Failure as failure:
                 self.problems.append(f"{(file.guesses or [file.name])[0]}: {failure}")
-        self.problems += [f"{tree.name(path)}: it exists already" for path in self._displaced]
-        self.changes, conflicts = tree.changes()
+        self.problems += [f"{overlay.name(path)}: it exists already" for path in self._displaced]
+        self.changes, conflicts = overlay.changes()
         self.problems += conflicts
 
     def _named(self, file: FilePatch) -> FilePatch:
-        """`file` with the reading of its names that fits the tree."""
+        """`file` with the reading of its names that fits the directory: `a/f` means `f` if only that exists."""
         if not file.guesses:
             return file
         name = next((guess for guess in file.guesses if file.old and self._exists(guess)), None)
@@ -69,18 +72,19 @@ class Plan:
 
     def _exists(self, name: str) -> bool:
         try:
-            return self._tree.get(self._tree.resolve(name, follow=False)) is not None
+            return self._overlay.get(self._overlay.resolve(name, follow=False)) is not None
         except Failure:
-            return os.path.lexists(os.path.join(self._tree.root, name))  # planning will say what is wrong with it
+            return os.path.lexists(os.path.join(self._overlay.root, name))  # planning will say what is wrong with it
 
     def _add(self, file: FilePatch) -> None:
+        """Lay one file's part of the patch over the directory."""
         modes = {stat.S_IFMT(mode) for mode in (file.old_mode, file.new_mode) if mode}
         if _SUBMODULE in modes:
             raise Failure("it is a submodule, which only git can change; leave it out of the patch")
         # A change to the text of a link goes to its target, unless git says that it is the link that changes.
         follow = bool(file.old and (file.old == file.new or file.copy)) and stat.S_IFLNK not in modes
-        source = self._tree.resolve(file.old, follow) if file.old else None
-        target = self._tree.resolve(file.new, follow and not file.copy) if file.new else None
+        source = self._overlay.resolve(file.old, follow) if file.old else None
+        target = self._overlay.resolve(file.new, follow and not file.copy) if file.new else None
         before = self._source(file, source) if source else None
         if file.old_mode and before and stat.S_IFMT(file.old_mode) == stat.S_IFLNK and before.kind != stat.S_IFLNK:
             raise Failure("the patch is for a symbolic link, and this is a file")
@@ -89,30 +93,31 @@ class Plan:
         if before and source and before.kind == stat.S_IFLNK and stat.S_IFLNK not in modes and file.hunks:
             if file.new:
                 raise Failure("it is a symbolic link; move it and change its target's text in separate parts")
-            self._contents(file, self._source(file, self._tree.resolve(file.name, follow=True)).data, lines)
+            self._contents(file, self._source(file, self._overlay.resolve(file.name, follow=True)).data, lines)
         else:
             data = self._contents(file, before.data if before else b"", lines)
             after = self._node(file, before, data) if target else None
         if source and before and after and after.data != before.data and not file.copy and self._is_as_found(source):
             require_writable(source, before, "it")
         if source and source != target and not file.copy and self._displaced.pop(source, None) is None:
-            self._tree.put(source, None)
+            self._overlay.put(source, None)
         if target:
             if target != source or file.copy:
                 self._make_room(file, target)
-            self._tree.put(target, after)
+            self._overlay.put(target, after)
         self.notes += [f"{file.name}: {note}" for note in file.notes]
         self.outcomes.append(Outcome(file, before, after, lines))
 
     def _is_as_found(self, path: str) -> bool:
-        original = self._tree.original(path)
-        return original is not None and original.kind == stat.S_IFREG and original is self._tree.get(path)
+        original = self._overlay.original(path)
+        return original is not None and original.kind == stat.S_IFREG and original is self._overlay.get(path)
 
     def _source(self, file: FilePatch, path: str) -> Node:
+        """What `file` starts from. A copy takes the original, whatever an earlier part did to it."""
         if _moves(file):
             self._leaving[file.old] -= 1
-        earlier = self._tree.original(path) if file.copy else self._displaced.get(path) if _moves(file) else None
-        node = earlier or self._tree.get(path)
+        earlier = self._overlay.original(path) if file.copy else self._displaced.get(path) if _moves(file) else None
+        node = earlier or self._overlay.get(path)
         if node is None:
             raise Failure(self._explain_missing(file.name))
         if is_directory(node):
@@ -120,7 +125,8 @@ class Plan:
         return node
 
     def _make_room(self, file: FilePatch, target: str) -> None:
-        occupant = self._tree.get(target)
+        """Fail if `target` is taken, unless its file is renamed away later, as when two files swap names."""
+        occupant = self._overlay.get(target)
         if occupant is None or is_directory(occupant):
             return
         if self._leaving[file.new] > 0 and target not in self._displaced:
@@ -142,21 +148,33 @@ class Plan:
         text = Text(old, "".join(line for hunk in file.hunks for line in hunk.old + hunk.new))
         if file.new_id and not text.encoding.codec.startswith("utf") and self._is_in_bytes(file, old):
             text = Text(old, raw=True)
-        placed = place(text.string, file.hunks, self._deadline)
-        if placed.problems:
-            raise Failure(f"\n{file.name}: ".join(placed.problems))
-        if file.new is None and placed.text:
+        patcher = self._run_hunks(text, file)
+        if patcher.problems:
+            raise Failure(f"\n{file.name}: ".join(patcher.problems))
+        result = patcher.result()
+        if file.new is None and result:
             raise Failure("the patch deletes it, but it has lines that the patch does not list; read it again")
-        lines += placed.lines
-        self.notes += [f"{file.name}: {note}" for note in placed.notes] + (text.remarks(file.new) if file.new else [])
-        return text.encode(placed.text, "it")
+        lines += patcher.lines
+        self.notes += [f"{file.name}: {note}" for note in patcher.notes] + (text.remarks(file.new) if file.new else [])
+        return text.encode(result, "it")
+
+    def _run_hunks(self, text: Text, file: FilePatch) -> Patcher:
+        """Match the hunks of `file`, in the time that the whole patch has left."""
+        patcher = Patcher(text.string, file.hunks)
+        if (seconds := self._ends - time.monotonic()) > 0:
+            with Deadline(seconds) as deadline:
+                patcher.run()
+            if not deadline.expired:
+                return patcher
+        patcher.problems.append(f"time ran out at {patcher.current}; send fewer hunks at once, with true line numbers")
+        return patcher
 
     def _is_in_bytes(self, file: FilePatch, old: bytes) -> bool:
         """Whether what a patch adds to 8-bit text is not to be encoded, as git's name for the result can tell."""
         from casper_core.change.patch.binary import has_id
 
         text = Text(old, raw=True)
-        return has_id(text.encode(place(text.string, file.hunks, self._deadline).text, "it"), file.new_id)
+        return has_id(text.encode(self._run_hunks(text, file).result(), "it"), file.new_id)
 
     def _binary_contents(self, file: FilePatch, old: bytes) -> bytes:
         from casper_core.change.patch.binary import has_id, patched
@@ -176,7 +194,7 @@ class Plan:
             if not data or b"\0" in data:
                 raise Failure("a symbolic link needs a target, without NUL characters")
             return Node(stat.S_IFLNK | 0o777, data.removesuffix(b"\n"))
-        node = before.holding(data) if before and before.kind == kind else new_file(data)
+        node = before.with_data(data) if before and before.kind == kind else new_file(data)
         if file.copy:
             node = Node(node.mode, data)
         if not file.new_mode or bool(file.new_mode & 0o100) == bool(node.mode & 0o100):

@@ -9,9 +9,12 @@ _BOM = "\ufeff"
 
 
 class Text:
-    """`sample` is what the caller wrote for this file. Where it spells out a mark, a lone CR or UTF-8 that the file
-    has too, `string` keeps them, so that the two can be compared; otherwise they are hidden and put back later.
-    With `raw`, nothing is hidden and the bytes are taken for UTF-8."""
+    """A file's contents as a string, with what is needed to encode a changed string in the same way.
+
+    `sample` is what the caller wrote for this file. Where it spells out a byte order mark, a lone CR or UTF-8 that the
+    file has too, `string` keeps them, so that the two can be compared; otherwise they are hidden and put back later.
+    With `raw`, nothing is hidden and the bytes are taken for UTF-8.
+    """
 
     def __init__(self, data: bytes, sample: str = "", *, raw: bool = False) -> None:
         found = None if raw else detect(data)
@@ -29,9 +32,12 @@ class Text:
     def remarks(self, name: str) -> list[str]:
         """What to say of an unusual encoding or line ending, once the file has been changed."""
         remarks = [] if self.encoding.codec == "utf-8" else [f"{name} is still {self.encoding.name}"]
-        return remarks + [f"kept the CR line endings of {name}"] * self._cr_only
+        if self._cr_only:
+            remarks.append(f"kept the CR line endings of {name}")
+        return remarks
 
     def encode(self, string: str, name: str) -> bytes:
+        """The bytes of `string` in the file's encoding. A failure calls the file `name`."""
         if self._cr_only:
             string = string.replace("\r\n", "\n").replace("\n", "\r")
         try:
@@ -42,30 +48,6 @@ class Text:
                 f"{name} is {self.encoding.name}, which cannot hold {character!r} (U+{ord(character):04X}). "
                 "Spell it another way, or convert the file first, as with `iconv`"
             ) from None
-
-
-def ending_of(line: str) -> str:
-    return "\r\n" if line.endswith("\r\n") else "\n" if line.endswith("\n") else ""
-
-
-def without_ending(line: str) -> str:
-    return line.removesuffix(ending_of(line))
-
-
-def indent_of(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
-
-
-def ending_at(string: str, position: int) -> str:
-    """How the line at `position` ends, or the one before it if it does not."""
-    feed = string.find("\n", position)
-    if feed < 0:
-        feed = string.rfind("\n")
-    return "\r\n" if feed > 0 and string[feed - 1] == "\r" else "\n"
-
-
-def count_lines(string: str) -> int:
-    return string.count("\n") + (bool(string) and not string.endswith("\n"))
 
 
 def _is_spelled_in_bytes(sample: str, data: bytes) -> bool:

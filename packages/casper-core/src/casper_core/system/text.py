@@ -2,6 +2,7 @@
 
 
 def to_bytes(text: str) -> bytes:
+    """`text` as UTF-8, with its surrogates turned back into the bytes that they stand for."""
     try:
         return text.encode(errors="surrogateescape")
     except UnicodeEncodeError:
@@ -26,3 +27,32 @@ def split_lines(string: str) -> list[str]:
         return string.splitlines(keepends=True)
     *ended, last = string.split("\n")
     return [line + "\n" for line in ended] + ([last] if last else [])
+
+
+def ending_of(line: str) -> str:
+    """The CRLF or LF that ends `line`, or nothing."""
+    if line.endswith("\r\n"):
+        return "\r\n"
+    return "\n" if line.endswith("\n") else ""
+
+
+def without_ending(line: str) -> str:
+    return line.removesuffix(ending_of(line))
+
+
+def indent_of(line: str) -> str:
+    """The spaces and tabs that `line` starts with."""
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def ending_at(string: str, position: int) -> str:
+    """The ending of the line at `position`, or of the one before it if it has none. LF if no line has one."""
+    feed = string.find("\n", position)
+    if feed < 0:
+        feed = string.rfind("\n")
+    return "\r\n" if feed > 0 and string[feed - 1] == "\r" else "\n"
+
+
+def count_lines(string: str) -> int:
+    """How many lines `split_lines` would give."""
+    return string.count("\n") + (bool(string) and not string.endswith("\n"))

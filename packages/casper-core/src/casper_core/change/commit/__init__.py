@@ -1,1 +1,7 @@
-"""."""
+"""The only code that writes users' files.
+
+A change is a value from `nodes`: a path, what it holds, and what it is to hold. `transaction.transact` is the way in.
+It takes the `locks`, gets the changes from an operation, records them in the `journal` if they take more than one
+rename, and has `disk` make them. After an error, `rollback` works out the opposite changes and gives them to `disk`
+too. After a kill, `journal.recover` does the same from the record, in a later call.
+"""

@@ -19,66 +19,66 @@ _INHERITED_ACL = "system.posix_acl_access"
 
 
 def write_changes(changes: list[Change]) -> None:
-    """Make the changes. An OSError names the path that it was for; the caller undoes what was done by then."""
+    """Make the changes. An OSError names the path that it was for; the caller rolls back what was done by then."""
     changes = sorted(changes, key=lambda change: change.path)  # a directory comes before what is in it
     linked = {change.before.inode: change for change in changes if change.before and change.before.inode}
     retyped = {c.path for c in changes if c.before and c.after and is_directory(c.before) != is_directory(c.after)}
-    staged: dict[str, str] = {}
+    temporaries: dict[str, str] = {}
 
     def in_the_way(change: Change) -> bool:
         return bool(retyped) and not retyped.isdisjoint([change.path, *ancestors(change.path)])
 
-    def stage(change: Change) -> None:
+    def write_temporary(change: Change) -> None:
         if change.after and not is_directory(change.after) and not change.in_place:
             top = min(retyped.intersection(ancestors(change.path)), default=change.path)
             directory = next(up for up in ancestors(top) if os.path.isdir(up))
-            staged[change.path] = spare = _spare(directory, change.path)
-            _discard(spare)
+            temporaries[change.path] = temporary = _temporary_path(directory, change.path)
+            _discard(temporary)
             if origin := linked.get(change.after.inode):
-                os.link(origin.path, spare)
+                os.link(origin.path, temporary)
             else:
-                _create(spare, change.after)
+                _create(temporary, change.after)
 
-    def rewrite(change: Change) -> None:
+    def overwrite(change: Change) -> None:
         if change.after and (origin := linked.get(change.after.inode)) and origin.before:
             _overwrite(origin.path, origin.before, change.after)
 
-    def make_way(change: Change) -> None:
+    def remove_obstacle(change: Change) -> None:
         if change.before and in_the_way(change):
             _remove(change)
 
-    def place(change: Change) -> None:
-        if change.path in staged:
-            os.rename(staged[change.path], change.path)
-            _discard(staged.pop(change.path))  # a rename onto another link of the same file does nothing
+    def install(change: Change) -> None:
+        if change.path in temporaries:
+            os.rename(temporaries[change.path], change.path)
+            _discard(temporaries.pop(change.path))  # a rename onto another link of the same file does nothing
         elif change.after and is_directory(change.after):
             _make_directory(change.path, change.after)
 
-    def clear(change: Change) -> None:
+    def delete(change: Change) -> None:
         if change.before and not change.after and not in_the_way(change):
             _remove(change)
 
     # All that needs room on the disk comes first, and what deletes comes last.
     try:
-        _each(stage, changes)
-        _each(rewrite, changes)
-        _each(make_way, changes[::-1])
-        _each(place, changes)
-        _each(clear, changes[::-1])
+        _each(write_temporary, changes)
+        _each(overwrite, changes)
+        _each(remove_obstacle, changes[::-1])
+        _each(install, changes)
+        _each(delete, changes[::-1])
     finally:
-        for spare in staged.values():
-            _discard(spare)
+        for temporary in temporaries.values():
+            _discard(temporary)
 
 
-def sweep(path: str) -> None:
-    """Remove what a killed process had staged for `path`."""
+def remove_temporaries(path: str) -> None:
+    """Remove the temporary files that a killed process left for `path`."""
     for directory in ancestors(path):
-        _discard(_spare(directory, path))
+        _discard(_temporary_path(directory, path))
 
 
 def flush(directory: str) -> None:
     """Make the names in `directory` outlast a power cut, where the file system can."""
-    _attempt(_sync, directory)
+    _best_effort(_sync, directory)
 
 
 def ancestors(path: str) -> Iterator[str]:
@@ -109,14 +109,15 @@ def _each(step: Callable[[Change], None], changes: list[Change]) -> None:
             raise OSError(error.errno, error.strerror, change.path) from None
 
 
-def _spare(directory: str, path: str) -> str:
+def _temporary_path(directory: str, path: str) -> str:
+    """The name under which the new contents of `path` wait in `directory`."""
     # Always the same name, which the lock on `path` makes safe: the next change replaces what a kill left behind.
     return os.path.join(directory, f".casper-{fingerprint(path):08x}.tmp")
 
 
-def _discard(spare: str) -> None:
+def _discard(temporary: str) -> None:
     try:
-        os.unlink(spare)
+        os.unlink(temporary)
     except OSError:
         pass
 
@@ -126,7 +127,7 @@ def _create(path: str, node: Node) -> None:
         os.symlink(node.data, path)
         return
     if hasattr(os, "O_TMPFILE"):  # without a name until it is whole, so that a kill leaves nothing behind
-        _attempt(_fill, os.path.dirname(path), os.O_TMPFILE, node, path)
+        _best_effort(_fill, os.path.dirname(path), os.O_TMPFILE, node, path)
     if not os.path.lexists(path):
         _fill(path, os.O_CREAT | os.O_EXCL, node)
 
@@ -135,7 +136,7 @@ def _fill(where: str, flags: int, node: Node, name: str | None = None) -> None:
     descriptor = os.open(where, os.O_WRONLY | flags, 0o600 if node.owner else stat.S_IMODE(node.mode))
     try:
         _write_all(descriptor, node.data)
-        _take_after(descriptor, node)
+        _copy_metadata(descriptor, node)
         os.fsync(descriptor)
         if name:
             os.link(f"/proc/self/fd/{descriptor}", name, src_dir_fd=descriptor)  # only then does it follow the link
@@ -143,19 +144,20 @@ def _fill(where: str, flags: int, node: Node, name: str | None = None) -> None:
         os.close(descriptor)
 
 
-def _take_after(file: int | str, node: Node) -> None:
+def _copy_metadata(file: int | str, node: Node) -> None:
     """Give `file` the owner, attributes and mode of `node`, as far as this user and this file system can."""
     if not node.owner:
         return
-    _attempt(os.chown, file, *node.owner)
+    _best_effort(os.chown, file, *node.owner)
     if hasattr(os, "setxattr"):
-        _attempt(os.removexattr, file, _INHERITED_ACL)
+        _best_effort(os.removexattr, file, _INHERITED_ACL)
         for name, value in node.xattrs.items():
-            _attempt(os.setxattr, file, name, value)
-    _attempt(os.chmod, file, stat.S_IMODE(node.mode))  # last, since chown clears setuid
+            _best_effort(os.setxattr, file, name, value)
+    _best_effort(os.chmod, file, stat.S_IMODE(node.mode))  # last, since chown clears setuid
 
 
-def _attempt(action: Callable[..., None], *arguments: object) -> None:
+def _best_effort(action: Callable[..., None], *arguments: object) -> None:
+    """Call `action`, and ignore any error but a full or failing disk."""
     try:
         action(*arguments)
     except OSError as error:
@@ -164,6 +166,7 @@ def _attempt(action: Callable[..., None], *arguments: object) -> None:
 
 
 def _overwrite(path: str, before: Node, after: Node) -> None:
+    """Rewrite a file in place, which keeps its hard links and its owner."""
     if after.data != before.data:
         descriptor = os.open(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         try:
@@ -175,7 +178,7 @@ def _overwrite(path: str, before: Node, after: Node) -> None:
     if (before.mode ^ after.mode) & 0o777:
         os.chmod(path, stat.S_IMODE(after.mode))
     elif after.mode & 0o6000:  # which writing clears
-        _attempt(os.chmod, path, stat.S_IMODE(after.mode))
+        _best_effort(os.chmod, path, stat.S_IMODE(after.mode))
 
 
 def _make_directory(path: str, node: Node) -> None:
@@ -185,7 +188,7 @@ def _make_directory(path: str, node: Node) -> None:
         if not os.path.isdir(path):
             raise
     else:
-        _take_after(path, node)
+        _copy_metadata(path, node)
 
 
 def _remove(change: Change) -> None:

@@ -24,6 +24,8 @@ _PRIME = 2_147_483_629
 
 
 class Locks:
+    """The locks that this process holds. They are all released together."""
+
     def __init__(self) -> None:
         self._descriptor = _open()
 
@@ -37,6 +39,7 @@ class Locks:
         os.close(self._descriptor)
 
     def take(self, paths: Iterable[str]) -> None:
+        """Lock `paths`, waiting up to `WAIT_SECONDS` for other processes."""
         deadline = time.monotonic() + WAIT_SECONDS
         for slot, path in sorted(slots(paths).items()):  # one order for everyone, so no deadlock
             pause = 0.001
@@ -50,6 +53,7 @@ class Locks:
                 pause = min(pause * 2, 0.02)
 
     def take_if_free(self, paths: Iterable[str]) -> bool:
+        """Lock `paths` without waiting, and say whether that worked."""
         return all(self._try(slot) for slot in sorted(slots(paths)))
 
     def _try(self, slot: int) -> bool:

@@ -38,7 +38,7 @@ class Node:
     def kind(self) -> int:
         return stat.S_IFMT(self.mode)
 
-    def holding(self, data: bytes) -> Node:
+    def with_data(self, data: bytes) -> Node:
         return Node(self.mode, data, self.owner, self.xattrs, self.inode)
 
     def with_mode(self, mode: int) -> Node:
@@ -46,7 +46,7 @@ class Node:
 
 
 class Change:
-    """What a resolved path holds, and what it is to hold. None is nothing."""
+    """One path's change: what the resolved path holds, and what it is to hold. None is nothing."""
 
     __slots__ = ("after", "before", "path")
 
@@ -56,7 +56,7 @@ class Change:
         self.after = after
 
     @property
-    def is_of_a_file(self) -> bool:
+    def affects_file(self) -> bool:
         return any(node and not is_directory(node) for node in (self.before, self.after))
 
     @property
@@ -73,12 +73,13 @@ def is_directory(node: Node | None) -> bool:
 
 
 def alike(found: Node | None, meant: Node | None) -> bool:
+    """Whether `found` is what `meant` describes. The mode of a node that is yet to be created does not count."""
     if found is None or meant is None:
         return found is meant
     return found.kind == meant.kind and found.data == meant.data and (not meant.owner or found.mode == meant.mode)
 
 
-def look(path: str, name: str, max_bytes: int = MAX_BYTES) -> Node | None:
+def read_node(path: str, name: str, max_bytes: int = MAX_BYTES) -> Node | None:
     """What is at `path` itself, without following a link there. Failures call it `name`."""
     try:
         status = os.lstat(path)
@@ -114,7 +115,7 @@ def require_size(size: int, name: str, max_bytes: int) -> None:
 
 
 def require_writable(path: str, node: Node, name: str) -> None:
-    """A rename would replace a read-only file without complaint, and so would root."""
+    """Fail if the file is read-only. A rename would replace it without complaint, and so would root."""
     if not node.mode & 0o222 or not os.access(path, os.W_OK):
         raise Failure(
             f"{name} is read-only (mode {stat.S_IMODE(node.mode):o}); if it is meant to change, make it writable first"

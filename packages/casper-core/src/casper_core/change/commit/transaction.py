@@ -1,4 +1,4 @@
-"""Holding some paths from the reading to the writing, and then changing all of them or none."""
+"""The one way to change users' files: lock, read, plan, and commit all of the changes or none."""
 
 from __future__ import annotations
 
@@ -15,9 +15,26 @@ from casper_core.system import directories
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
+    from typing import Protocol, TypeVar
 
     from casper_core.call import Call
 
+    Result = TypeVar("Result", covariant=True)
+
+    class Operation(Protocol[Result]):
+        """One request to change files, such as an edit. It may read them, but only `transact` writes."""
+
+        def prepare(self) -> set[str]:
+            """Check the request, and return the resolved paths that it expects to change."""
+
+        def plan(self) -> list[Change]:
+            """Read the files, which are locked by then, and return the changes. It may be called again."""
+
+        def report(self) -> Result:
+            """Add the call's notes and return the primitive's result, once the last plan has been committed."""
+
+
+_ATTEMPTS = 5
 _ADVICE = {
     errno.EACCES: "A change needs write access to the file's directory",
     errno.EBUSY: "The file is a mount point, which only a command such as `tee` can rewrite",
@@ -27,50 +44,64 @@ _ADVICE = {
 }
 
 
-class Transaction:
-    def __init__(self, call: Call, paths: Collection[str]) -> None:
-        """Lock the resolved `paths`. Whoever held them last may have died, so its change is rolled back first."""
-        while True:
-            self._locks = Locks()
-            try:
-                self._locks.take(paths)
-                if not _any_journal():
-                    return
-                from casper_core.change.commit import journal
+def transact(call: Call, act: str, operation: Operation[Result]) -> Result:
+    """Carry out `operation`: lock its paths, let it read and plan, and make all of its changes or none.
 
-                if not (entry := journal.blocking(paths)):
-                    return
-            except BaseException:
-                self._locks.release()
-                raise
-            self._locks.release()
-            journal.resolve(call, entry)
+    `act` completes "cannot ..." in a refusal, as in "write notes.txt".
+    """
+    call.outside_jail(act)
+    paths = operation.prepare()
+    for _ in range(_ATTEMPTS):
+        with _lock(call, paths) as locks:
+            changes = operation.plan()
+            touched = {change.path for change in changes if change.affects_file}
+            if touched <= paths:
+                _commit(changes, locks)
+                break
+        paths |= touched  # links that a patch itself changes led to files that were not locked
+    else:
+        raise Failure("the links that lead to the patch's files keep changing; nothing was changed, so try again")
+    return operation.report()
 
-    def __enter__(self) -> Transaction:
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        self._locks.release()
-
-    def commit(self, changes: list[Change]) -> None:
-        """Make `changes`, and the directories that they need."""
-        files = [change for change in changes if change.is_of_a_file]
-        one_step = len(files) == 1 and not files[0].in_place
-        changes = changes + _missing_directories(changes)
-        entry = None
-        if files and not one_step:
-            from casper_core.change.commit.journal import record
-
-            entry = record(changes, self._locks)
+def _lock(call: Call, paths: Collection[str]) -> Locks:
+    """Lock the resolved `paths`. Whoever held them last may have died, so its change is rolled back first."""
+    while True:
+        locks = Locks()
         try:
-            write_changes(changes)
-        except BaseException as error:
-            _take_back(changes, entry)
-            if isinstance(error, OSError):
-                advice = f". {_ADVICE[error.errno]}" if error.errno in _ADVICE else ""
-                raise Failure(f"cannot write {error.filename}: {error.strerror}; nothing was changed{advice}") from None
+            locks.take(paths)
+            if not _any_journal():
+                return locks
+            from casper_core.change.commit import journal
+
+            if not (entry := journal.blocking(paths)):
+                return locks
+        except BaseException:
+            locks.release()
             raise
-        _close(entry, changes)
+        locks.release()
+        journal.recover_entry(call, entry)
+
+
+def _commit(changes: list[Change], locks: Locks) -> None:
+    """Make `changes`, and the directories that they need. A single rename needs no journal entry."""
+    files = [change for change in changes if change.affects_file]
+    one_step = len(files) == 1 and not files[0].in_place
+    changes = changes + _missing_directories(changes)
+    entry = None
+    if files and not one_step:
+        from casper_core.change.commit.journal import record
+
+        entry = record(changes, locks)
+    try:
+        write_changes(changes)
+    except BaseException as error:
+        _abort(changes, entry)
+        if isinstance(error, OSError):
+            advice = f". {_ADVICE[error.errno]}" if error.errno in _ADVICE else ""
+            raise Failure(f"cannot write {error.filename}: {error.strerror}; nothing was changed{advice}") from None
+        raise
+    _close(entry, changes)
 
 
 def _any_journal() -> bool:
@@ -97,11 +128,12 @@ def _missing_directories(changes: list[Change]) -> list[Change]:
     return missing
 
 
-def _take_back(changes: list[Change], entry: str | None) -> None:
-    from casper_core.change.commit.rollback import undo
+def _abort(changes: list[Change], entry: str | None) -> None:
+    """Roll back a commit that failed. If that fails too, its journal entry stays for the next call."""
+    from casper_core.change.commit.rollback import roll_back
 
     try:
-        undo(changes)
+        roll_back(changes)
     except OSError as error:
         raise Failure(
             f"a change failed, and {error.filename} could not be put back: {error.strerror}. "

@@ -17,6 +17,7 @@ _STEPS = 1_500_000
 
 
 def differences(old: list[str], new: list[str]) -> list[Difference]:
+    """The stretches in which `old` and `new` differ, in order."""
     found: list[Difference] = []
     i = j = 0
     for at_old, at_new, length in [*_Search().runs(old, new, pinned=False), (len(old), len(new), 0)]:
@@ -29,6 +30,8 @@ def differences(old: list[str], new: list[str]) -> list[Difference]:
 
 
 class _Search:
+    """One comparison, with the budget of steps that it has left."""
+
     def __init__(self) -> None:
         self._steps = _STEPS
 
@@ -105,8 +108,8 @@ def _pins(a: list[str], b: list[str]) -> list[tuple[int, int]]:
     from collections import Counter
 
     in_a, in_b = Counter(a), Counter(b)
-    place = {line: j for j, line in enumerate(b) if in_b[line] == 1}
-    pairs = [(i, place[line]) for i, line in enumerate(a) if line in place and in_a[line] == 1]
+    row_in_b = {line: j for j, line in enumerate(b) if in_b[line] == 1}
+    pairs = [(i, row_in_b[line]) for i, line in enumerate(a) if line in row_in_b and in_a[line] == 1]
     tops: list[int] = []
     depths = []
     for _, j in pairs:

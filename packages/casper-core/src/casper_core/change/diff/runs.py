@@ -19,6 +19,7 @@ def shared_ends(a: Sequence[object], b: Sequence[object]) -> tuple[int, int]:
 
 
 def _gallop(agree: Callable[[int, int], bool], most: int) -> int:
+    """The length of the longest prefix, up to `most`, on which `agree(start, end)` holds, in doubling steps."""
     done, step = 0, 1
     while step:
         if done + step <= most and agree(done, done + step):

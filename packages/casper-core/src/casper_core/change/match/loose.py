@@ -1,7 +1,7 @@
 """Finding text that differs in line endings, whitespace or quotes, and in nothing else.
 
-Both sides are reduced to a skeleton without those, the search is a plain one, and each hit is traced back to the
-text and checked. So the time is linear, whatever the text.
+Both sides are normalized, which drops those differences. The search is then a plain one, and each hit is traced back to
+the text and checked. So the time is linear, whatever the text.
 """
 
 from __future__ import annotations
@@ -15,14 +15,15 @@ Span = tuple[int, int]
 
 QUOTES = "'\"‘’‚‛“”„‟"
 SPACES = " \t\r\v\f\xa0\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000"
-_SKELETON = str.maketrans(QUOTES, "'" * len(QUOTES), SPACES)
+_NORMAL_FORM = str.maketrans(QUOTES, "'" * len(QUOTES), SPACES)
 _WORD = re.compile(r"\w+")
 _MOST_EFFORT = 10_000_000
 
 
-def skeleton(text: str) -> str:
+def normalize(text: str) -> str:
+    """`text` without whitespace within lines, and with one kind of quote: `x = “a”` becomes `x='a'`."""
     if text.isascii():
-        return text.translate(_SKELETON)
+        return text.translate(_NORMAL_FORM)
     for quote in QUOTES:  # `translate` is slow beyond ASCII
         text = text.replace(quote, "'")
     for space in SPACES:
@@ -31,17 +32,17 @@ def skeleton(text: str) -> str:
 
 
 def same_words(one: str, other: str) -> bool:
-    """Equal skeletons are not enough: `not able` is not `notable`."""
+    """Whether two texts have the same words. `not able` and `notable` do not, though they normalize alike."""
     return _WORD.findall(one) == _WORD.findall(other)
 
 
 def holds_words(line: str, part: str) -> bool:
-    """Whether `part` is in `line` without starting or ending inside a word."""
+    """Whether `part` is in `line` as whole words: `def total` is in `def total(x):`, and not in `def totals():`."""
     start = line.find(part)
     return start >= 0 and not _splits_a_word(line, start) and not _splits_a_word(line, start + len(part))
 
 
-def forgiven(found: str, wanted: str) -> str:
+def mismatch(found: str, wanted: str) -> str:
     """What differs between two texts that match loosely."""
     quotes = [[character for character in text if character in QUOTES] for text in (found, wanted)]
     if quotes[0] == quotes[1]:
@@ -71,13 +72,16 @@ def across_endings(text: str, old: str, overlap: bool) -> Iterator[Span]:
 
 
 def matches(text: str, old: str) -> Iterator[Span]:
-    """Where `old` is, if whitespace within lines and the style of quotes do not count."""
-    wanted = skeleton(old)
+    """Where `old` is, if whitespace within lines and the style of quotes do not count.
+
+    `f(a,'b')` matches `f(a, "b")`. It does not match inside `elf(a, "b")`, nor when that is spread over two lines.
+    """
+    wanted = normalize(old)
     if not wanted.strip():
         return
-    bones = skeleton(text) + "\n"
+    normalized = normalize(text) + "\n"
     start = traced = 0
-    hit = bones.find(wanted)
+    hit = normalized.find(wanted)
     effort = 0
     while hit >= 0:
         effort += 100 + len(old)
@@ -87,14 +91,14 @@ def matches(text: str, old: str) -> Iterator[Span]:
         span = _widened(text, start, _advance(text, start, len(wanted)), old)
         if span and same_words(text[span[0] : span[1]], old):
             yield span
-        hit = bones.find(wanted, hit + 1)
+        hit = normalized.find(wanted, hit + 1)
 
 
 def _advance(text: str, position: int, count: int) -> int:
-    """The position just after `count` more characters of the skeleton."""
+    """The position in `text` just after `count` more of the characters that `normalize` keeps."""
     while count and position < len(text):
         piece = text[position : position + count]
-        count -= len(skeleton(piece))
+        count -= len(normalize(piece))
         position = _skip(text, position + len(piece), 1) if count else position + len(piece)
     return position
 
@@ -114,12 +118,16 @@ def _skip(text: str, position: int, direction: int) -> int:
 
 
 def _widened(text: str, start: int, end: int, old: str) -> Span | None:
-    """The span with the whitespace at its edges that `old` has, unless it begins or ends in the wrong place."""
+    """The span with the whitespace at its edges that `old` has, or None if it begins or ends in the wrong place.
+
+    An indented `old`, such as `    x = 1`, must start a line, so it does not match in `if y: x = 1`.
+    """
     if _splits_a_word(text, start) or _splits_a_word(text, end):
         return None
     lead = old[: len(old) - len(old.lstrip(SPACES))]
     if old[len(lead)] == "\n" and not lead:
-        start -= text[start - 1 : start] == "\r"
+        if text[start - 1 : start] == "\r":
+            start -= 1
     elif lead:
         start = _skip(text, start, -1)
         indents = old[len(lead)] != "\n" and lead != " "

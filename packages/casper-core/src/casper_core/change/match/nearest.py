@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from casper_core.change.match.loose import skeleton
+from casper_core.change.match.loose import normalize
 
 _LINES = 30
 _WIDTH = 200
@@ -14,7 +14,11 @@ _HITS = 40
 
 
 def nearest(text: str, wanted: str) -> str:
-    """A sentence, then numbered lines. It takes a fixed number of passes over `text`."""
+    """A sentence, then the numbered lines of `text` that most resemble `wanted`.
+
+    For `retrun total`, the word `total` leads to candidates, and `return total` shares the most three-letter runs with
+    it. It takes a fixed number of passes over `text`.
+    """
     if not text:
         return "The file is empty"
     lines = wanted.strip("\r\n").split("\n", _LINES)[:_LINES]
@@ -35,7 +39,7 @@ def nearest(text: str, wanted: str) -> str:
     first = text.count("\n", 0, -start) + 1
     numbered = [f"{first + row}: {line}" for row, line in enumerate(window)]
     for row, (ours, theirs) in enumerate(zip(lines, window, strict=False)):
-        if len(lines) > 1 and skeleton(ours) != skeleton(theirs):
+        if len(lines) > 1 and normalize(ours) != normalize(theirs):
             return "\n".join([f"The nearest text, which first differs at line {first + row}:", *numbered])
     return "\n".join(["The nearest text:", *numbered])
 
@@ -48,7 +52,7 @@ def _lines_and_words(lines: list[str]) -> list[tuple[str, int]]:
 
 
 def _fragments(lines: list[str]) -> list[tuple[str, int]]:
-    """For when a slip has spoiled every word."""
+    """Three-letter pieces to search for, when a slip has spoiled every word: `cal` and `ate` of `calcluate`."""
     row = max(range(len(lines)), key=lambda row: len(lines[row].strip()))
     line = lines[row].strip()
     return [(line[start : start + 3], row) for start in range(0, len(line) - 1, max(len(line) // _CLUES, 1))]
@@ -79,5 +83,5 @@ def _window(text: str, hit: int, row: int, count: int) -> tuple[int, list[str]]:
 
 
 def _trigrams(lines: list[str]) -> set[str]:
-    text = "\n" + skeleton("\n".join(lines)).lower() + "\n"
+    text = "\n" + normalize("\n".join(lines)).lower() + "\n"
     return {text[start : start + 3] for start in range(len(text) - 2)}

@@ -46,9 +46,12 @@ class _Tokens:
         return [f" {text}" if string else text for text, string in zip(self.texts, self.strings, strict=True)]
 
 
-def respell(said: str, real: str, new: str) -> str:
-    """`new`, with what it shares with `said` spelled as in `real`, which `said` matches loosely."""
-    old, file, ours = _Tokens(said), _Tokens(real), _Tokens(new)
+def merge_tokens(sent: str, real: str, new: str) -> str:
+    """`new`, with the tokens that it shares with `sent` spelled as in `real`, which `sent` matches loosely.
+
+    Changing `f('a',1)` to `f('a',2)`, where the file has `f("a", 1)`, gives `f("a", 2)`.
+    """
+    old, file, ours = _Tokens(sent), _Tokens(real), _Tokens(new)
     if len(old.texts) != len(file.texts):
         return new
     origins = _origins(old, ours)
@@ -61,11 +64,15 @@ def respell(said: str, real: str, new: str) -> str:
     return "".join(gap + text for gap, text in zip(gaps, texts, strict=True))
 
 
-def require_sure_quotes(said: str, real: str, removed: str, added: str) -> None:
-    """A string of several lines keeps the file's quotes, so what is added must not depend on which they are."""
+def require_sure_quotes(sent: str, real: str, removed: str, added: str) -> None:
+    """Fail if what is added could mean something else between the file's quotes.
+
+    A string of several lines keeps those quotes. So `$HOME` cannot be added to one that was sent in single quotes,
+    where the file has double ones. The same goes for a backtick and a backslash.
+    """
     if all(added.count(sign) <= removed.count(sign) for sign in "$`\\"):
         return
-    old, file = _Tokens(said), _Tokens(real)
+    old, file = _Tokens(sent), _Tokens(real)
     for ours, theirs, string in zip(old.texts, file.texts, old.strings, strict=False):
         if not string and {ours, theirs} == {"'", '"'}:
             raise Failure(
@@ -90,7 +97,10 @@ def _origins(old: _Tokens, new: _Tokens) -> dict[int, int]:
 
 
 def _gaps(old: _Tokens, file: _Tokens, new: _Tokens, origins: dict[int, int]) -> list[str]:
-    """A gap beside a shared token is the file's, unless the change is to that gap."""
+    """The whitespace before each token of `new`. Beside a shared token it is the file's, unless the change is to it.
+
+    Changing `a+b` to `a+c` in `a + b` gives `a + c`.
+    """
     gaps, shared, used = list(new.gaps), set(origins.values()), set()
     for at, gap in enumerate(new.gaps):
         after = origins[at - 1] + 1 if at - 1 in origins else None
@@ -110,7 +120,11 @@ def _gaps(old: _Tokens, file: _Tokens, new: _Tokens, origins: dict[int, int]) ->
 
 
 def _requoted_strings(old: _Tokens, file: _Tokens, new: _Tokens, origins: dict[int, int]) -> set[re.Match[str]]:
-    """The strings of `new` that can keep the file's quotes: each was one string, and gains nothing that they affect."""
+    """The strings of `new` that can keep the file's quotes: each was one string, and gains nothing that they affect.
+
+    Where the file has `'a b'`, changing `"a b"` to `"a c"` gives `'a c'`, but `"a $c"` stays as it was sent. So does a
+    string that outgrows the file's `'c'`, which may be a character literal.
+    """
     kept = set()
     for string, tokens in new.members().items():
         if any(at not in origins and new.texts[at] in _ACTIVE for at in tokens):

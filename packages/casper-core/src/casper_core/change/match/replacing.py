@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from casper_core.change.text import ending_at
 from casper_core.errors import Failure
+from casper_core.system.text import ending_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,12 +16,12 @@ _MOST_ADAPTED = 500_000
 
 
 class Replaced:
-    """How many matches there were, the lines of the first `LISTED`, and what a loose match overlooked."""
+    """The report of one replacement: how many matches, the lines of the first `LISTED`, how a loose one differed."""
 
-    def __init__(self, count: int, lines: list[int], forgiven: str = "") -> None:
+    def __init__(self, count: int, lines: list[int], mismatch: str = "") -> None:
         self.count = count
         self.lines = lines
-        self.forgiven = forgiven
+        self.mismatch = mismatch
 
 
 def replace(text: str, old: str, new: str, every: bool, *, exactly: bool, max_size: int) -> tuple[str, Replaced]:
@@ -79,7 +79,7 @@ def _replace_spans(
         raise Failure(f"`old` matches more than {_MOST_ADAPTED:,} times; use `sed` through `shell`")
     _require_room(len(text) + len(spans) * (len(new) - len(old)), max_size)
     parts: list[str] = []
-    fitted: dict[tuple[str, str], str] = {}
+    adapted: dict[tuple[str, str], str] = {}
     done, line_end, ending = 0, -1, "\n"
     for start, end in spans:
         if start > done and text[start - 1 : start + 1] == "\r\n":
@@ -88,28 +88,29 @@ def _replace_spans(
             feed = text.find("\n", end)
             line_end, ending = len(text) if feed < 0 else feed, ending_at(text, end)
         found = text[start:end]
-        if (found, ending) not in fitted:
-            fitted[found, ending] = _fit(found, old, new, ending)
-        parts += text[done:start], fitted[found, ending]
+        if (found, ending) not in adapted:
+            adapted[found, ending] = _adapt_endings(found, old, new, ending)
+        parts += text[done:start], adapted[found, ending]
         done = end
     return "".join([*parts, text[done:]]), Replaced(len(spans), lines_of(text, spans))
 
 
-def _fit(found: str, old: str, new: str, ending: str) -> str:
+def _adapt_endings(found: str, old: str, new: str, ending: str) -> str:
+    """`new` with the line endings of `found`, the text that `old` matched."""
     if "\n" not in old:
         return new.replace("\n", ending)
     if found == old:
         return new
 
-    from casper_core.change.match.style import restyle, script
+    from casper_core.change.match.style import edit_script, merge_lines
 
-    return "".join(restyle(found, script(old, new), ending))
+    return "".join(merge_lines(found, edit_script(old, new), ending))
 
 
 def _replace_loosely(text: str, old: str, new: str) -> tuple[str, Replaced]:
     from casper_core.change.match import loose
     from casper_core.change.match.nearest import nearest
-    from casper_core.change.match.style import restyle_span
+    from casper_core.change.match.style import merge_span
 
     spans = _first(LISTED + 1, loose.matches(text, old))
     if not spans:
@@ -121,8 +122,8 @@ def _replace_loosely(text: str, old: str, new: str) -> tuple[str, Replaced]:
             f"{_listing(text, spans)}. Copy the text exactly, with the lines around it"
         )
     [(start, end)] = spans
-    replaced = Replaced(1, lines_of(text, spans), loose.forgiven(text[start:end], old))
-    return restyle_span(text, start, end, old, new), replaced
+    replaced = Replaced(1, lines_of(text, spans), loose.mismatch(text[start:end], old))
+    return merge_span(text, start, end, old, new), replaced
 
 
 def _ambiguous(text: str, spans: list[Span]) -> Failure:
@@ -136,7 +137,8 @@ def _ambiguous(text: str, spans: list[Span]) -> Failure:
 def _listing(text: str, spans: list[Span]) -> str:
     lines = list(dict.fromkeys(lines_of(text, spans)))
     more = " and beyond (`grep` lists them all)" if len(spans) > LISTED else ""
-    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}{more}"
+    noun = "lines" if len(lines) > 1 else "line"
+    return f"{noun} {', '.join(map(str, lines))}{more}"
 
 
 def _require_room(size: int, max_size: int) -> None:

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from casper_core.change.diff.alignment import differences
-from casper_core.change.match.punctuation import require_sure_quotes, respell
-from casper_core.change.text import ending_at, ending_of, indent_of, without_ending
-from casper_core.system.text import split_lines
+from casper_core.change.match.punctuation import merge_tokens, require_sure_quotes
+from casper_core.system.text import ending_at, ending_of, indent_of, split_lines, without_ending
 
 # Lines, each marked " " (kept), "-" or "+".
-Script = list[tuple[str, str]]
+EditScript = list[tuple[str, str]]
 
 
-def script(old: str, new: str) -> Script:
+def edit_script(old: str, new: str) -> EditScript:
+    """The lines of `old` and `new` in one list, each marked as kept, removed or added."""
     a, b = (split_lines(text.replace("\r\n", "\n")) for text in (old, new))
-    steps: Script = []
+    steps: EditScript = []
     done = 0
     for start, end, new_start, new_end in differences(a, b):
         steps += [(" ", line) for line in a[done:start]]
@@ -24,20 +24,23 @@ def script(old: str, new: str) -> Script:
     return steps + [(" ", line) for line in a[done:]]
 
 
-def restyle_span(text: str, start: int, end: int, old: str, new: str) -> str:
-    """`text` with `new` in place of the span that `old` matches loosely."""
+def merge_span(text: str, start: int, end: int, old: str, new: str) -> str:
+    """`text` with `new` merged in for the span that `old` matches loosely.
+
+    A block that was sent at the margin, and found four spaces in, has its new lines indented by four spaces too.
+    """
     found, ending = text[start:end], ending_at(text, end)
     lead = text[text.rfind("\n", 0, start) + 1 : start]
     if lead and lead == indent_of(lead) and not found[0].isspace():
         # What stays of the last line would need the indentation, if the change leaves nothing before it.
         stranded = not old.endswith("\n") and new[-1:] in ("", "\n") and text[end : end + 1] not in "\r\n"
         if _is_dedented(old, lead + found) or (not new and old.endswith("\n")):
-            rest = lead * stranded + text[end:]
+            rest = lead + text[end:] if stranded else text[end:]
             return text[: start - len(lead)] + _changed(lead + found, old, new, ending, "") + rest
     return text[:start] + _changed(found, old, new, ending, lead) + text[end:]
 
 
-def restyle(found: str, steps: Script, ending: str, lead: str = "") -> list[str]:
+def merge_lines(found: str, steps: EditScript, ending: str, lead: str = "") -> list[str]:
     """`found`, which has a line for each old line of `steps`, after the change.
 
     A kept line stays as the file has it, and so does the kept part of a line. A new line takes the ending and the kind
@@ -72,39 +75,46 @@ def restyle(found: str, steps: Script, ending: str, lead: str = "") -> list[str]
     return result
 
 
-def with_lost_spaces(steps: Script, found: list[str]) -> Script:
-    """A hunk's steps, mended where the first space of a line's indentation was read as the mark of context."""
+def restore_lost_spaces(steps: EditScript, found: list[str]) -> EditScript:
+    """A hunk's steps, mended where the first space of a line's indentation was read as the mark of context.
+
+    The context line `    return x`, sent without its mark, is read as having three spaces where the file has four.
+    """
     reals = iter(found)
     depths = [(mark, indent_of(line), "" if mark == "+" else indent_of(next(reals))) for mark, line in steps]
-    if any(mark == "-" and real == " " + said for mark, said, real in depths):
+    if any(mark == "-" and real == " " + sent for mark, sent, real in depths):
         return steps  # the whole hunk is one column short
-    even = not any(said.count(" ") % 2 for mark, said, _ in depths if mark != " ")
+    even = not any(sent.count(" ") % 2 for mark, sent, _ in depths if mark != " ")
     return [
         (mark, " " + line)
-        if mark == " " and said != real and (real == " " + said or (even and said.count(" ") % 2))
+        if mark == " " and sent != real and (real == " " + sent or (even and sent.count(" ") % 2))
         else (mark, line)
-        for (mark, line), (_, said, real) in zip(steps, depths, strict=True)
+        for (mark, line), (_, sent, real) in zip(steps, depths, strict=True)
     ]
 
 
 def _is_dedented(old: str, found: str) -> bool:
-    """Whether all of `old` was moved to the margin. If not, it merely starts after its first line's indentation."""
+    """Whether all of `old` was moved to the margin, rather than merely starting after its first line's indentation.
+
+    For an `if` at depth 4 with its body at 8, sending them at 0 and 4 is dedented, and at 0 and 8 is not.
+    """
     lead = len(indent_of(found))
     pairs = list(zip(old.split("\n"), found.split("\n"), strict=False))[1:]
-    depths = [(indent_of(said), indent_of(real)) for said, real in pairs if said.strip()]
+    depths = [(indent_of(sent), indent_of(real)) for sent, real in pairs if sent.strip()]
     return bool(depths) and all(
-        len(real) > lead and said not in (real, real.expandtabs(4)) if said else real for said, real in depths
+        len(real) > lead and sent not in (real, real.expandtabs(4)) if sent else real for sent, real in depths
     )
 
 
 def _changed(found: str, old: str, new: str, ending: str, lead: str) -> str:
     if new and not new.endswith("\n") and not old.endswith("\n"):  # a last line is the same line when others follow it
-        return without_ending("".join(restyle(found + ending, script(old + "\n", new + "\n"), ending, lead)))
+        return without_ending("".join(merge_lines(found + ending, edit_script(old + "\n", new + "\n"), ending, lead)))
     unended = found.count("\n") < old.count("\n")  # `old` ends the file's last line, and the file does not
-    return "".join(restyle(found + ending * unended, script(old, new), ending, lead)).removesuffix(ending * unended)
+    borrowed = ending if unended else ""
+    return "".join(merge_lines(found + borrowed, edit_script(old, new), ending, lead)).removesuffix(borrowed)
 
 
-def _added_bodies(steps: Script, pairs: list[tuple[str, str]]) -> list[str]:
+def _added_bodies(steps: EditScript, pairs: list[tuple[str, str]]) -> list[str]:
     """The added lines, without indentation or endings, and spelled as the file spells the lines that they replace."""
 
     def joined(lines: Iterable[str]) -> str:
@@ -112,23 +122,26 @@ def _added_bodies(steps: Script, pairs: list[tuple[str, str]]) -> list[str]:
 
     marks = (mark for mark, _ in steps if mark != "+")
     removed = [pair for mark, pair in zip(marks, pairs, strict=True) if mark == "-"]
-    said, real = (joined(pair[side] for pair in removed) for side in (0, 1))
+    sent, real = (joined(pair[side] for pair in removed) for side in (0, 1))
     added = joined(line for mark, line in steps if mark == "+")
-    require_sure_quotes(joined(said for said, _ in pairs), joined(real for _, real in pairs), said, added)
-    return (added if said == real else respell(said, real, added)).split("\n")
+    require_sure_quotes(joined(sent for sent, _ in pairs), joined(real for _, real in pairs), sent, added)
+    return (added if sent == real else merge_tokens(sent, real, added)).split("\n")
 
 
 class _Indents:
-    """How the change's indentation corresponds to the file's."""
+    """A mapping from the change's indentation to the file's, learnt from the lines that matched.
+
+    If four spaces matched one tab, a new line with eight spaces gets two tabs.
+    """
 
     def __init__(self, pairs: list[tuple[str, str]], lead: str) -> None:
         self._by_line = {
-            number: (indent_of(said), indent_of(real))
-            for number, (said, real) in enumerate(pairs)
-            if said.strip() and (number or not lead)
+            number: (indent_of(sent), indent_of(real))
+            for number, (sent, real) in enumerate(pairs)
+            if sent.strip() and (number or not lead)
         }
         self._known = dict(reversed(self._by_line.values()))
-        self._agree = all(said == real for said, real in self._by_line.values())
+        self._agree = all(sent == real for sent, real in self._by_line.values())
         self._first = (indent_of(pairs[0][0]), indent_of(pairs[0][1]))
 
     def fitting(self, line: str, beside: int, after_lead: bool) -> str:
@@ -138,17 +151,17 @@ class _Indents:
             return self._first[1] if indent == self._first[0] else indent
         if self._agree or not line.strip():
             return indent
-        said, real = self._by_line.get(beside, (None, ""))
-        if said == indent:
+        sent, real = self._by_line.get(beside, (None, ""))
+        if sent == indent:
             return real
         return self._known[indent] if indent in self._known else self._derive(indent)
 
     def _derive(self, indent: str) -> str:
         """For a depth that no matched line had: so many levels from the nearest one that did."""
-        said = min(self._known, key=lambda known: (len(known) > len(indent), abs(len(known) - len(indent))))
-        real = self._known[said]
+        sent = min(self._known, key=lambda known: (len(known) > len(indent), abs(len(known) - len(indent))))
+        real = self._known[sent]
         ours, files = self._units(indent)
-        levels, rest = divmod(len(indent) - len(said), len(ours))
+        levels, rest = divmod(len(indent) - len(sent), len(ours))
         if levels < 0:
             return real[: max(len(real) + levels * len(files), 0)] + " " * rest
         return real + files * levels + " " * rest
@@ -166,4 +179,6 @@ class _Indents:
             return ours * (width // real), files
         if 0 < width < real and real % width == 0:
             return ours, files * (real // width)
-        return (ours, files) if ours == files else ("\t", "    ") if ours == "\t" else ("    ", "\t")
+        if ours == files:
+            return ours, files
+        return ("\t", "    ") if ours == "\t" else ("    ", "\t")

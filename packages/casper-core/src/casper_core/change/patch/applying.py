@@ -1,71 +1,74 @@
-"""Applying hunks to a text. The body says where a hunk can go, and its header chooses among those places."""
+"""Applying hunks to a text. A hunk's lines say where it can go, and its header chooses among those rows.
+
+A row is a line's index, from 0. A level is how strictly lines are compared: a key of `_COMPARISONS`, strictest first.
+An anchor is the text of a header such as `@@ def total`.
+"""
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterator
 from itertools import islice
 
 from casper_core.change.diff.runs import shared_ends
 from casper_core.change.match import loose
 from casper_core.change.match.nearest import nearest
-from casper_core.change.match.style import restyle, with_lost_spaces
+from casper_core.change.match.style import merge_lines, restore_lost_spaces
 from casper_core.change.patch.index import Index
 from casper_core.change.patch.model import Hunk
-from casper_core.change.text import ending_at, ending_of, indent_of, without_ending
 from casper_core.errors import Failure
-from casper_core.system.text import split_lines
+from casper_core.system.text import ending_at, ending_of, indent_of, split_lines, without_ending
 
 MAX_LINES = 8_000_000
 _LISTED = 20
 _EXPLAINED = 10
 
-_FOLDS: dict[str, Callable[[str], str]] = {
+_COMPARISONS: dict[str, Callable[[str], str]] = {
     "exact": str,
     "endings": lambda text: text.replace("\r\n", "\n"),
-    "loose": loose.skeleton,
+    "loose": loose.normalize,
 }
 
 
-class Placed:
-    """The new text, the line in the old one at which each hunk's change starts, and what is worth saying."""
+class Patcher:
+    """The application of one file's hunks to its text. `run` goes on after a miss, so that one reply names them all."""
 
-    def __init__(self) -> None:
-        self.text = ""
-        self.lines: list[int] = []
+    def __init__(self, text: str, hunks: list[Hunk]) -> None:
+        if text.count("\n") > MAX_LINES:
+            raise Failure(f"it has more than {MAX_LINES:,} lines, too many to patch; use `edit`")
+        self._file = _File(text)
+        self._hunks = hunks
+        self.lines: list[int] = []  # of the old text, where each hunk's change starts
         self.notes: list[str] = []
         self.problems: list[str] = []
+        self.current = _title(1, hunks[0]) if hunks else ""  # the hunk in hand, for a caller that interrupts `run`
 
+    def run(self) -> None:
+        for number, hunk in enumerate(self._hunks, 1):
+            self.current = _title(number, hunk)
+            try:
+                line, remark = self._file.add_hunk(hunk, explain=len(self.problems) < _EXPLAINED)
+            except Failure as failure:
+                self.problems.append(f"{self.current} {failure}")
+            else:
+                self.lines.append(line)
+                if remark:
+                    self.notes.append(f"hunk {number} {remark}")
 
-def place(text: str, hunks: list[Hunk], deadline: float) -> Placed:
-    if text.count("\n") > MAX_LINES:
-        raise Failure(f"it has more than {MAX_LINES:,} lines, too many to patch; use `edit`")
-    file, placed = _File(text, deadline), Placed()
-    for number, hunk in enumerate(hunks, 1):
-        title = f"hunk {number}" + (f" ({hunk.header[:100]})" if hunk.header.strip("@") else "")
-        try:
-            line, remark = file.take(hunk, explain=len(placed.problems) < _EXPLAINED)
-        except Failure as failure:
-            placed.problems.append(f"{title} {failure}")
-        except TimeoutError:
-            placed.problems.append(f"time ran out at {title}; send fewer hunks at once, with true line numbers")
-            break
-        else:
-            placed.lines.append(line)
-            if remark:
-                placed.notes.append(f"hunk {number} {remark}")
-    placed.text = file.result()
-    return placed
+    def result(self) -> str:
+        """The text after the hunks that fitted."""
+        return self._file.result()
 
 
 class _File:
-    """Every hunk is matched against the original. A last line that has no ending is lent one meanwhile."""
+    """A text and the hunks accepted for it so far.
 
-    def __init__(self, text: str, deadline: float) -> None:
-        self._deadline = deadline
+    Every hunk is matched against the original. A last line that has no ending is lent one meanwhile.
+    """
+
+    def __init__(self, text: str) -> None:
         self._ending = ending_at(text, len(text))
-        self._lent = self._unended = bool(text) and not text.endswith("\n")
-        self._text = text + self._ending * self._lent
+        self._unended = bool(text) and not text.endswith("\n")
+        self._text = text + self._ending if self._unended else text
         self._lines = split_lines(self._text)
         self._indexes: dict[str, Index] = {}
         self._splices: list[tuple[int, int, list[str]]] = []
@@ -73,17 +76,16 @@ class _File:
         self._taken = bytearray(2 * len(self._lines) + 1)
         self._cursor = self._drift = 0
 
-    def take(self, hunk: Hunk, explain: bool) -> tuple[int, str]:
-        """Find a place for `hunk`. Gives the line at which its change starts, and what is worth saying."""
-        self._check_time()
+    def add_hunk(self, hunk: Hunk, explain: bool) -> tuple[int, str]:
+        """Find where `hunk` goes, and accept it. Returns the line at which its change starts, and a remark if any."""
         old = [self._ended(line) for line in hunk.old]
         row = self._find(hunk, old, explain) if old else self._insertion(hunk)
-        fold = self._fit(row, old)
+        level = self._match_level(row, old)
         found = self._lines[row : row + len(old)]
         new = [self._ended(line) for line in hunk.new]
-        if fold != "exact":
+        if level != "exact":
             steps = [(mark, self._ended(line)) for mark, line in hunk.steps]
-            new = restyle("".join(found), with_lost_spaces(steps, found), self._ending)
+            new = merge_lines("".join(found), restore_lost_spaces(steps, found), self._ending)
         elif not old and self._is_all_crlf() and not any(line.endswith("\r\n") for line in hunk.new):
             new = [without_ending(line) + "\r\n" for line in new]
         head, tail = _context(hunk)
@@ -95,7 +97,7 @@ class _File:
             self._splices.append((start, end, new[head : len(new) - tail]))
         if _is_unended(hunk.old) != _is_unended(hunk.new) and row + len(old) == len(self._lines):
             self._unended = _is_unended(hunk.new)
-        remark = self._remark(hunk, old, row, head, fold)
+        remark = self._remark(hunk, old, row, head, level)
         self._cursor = end
         if hunk.offset is not None:
             self._drift = row - hunk.offset
@@ -118,24 +120,20 @@ class _File:
     def _is_all_crlf(self) -> bool:
         return self._ending == "\r\n" and self._text.count("\r\n") == len(self._lines)
 
-    def _check_time(self) -> None:
-        if time.monotonic() > self._deadline:
-            raise TimeoutError
-
     def _overlaps(self, start: int, end: int) -> bool:
         return self._taken.find(1, 2 * start + (end > start), 2 * end + (end == start)) >= 0
 
-    def _fit(self, row: int, old: list[str]) -> str | None:
-        """The strictest fold under which `old` is at `row`."""
+    def _match_level(self, row: int, old: list[str]) -> str | None:
+        """The strictest level under which `old` is at `row`."""
         found, block = "".join(self._lines[row : row + len(old)]), "".join(old)
-        fold = next((name for name, folded in _FOLDS.items() if folded(found) == folded(block)), None)
-        return None if fold == "loose" and not loose.same_words(found, block) else fold
+        level = next((name for name, convert in _COMPARISONS.items() if convert(found) == convert(block)), None)
+        return None if level == "loose" and not loose.same_words(found, block) else level
 
-    def _remark(self, hunk: Hunk, old: list[str], row: int, head: int, fold: str | None) -> str:
-        if fold == "loose":
-            forgiven = loose.forgiven("".join(self._lines[row : row + len(old)]), "".join(old))
-            return f"was a loose match, at line {row + head + 1}: the file has different {forgiven}"
-        stated = self._stated(hunk)
+    def _remark(self, hunk: Hunk, old: list[str], row: int, head: int, level: str | None) -> str:
+        if level == "loose":
+            mismatch = loose.mismatch("".join(self._lines[row : row + len(old)]), "".join(old))
+            return f"was a loose match, at line {row + head + 1}: the file has different {mismatch}"
+        stated = self._stated_row(hunk)
         if old and not hunk.anchors and stated is not None and stated != row:
             rival = self._nearest(hunk, old, "loose", stated)
             if rival and row not in rival:
@@ -143,11 +141,12 @@ class _File:
         return ""
 
     def _find(self, hunk: Hunk, old: list[str], explain: bool) -> int:
+        """The one row at which the hunk's old lines go, or a failure that says why there is none."""
         rows = self._candidates(hunk, old)
         if len(rows) == 1:
             return rows[0]
         if rows:
-            loosely = ", and only loosely" * (self._fit(rows[0], old) == "loose")
+            loosely = ", and only loosely" if self._match_level(rows[0], old) == "loose" else ""
             raise Failure(f"fits at {_listing(rows)}{loosely}. Give it more lines of context")
         if not explain:
             raise Failure("does not match")
@@ -165,64 +164,76 @@ class _File:
         raise Failure(f"does not match{already}. {nearest(self._text, ''.join(old))}")
 
     def _candidates(self, hunk: Hunk, old: list[str]) -> list[int]:
-        """The best rows for `old`: any match where the header points, or else the strictest ones."""
+        """The best rows for `old`: any match where the header points, or else the strictest ones.
+
+        Under `@@ -12,3 +12,3 @@`, a loose match at line 12 beats an exact one at 40, but a loose one at 13 does not.
+        """
         if hunk.at_end or _is_unended(hunk.old):
             last = len(self._lines) - len(old)
-            return [last] if last >= 0 and self._fit(last, old) else []
+            return [last] if last >= 0 and self._match_level(last, old) else []
         if hunk.anchors:
-            rows = self._anchored(hunk.anchors, lambda anchor: self._under(anchor, hunk, old))
-            fits = [self._fit(row, old) for row in rows]
-            best = next((fold for fold in _FOLDS if fold in fits), None)
+            rows = self._anchored(hunk.anchors, lambda anchor: self._match_under(anchor, hunk, old))
+            fits = [self._match_level(row, old) for row in rows]
+            best = next((level for level in _COMPARISONS if level in fits), None)
             return [row for row, fit in zip(rows, fits, strict=True) if fit == best]
-        stated = self._stated(hunk)
-        if stated is not None and self._fit(stated, old):
+        stated = self._stated_row(hunk)
+        if stated is not None and self._match_level(stated, old):
             return [stated]  # as it mostly is, and then no index is built
-        for fold in _FOLDS:
-            rows = self._unnumbered(hunk, old, fold) if stated is None else self._nearest(hunk, old, fold, stated)
+        for level in _COMPARISONS:
+            rows = self._unnumbered(hunk, old, level) if stated is None else self._nearest(hunk, old, level, stated)
             if rows:
                 return rows
         return []
 
-    def _stated(self, hunk: Hunk) -> int | None:
+    def _stated_row(self, hunk: Hunk) -> int | None:
+        """The row that the header names. If the last hunk was 5 lines below its number, this one is expected to be."""
         return None if hunk.offset is None else min(max(hunk.offset + self._drift, 0), len(self._lines))
 
-    def _unnumbered(self, hunk: Hunk, old: list[str], fold: str) -> list[int]:
-        after = 0 if fold == "loose" else self._cursor - _context(hunk)[0]
-        later = list(islice(self._free(hunk, old, fold, after), _LISTED + 1))
-        return later or list(islice(self._free(hunk, old, fold, 0), _LISTED + 1))
+    def _unnumbered(self, hunk: Hunk, old: list[str], level: str) -> list[int]:
+        """The matches for a bare `@@`: those after the previous hunk, or else all. A loose one must be unique."""
+        after = 0 if level == "loose" else self._cursor - _context(hunk)[0]
+        later = list(islice(self._free_matches(hunk, old, level, after), _LISTED + 1))
+        return later or list(islice(self._free_matches(hunk, old, level, 0), _LISTED + 1))
 
-    def _nearest(self, hunk: Hunk, old: list[str], fold: str, stated: int) -> list[int]:
+    def _nearest(self, hunk: Hunk, old: list[str], level: str, stated: int) -> list[int]:
+        """The matches nearest to the row `stated`: for 12, row 10 rather than 40, and both 10 and 14 in a tie."""
         reach = 0
-        while not (rows := list(self._free(hunk, old, fold, stated - reach, stated + reach))) and reach < len(
-            self._lines
-        ):
+        while True:
+            rows = list(self._free_matches(hunk, old, level, stated - reach, stated + reach))
+            if rows or reach >= len(self._lines):
+                break
             reach = reach * 4 + 16
         least = min((abs(row - stated) for row in rows), default=0)
         return [row for row in rows if abs(row - stated) == least]
 
-    def _under(self, anchor: int, hunk: Hunk, old: list[str]) -> int | None:
-        """The first match from `anchor` on, unless a stricter one comes before the anchor's block ends."""
-        first = next(self._free(hunk, old, "loose", anchor), None)
-        if first is None or self._fit(first, old) == "exact":
+    def _match_under(self, anchor: int, hunk: Hunk, old: list[str]) -> int | None:
+        """The first match from `anchor` on, unless a stricter one comes before the anchor's block ends.
+
+        Under `@@ def total`, an exact `return x` at the end of that function beats an earlier one that is indented
+        deeper.
+        """
+        first = next(self._free_matches(hunk, old, "loose", anchor), None)
+        if first is None or self._match_level(first, old) == "exact":
             return first
         depth, end = len(indent_of(self._lines[anchor])), first + 1
         while end < len(self._lines) and (self._lines[end].isspace() or len(indent_of(self._lines[end])) > depth):
             end += 1
-        return next(row for fold in _FOLDS for row in self._free(hunk, old, fold, first, end - 1))
+        return next(row for level in _COMPARISONS for row in self._free_matches(hunk, old, level, first, end - 1))
 
-    def _free(self, hunk: Hunk, old: list[str], fold: str, first: int, last: int | None = None) -> Iterator[int]:
+    def _free_matches(
+        self, hunk: Hunk, old: list[str], level: str, first: int, last: int | None = None
+    ) -> Iterator[int]:
         """The matches that leave the lines of earlier hunks alone."""
         head, tail = _context(hunk)
-        rows = self._matches(old, fold, first, last)
+        rows = self._matches(old, level, first, last)
         return (row for row in rows if not self._overlaps(row + head, max(row + len(old) - tail, row + head)))
 
-    def _matches(self, old: list[str], fold: str, first: int = 0, last: int | None = None) -> Iterator[int]:
-        if fold not in self._indexes:
-            self._indexes[fold] = Index(self._text, _FOLDS[fold])
+    def _matches(self, old: list[str], level: str, first: int = 0, last: int | None = None) -> Iterator[int]:
+        if level not in self._indexes:
+            self._indexes[level] = Index(self._text, _COMPARISONS[level])
         block = "".join(old)
-        for row in self._indexes[fold].rows(block, first, last):
-            self._check_time()
-            if fold != "loose" or loose.same_words("".join(self._lines[row : row + len(old)]), block):
+        for row in self._indexes[level].rows(block, first, last):
+            if level != "loose" or loose.same_words("".join(self._lines[row : row + len(old)]), block):
                 yield row
 
     def _anchored(self, anchors: list[str], pick: Callable[[int], int | None]) -> list[int]:
@@ -242,7 +253,10 @@ class _File:
         return []
 
     def _follow(self, anchors: list[str], start: int) -> int | None:
-        """The row of the last anchor, taking each in turn. One is part of a line only if it is nowhere a whole one."""
+        """The row of the last anchor, taking each in turn.
+
+        `def total` stands for `def total(items):` only if no line is just `def total`.
+        """
         row: int | None = None
         for anchor in anchors:
             if next(self._matches([anchor + "\n"], "loose"), None) is not None:
@@ -255,7 +269,7 @@ class _File:
         return row
 
     def _insertion(self, hunk: Hunk) -> int:
-        """A hunk with nothing to match goes after its anchor, or where its numbers say, or at the end."""
+        """The row for a hunk with nothing to match: after its anchor, or where its numbers say, or at the end."""
         if hunk.anchors and not hunk.at_end:
             rows = self._anchored(hunk.anchors, lambda anchor: anchor)
             if len(rows) > 1:
@@ -270,6 +284,10 @@ class _File:
         return max(hunk.offset + self._drift, 0)
 
 
+def _title(number: int, hunk: Hunk) -> str:
+    return f"hunk {number} ({hunk.header[:100]})" if hunk.header.strip("@") else f"hunk {number}"
+
+
 def _context(hunk: Hunk) -> tuple[int, int]:
     """How many lines come before its first change, and how many after its last."""
     return shared_ends([mark for mark, _ in hunk.steps], [" "] * len(hunk.steps))
@@ -280,4 +298,5 @@ def _is_unended(lines: list[str]) -> bool:
 
 
 def _listing(rows: list[int]) -> str:
-    return "lines " + ", ".join(str(row + 1) for row in rows[:_LISTED]) + " and more" * (len(rows) > _LISTED)
+    more = " and more" if len(rows) > _LISTED else ""
+    return "lines " + ", ".join(str(row + 1) for row in rows[:_LISTED]) + more

@@ -1,6 +1,6 @@
 """Unified diffs, with or without git's headers.
 
-A hunk runs to the next header, whatever its counts say. They only settle what the lines cannot: whether a line that
+A hunk runs to the next header, whatever its counts say. They only decide what the lines cannot: whether a line that
 looks like a header is one, and where prose starts.
 """
 
@@ -27,6 +27,8 @@ def read_diffs(lines: list[str]) -> list[FilePatch]:
 
 
 class _Reader:
+    """A cursor over the lines of a diff, which reads them file by file."""
+
     def __init__(self, lines: list[str]) -> None:
         self._lines = lines
         self._at = 0
@@ -167,6 +169,11 @@ class _Reader:
         return body
 
     def _ends_hunk(self, at: int, counted: int | None) -> bool:
+        """Whether the line at `at` starts something new. `counted` is where the hunk's counts say that it ends.
+
+        `--- a/f` above `+++ b/f` and `@@` is a header. Within the counts, `--- old` above `+++ new` changes an SQL
+        comment.
+        """
         line = self._lines[at]
         if line[0] not in " +-":
             return bool(_BOUNDARY.match(line)) or self._opens_a_commit(at)

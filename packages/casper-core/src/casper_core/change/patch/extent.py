@@ -22,7 +22,10 @@ _STRUCTURE = re.compile(r"@@|\s*(?:@@ -\d|diff --git |\*\*\* (?:Begin Patch|(?:\
 
 
 def require_prose(line: str, number: int) -> None:
-    """Refuse a line that would be passed over, if it may ask for a change."""
+    """Refuse a line that would be passed over, if it may ask for a change.
+
+    `+import os` outside every hunk is refused. The bullet `- adds an import` and the rule `---` pass.
+    """
     if _CHANGE.match(line) or _STRUCTURE.match(line) or re.match(r"Binary files .* differ$", line):
         raise Failure(
             f"line {number} of the patch, {line.strip()[:80]!r}, belongs to no file's changes. Put it under its "
@@ -31,7 +34,7 @@ def require_prose(line: str, number: int) -> None:
 
 
 def closer_of(line: str) -> str | None:
-    """The line that would close the fence or here-document that `line` opens."""
+    """The line that would close the fence or here-document that `line` opens: `EOF` for `git apply <<'EOF'`."""
     return (found[1] or found[2]) if (found := _OPENER.match(line)) else None
 
 
@@ -50,7 +53,11 @@ def counted_end(lines: list[str], at: int, old: int, new: int, *, unspaced: bool
 def body_of(
     lines: list[str], announced: tuple[int, int] | None, closers: list[str], *, before_a_file: bool
 ) -> tuple[list[str], str]:
-    """The hunk among `lines`, which run to the next header, and the first line that only a guess left out of it."""
+    """The hunk among `lines`, which run to the next header, and the first line that only a guess left out of it.
+
+    The hunk ends where its counts say, if only prose follows. Otherwise it runs at least to its last `+` or `-` line,
+    and then to the fence that closes the patch, or to a sentence. So an unmarked `EOF` between two changes is context.
+    """
     counted = counted_end(lines, 0, *announced) if announced else None
     if counted is not None and _is_trailer(lines[counted:]):
         return lines[:counted], ""
@@ -66,7 +73,10 @@ def body_of(
 
 
 def _is_trailer(lines: list[str]) -> bool:
-    """Whether what follows a hunk's counted end is no part of it: nothing, a mail's signature, or prose."""
+    """Whether what follows a hunk's counted end is no part of it: nothing, a mail's signature, or prose.
+
+    `-- ` above `2.43.0` is git's signature, and `That fixes it.` is prose. `+one more` shows that the counts are wrong.
+    """
     if not (filled := [line for line in lines if not line.isspace()]):
         return True
     first, *rest = filled
@@ -80,33 +90,43 @@ def _is_trailer(lines: list[str]) -> bool:
 
 
 def _is_code(lines: list[str], at: int) -> bool:
-    """Whether the paragraph that starts there has an indented line, other than in a list."""
+    """Whether the paragraph at `at` has an indented line, other than in a list, as `Foo:` above `    bar()` does."""
     paragraph = takewhile(str.strip, (lines[n] for n in range(at, len(lines))))
     return any(map(_INDENTED.match, paragraph))
 
 
 def _closed_at(lines: list[str], start: int, announced: tuple[int, int] | None, closers: list[str]) -> int | None:
-    """The line that closes the fence around the patch: the first, unless the counts lead to another."""
+    """The line that closes the fence around the patch: the first, unless the counts lead to another.
+
+    A hunk that adds a fenced block to a README may have lost the `+` of that block's own fence.
+    """
     closings = [at for at in range(start, len(lines)) if lines[at].rstrip() in closers]
     if not closings:
         return None
-    promised = closings[0] + _owed(lines[: closings[0]], announced)
+    promised = closings[0] + _missing_additions(lines[: closings[0]], announced)
     return promised if promised in closings[1:] and lines[promised] == lines[closings[0]] else closings[0]
 
 
 def _prose_at(lines: list[str], start: int, announced: tuple[int, int] | None, before_a_file: bool) -> int:
+    """Where prose starts after the last change: at a sentence that follows a blank line, such as `This fixes it.`
+
+    It is part of the hunk after all if the counts promise added lines that reach that far.
+    """
     for at in range(start, len(lines)):
         if before_a_file and _NEXT_FILE.match(lines[at]):
             return at
         remark = at and is_blank(lines[at - 1]) and lines[at][0] != " " and _SENTENCE.match(lines[at])
         if (remark and not _is_code(lines, at)) or _ENDING.match(lines[at]):
             body = without_trailing_blanks(lines[:at])
-            return len(lines) if len(body) + _owed(body, announced) > at else at
+            return len(lines) if len(body) + _missing_additions(body, announced) > at else at
     return len(lines)
 
 
-def _owed(body: list[str], announced: tuple[int, int] | None) -> int:
-    """How many added lines the counts promise straight after `body`. They would have lost their `+`."""
+def _missing_additions(body: list[str], announced: tuple[int, int] | None) -> int:
+    """How many added lines the counts promise straight after `body`. They would have lost their `+`.
+
+    Under `@@ -1 +1,3 @@`, a body of `-a` and `+b` lacks two.
+    """
     if not (announced and body):
         return 0
     old = announced[0] - sum(line[0] not in "+\\" for line in body)

@@ -17,7 +17,7 @@ def counts(header: str) -> tuple[int, int] | None:
 
 
 def read_hunk(headers: list[str], body: list[str]) -> Hunk:
-    """Several headers in a row lead to the place in steps, such as a class and then its method."""
+    """The hunk with these lines. Several headers lead to it in steps: `@@ class Cart`, then `@@ def total`."""
     hunk = Hunk(headers[-1].strip() if headers else "")
     for line in body:
         if line[0] in " +-":

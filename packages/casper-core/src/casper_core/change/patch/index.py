@@ -9,16 +9,16 @@ from itertools import accumulate
 
 
 class Index:
-    """The lines of a file, compared after `fold`, which must keep every line feed."""
+    """The lines of a file, compared after `convert`, which must keep every line feed."""
 
-    def __init__(self, text: str, fold: Callable[[str], str]) -> None:
-        self._fold = fold
-        self._text = "\n" + fold(text)
+    def __init__(self, text: str, convert: Callable[[str], str]) -> None:
+        self._convert = convert
+        self._text = "\n" + convert(text)
         self._feeds = array("q", accumulate((len(line) + 1 for line in self._text.split("\n")[1:-1]), initial=0))
 
     def rows(self, block: str, first: int = 0, last: int | None = None) -> Iterator[int]:
         """Every row from `first` to `last` at which the lines of `block` start."""
-        wanted = "\n" + self._fold(block)
+        wanted = "\n" + self._convert(block)
         if first >= len(self._feeds):
             return
         end = len(self._text) if last is None or last >= len(self._feeds) else self._feeds[last] + len(wanted)

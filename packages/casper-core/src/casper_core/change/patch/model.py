@@ -4,6 +4,8 @@ from __future__ import annotations
 
 
 class Hunk:
+    """One run of changed lines with its context, and what its header says about where it goes."""
+
     def __init__(self, header: str = "") -> None:
         self.header = header
         # Lines with their endings, each marked " ", "-" or "+". Only a file's last line can lack an ending.
@@ -25,7 +27,10 @@ class Hunk:
 
 
 class FilePatch:
-    """`old` is None for a file to add, and `new` for one to delete. Where they differ it is moved, or copied."""
+    """The part of a patch that concerns one file.
+
+    `old` is None for a file to add, and `new` for one to delete. Where they differ it is moved, or copied.
+    """
 
     def __init__(self, old: str | None, new: str | None) -> None:
         self.old = old

@@ -62,7 +62,7 @@ def without_prefixes(old: str, new: str) -> tuple[str, str]:
 
 
 def readings(old: str | None, new: str | None) -> list[str]:
-    """The files that a diff without git's headers might mean."""
+    """The files that a diff without git's headers might mean, likeliest first: `f`, for `old/f` against `new/f`."""
     if old is None or new is None:
         name = old or new or ""
         return [name[2:], name] if name.startswith("a/" if old else "b/") else [name]

@@ -14,6 +14,7 @@ _OPENING = r"(?:(\*\*\* (?:Begin Patch|(?:Add|Delete|Update) File:))|diff --(?:g
 
 
 def parse(patch: str) -> list[FilePatch]:
+    """The files of a patch. Its first header decides the format, and how much indentation every line loses."""
     patch = patch.removeprefix("\ufeff")
     if "\n" not in patch:
         patch = patch.replace("\r", "\n")

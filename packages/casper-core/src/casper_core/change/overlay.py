@@ -6,14 +6,16 @@ import os
 import stat
 
 from casper_core.change.commit.disk import ancestors
-from casper_core.change.commit.nodes import Change, Node, alike, is_directory, look
+from casper_core.change.commit.nodes import Change, Node, alike, is_directory, read_node
 from casper_core.errors import Failure
 
 _MOST_LINKS = 40
 _FILES_WORTH = 4
 
 
-class Tree:
+class Overlay:
+    """The directory `root` with planned changes. It reads each path from the disk once, and never writes."""
+
     def __init__(self, root: str, max_bytes: int) -> None:
         self.root = root
         self._max_bytes = max_bytes
@@ -45,16 +47,19 @@ class Tree:
         return path
 
     def original(self, path: str) -> Node | None:
+        """What the disk has at `path`."""
         if path not in self._before:
             # Beneath a link that the patch removes there is nothing yet, wherever that link leads today.
             hidden = any(self._before.get(up) and os.path.islink(up) for up in ancestors(path))
-            self._before[path] = self._counted(None if hidden else look(path, "it", self._max_bytes))
+            self._before[path] = self._counted(None if hidden else read_node(path, "it", self._max_bytes))
         return self._before[path]
 
     def get(self, path: str) -> Node | None:
+        """What `path` holds after the changes so far."""
         return self._after[path] if path in self._after else self.original(path)
 
     def put(self, path: str, node: Node | None) -> None:
+        """Plan for `path` to hold `node`, or with None to be removed."""
         self.original(path)
         self._after[path] = self._counted(node)
 
@@ -88,6 +93,7 @@ class Tree:
         return os.readlink(path) if os.path.islink(path) else None
 
     def _counted(self, node: Node | None) -> Node | None:
+        """`node`, after charging its size to the limit for the whole patch."""
         self._room -= len(node.data) if node else 0
         if self._room < 0:
             raise Failure("the files of this patch are too large together; send it in parts")
