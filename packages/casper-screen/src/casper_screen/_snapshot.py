@@ -59,4 +59,4 @@ class Snapshot:
         """A picture of the screen, as an SVG document that needs no other file."""
         from ._svg import render
 
-        return render(self)
+        return render(self.rows, self.cols, self.cursor[:2] if self.cursor.visible else None)

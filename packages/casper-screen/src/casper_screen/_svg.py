@@ -5,10 +5,10 @@ Braille, blocks and plain box lines are drawn as shapes: fonts leave gaps betwee
 
 import re
 from collections.abc import Iterator
+from collections.abc import Sequence
 from html import escape
 from itertools import groupby
 
-from ._snapshot import Snapshot
 from ._style import BACKGROUND, FOREGROUND, RGB, Style
 from ._width import clusters, text_width
 
@@ -44,11 +44,11 @@ def _shapes() -> dict[str, list[Box]]:
 _SHAPES = _shapes()
 
 
-def render(snapshot: Snapshot) -> str:
-    width, height = snapshot.cols * _WIDTH + 2 * _MARGIN, len(snapshot.rows) * _HEIGHT + 2 * _MARGIN
+def render(rows: Sequence[Sequence[tuple[str, Style]]], cols: int, cursor: tuple[int, int] | None) -> str:
+    width, height = cols * _WIDTH + 2 * _MARGIN, len(rows) * _HEIGHT + 2 * _MARGIN
     behind: list[str] = []
     in_front: list[str] = []
-    for number, row in enumerate(snapshot.rows):
+    for number, row in enumerate(rows):
         x, y = _MARGIN, _MARGIN + number * _HEIGHT
         for text, style in row:
             length = text_width(text) * _WIDTH
@@ -60,8 +60,8 @@ def render(snapshot: Snapshot) -> str:
                 rules = [_BASELINE + 2] * style.underline + [_HEIGHT // 2] * style.strike
                 in_front += [_rect(x, y + down, length, 1, ink) for down in rules]
             x += length
-    if snapshot.cursor.visible:
-        x, y = _MARGIN + snapshot.cursor.col * _WIDTH, _MARGIN + snapshot.cursor.row * _HEIGHT
+    if cursor:
+        x, y = _MARGIN + cursor[1] * _WIDTH, _MARGIN + cursor[0] * _HEIGHT
         in_front.append(_rect(x, y, _WIDTH, _HEIGHT, FOREGROUND, ' opacity="0.5"'))
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
