@@ -13,8 +13,8 @@ _NOT_COLOUR = re.compile(
     rf"\x1b(?!\[{_COLOUR_CODES}m)(?:{_CONTROL}[@-~]|{_STRING}(?:\x07|\x1b\\)|{_SHORT}[0-~]|)|\x07".encode()
 )
 _COLOUR = re.compile(rf"\x1b\[{_COLOUR_CODES}m".encode())
-# Any sequence, even one that was cut short, with a colour's codes as the group.
-_ANY = rf"\x1b(?:\[({_COLOUR_CODES})m|{_CONTROL}[@-~]?|{_STRING}\x07?|{_SHORT}[0-~]?)"
+# Any sequence, even one that is cut short or out of order (ESC [ space 1 m), with a colour's codes as the group.
+_ANY = rf"\x1b(?:\[({_COLOUR_CODES})m|\[[ -?]*+[@-~]?|{_STRING}\x07?|{_SHORT}[0-~]?)"
 _TO_START = re.compile(rb"\x1b\[[01]?G")
 _ERASE_LINE = re.compile(rb"\r\x1b\[0?K|\x1b\[2K")
 _LINE_END = re.compile(rb"(?<!\r)\r++\n")
