@@ -6,9 +6,6 @@ import gc
 import os
 import sys
 
-from casper_core.system.cpython import signal
-from casper_core.system.importer import BytecodeImporter
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
@@ -17,9 +14,13 @@ if TYPE_CHECKING:
 def main() -> NoReturn:
     if sys.getfilesystemencoding() != "utf-8":  # the wire is UTF-8 whatever the locale, so paths must be too
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    sys.meta_path.insert(0, BytecodeImporter())
     # Start-up makes many objects and no garbage, so the first collection can wait.
     gc.set_threshold(50_000)
+
+    from casper_core.system.cpython import signal
+    from casper_core.system.importer import BytecodeImporter
+
+    sys.meta_path.insert(0, BytecodeImporter())
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # a parent that ignores it would lose us every exit status
 

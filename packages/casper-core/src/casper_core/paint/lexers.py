@@ -69,6 +69,8 @@ def _by_interpreter(text: str) -> str | None:
 
 
 def _class_name(title: str) -> str | None:
+    if title == "Text only":  # its module imports `ast`, a sixth of a whole call
+        return "TextLexer"
     found = pygments.lexers.find_lexer_class(title)
     return found.__name__ if found else None
 

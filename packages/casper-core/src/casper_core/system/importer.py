@@ -61,7 +61,5 @@ def _bytecode(directory: str, stem: str, magic: bytes) -> bytes | None:
     finally:
         os.close(fd)
     # As PEP 552 has it: no flags, then the time and size of the source that it was made from.
-    stamp = b"".join(
-        (number & 0xFFFFFFFF).to_bytes(4, "little") for number in (0, int(source.st_mtime), source.st_size)
-    )
+    stamp = ((int(source.st_mtime) & 0xFFFFFFFF) << 32 | (source.st_size & 0xFFFFFFFF) << 64).to_bytes(12, "little")
     return cached[_HEADER_BYTES:] if cached[:_HEADER_BYTES] == magic + stamp else None
