@@ -26,6 +26,12 @@ def start(casper):
         yield start
 
 
+def test_a_slow_pattern_is_stopped_and_the_terminal_runs_on(casper, start):
+    term, _ = start("echo ready; cat", until="ready")
+    assert "nested repetition" in casper.failure("term", id=term, type="a" * 60, until="(a+)+b", wait=60)
+    assert " running; " in casper.said("term", id=term, type="more", until="more", wait=60)
+
+
 def test_stepping_through_pdb(casper, start):
     casper.write("a.py", "x = 6\ny = x * 7\nprint(y)\n")
     term, screen = start(f"{sys.executable} -m pdb a.py", until=r"\(Pdb\) $")

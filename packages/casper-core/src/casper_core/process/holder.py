@@ -32,6 +32,7 @@ CALLER_GONE, SIGNALLED = "its caller has gone", "signalled"  # a holder's own re
 ENDING_SECONDS = 5.0  # after this a holder leaves what even KILL does not end
 _CALLER_CHECK_SECONDS = 0.5
 _PR_SET_CHILD_SUBREAPER = 36
+_TOLD_TO_END = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _unreaped: list[int] = []
 
 
@@ -146,7 +147,7 @@ class Holder:
 
     def run(self, begin: Callable[[Holder], Work]) -> NoReturn:
         wakeup, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
-        for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        for number in (signal.SIGCHLD, *_TOLD_TO_END):
             signal.signal(number, lambda number, frame: None)
         signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
         self.watch(wakeup, lambda: self._signalled(os.read(wakeup, 4096)))
@@ -157,7 +158,7 @@ class Holder:
         self._finish()
 
     def _signalled(self, numbers: bytes) -> None:
-        if set(numbers) != {signal.SIGCHLD}:
+        if any(number in _TOLD_TO_END for number in numbers):  # a child's exit and a deadline's alarm come here too
             self.end(SIGNALLED)
 
     def _attempt(self, action: Callable[[], object]) -> None:
