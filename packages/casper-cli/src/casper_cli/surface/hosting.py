@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from casper_cli.request import Request
-    from casper_cli.surface.frames import Frame, Line
+    from casper_cli.surface.frames import Frame
     from casper_core.runner import Runner
+    from casper_core.tools.wire import Ask, Line
 
 
 def show(runner: Runner, call: Request, rows: int, tick: int | None) -> str | None:
@@ -47,7 +48,7 @@ def show(runner: Runner, call: Request, rows: int, tick: int | None) -> str | No
             stderr.write(printed.read(1 << 16))
 
 
-def pick(question: dict[str, Any]) -> str | None:
+def pick(question: Ask) -> str | None:
     """The id of the option chosen."""
     return _host(_Picker(question).step, rows=None) or None
 
@@ -91,7 +92,7 @@ class _Link:
 class _Picker:
     """A surface that puts a tool's question as a list of options."""
 
-    def __init__(self, question: dict[str, Any]) -> None:
+    def __init__(self, question: Ask) -> None:
         self._question = question
         self._options = question["options"]
         self._chosen = self._rows = self._cols = 0
@@ -107,8 +108,10 @@ class _Picker:
         return frames.draw(self._lines(), None, self._rows, self._cols)
 
     def _lines(self) -> list[Line]:
-        title = [[{"role": "title", "text": row}] for row in wrap(self._question["question"], max(self._cols, 1))]
-        options = [
+        title: list[Line] = [
+            [{"role": "title", "text": row}] for row in wrap(self._question["question"], max(self._cols, 1))
+        ]
+        options: list[Line] = [
             [
                 {"role": "marker", "text": "> " if index == self._chosen else "  "},
                 {"role": "text", "text": option["label"]},

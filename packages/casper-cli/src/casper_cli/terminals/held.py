@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import signal
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from casper_cli.terminals.pty import Pty
 from casper_cli.terminals.spans import Painter
@@ -21,7 +21,8 @@ from casper_core.process.until import Pattern
 from casper_screen import Terminal
 
 if TYPE_CHECKING:
-    from casper_cli.terminals.messages import Forward, Input, Screen, Use
+    from casper_cli.surface.types import Input
+    from casper_cli.terminals.messages import Forward, Screen, Use, UseArguments
     from casper_cli.terminals.program import Program
     from casper_core.process.channel import Channel
     from casper_core.process.holder import Holder
@@ -142,7 +143,7 @@ class HeldTerminal(Work):
             return {**report, **describe(self._status), "state": "ended", "stopped": None if why == "exited" else why}
         return report
 
-    def _use(self, peer: Channel, use: Input) -> None:
+    def _use(self, peer: Channel, use: UseArguments) -> None:
         # Everything is checked before anything is started or sent.
         pattern = Pattern(source) if (source := use.get("pattern")) else None
         typed = use.get("type", "").replace("\r\n", "\r").replace("\n", "\r").encode(errors="surrogateescape")
@@ -169,7 +170,7 @@ class HeldTerminal(Work):
         if wait.new.text(scrollback=True):
             wait.look()
 
-    def _frame(self, peer: Channel, frame: dict[str, Any]) -> None:
+    def _frame(self, peer: Channel, frame: Input) -> None:
         data = self._viewers.setdefault(peer, Viewer()).take(frame, self._terminal)
         self._owed_a_draw.add(peer)
         self._fit()

@@ -1,11 +1,12 @@
 """The messages between casper and a terminal's holder. Import this under `TYPE_CHECKING`."""
 
-from typing import Any, Literal, NotRequired, TypedDict, final
+from typing import Literal, NotRequired, TypedDict, final
 
+from casper_cli.surface import types as frames
 from casper_core.tools.wire import Line
 
 
-class Input(TypedDict):
+class UseArguments(TypedDict):
     """What one call types and waits for."""
 
     wait: float
@@ -21,19 +22,14 @@ class Input(TypedDict):
 class Use(TypedDict):
     """To the holder, from a call. The answer is a `Screen` with `matched`."""
 
-    use: Input
+    use: UseArguments
 
 
 @final
 class Forward(TypedDict):
     """To the holder: a person's surface frame. The answer is a `Draw`."""
 
-    frame: dict[str, Any]
-
-
-class Cursor(TypedDict):
-    row: int
-    col: int
+    frame: frames.Input
 
 
 @final
@@ -41,7 +37,7 @@ class Draw(TypedDict, total=False):
     """From the holder: what a person sees. Empty when nothing has changed."""
 
     draw: list[Line]
-    cursor: Cursor | None
+    cursor: frames.Cursor | None
 
 
 @final
@@ -51,7 +47,7 @@ class Screen(TypedDict):
     state: Literal["running", "ended"]
     screen: str
     scrolled: str  # the lines that left the screen since the model last saw it
-    cursor: Cursor
+    cursor: frames.Cursor
     rows: int
     cols: int
     attached: bool  # a person is watching
@@ -78,7 +74,7 @@ class Report(TypedDict, total=False):
     seconds: int
     screen: str
     scrolled: Scrolled | None
-    cursor: Cursor
+    cursor: frames.Cursor
     rows: int
     cols: int
     attached: bool

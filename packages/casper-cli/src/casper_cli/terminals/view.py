@@ -15,10 +15,12 @@ from casper_core.process.environment import with_changes, word
 from casper_core.process.holder import ParentChannel
 
 if TYPE_CHECKING:
+    from casper_cli.surface.types import Input
     from casper_cli.terminals.messages import Draw, Forward, Screen, Use
     from casper_core.call import Call
     from casper_core.process.channel import Channel, Error
     from casper_core.process.ledger import Status
+    from casper_core.tools.wire import Ending, Picture
 
 # A borrowed terminal gets `esc` only once it is clear that no second one follows. Otherwise leaving would put half an
 # `alt+` key in front of whatever the model types next.
@@ -35,7 +37,7 @@ class View:
         call.outside_jail("run a program in a terminal")
         self._call = call
         self._after_escape = False
-        self._withheld: tuple[float, dict[str, Any]] | None = None
+        self._withheld: tuple[float, Input] | None = None
         self._entry = find_terminal(word(declared["terminal"])) if "terminal" in declared else None
         self._holder: Channel | None
         if self._entry:
@@ -44,7 +46,7 @@ class View:
             size = min(rows or 24, MAX_ROWS), min(cols or 80, MAX_COLS)
             self._holder = launch_terminal(call, _program(call, declared), *size, deferred=False)
 
-    def step(self, frame: dict[str, Any]) -> dict[str, Any] | None:
+    def step(self, frame: Input) -> Picture | Ending | None:
         if frame["event"] == "close":
             return None  # the holder sees this process go
         if frame["event"] == "key" and frame["state"] == "down":
@@ -54,9 +56,10 @@ class View:
             if self._after_escape and self._entry:
                 self._withheld = time.monotonic() + _SECOND_ESCAPE_SECONDS, frame
                 return None
-        if "rows" in frame:
-            frame = frame | {"rows": min(frame["rows"], MAX_ROWS), "cols": min(frame["cols"], MAX_COLS)}
-        picture = None
+        if frame["event"] == "open" or frame["event"] == "resize":
+            frame = frame.copy()
+            frame["rows"], frame["cols"] = min(frame["rows"], MAX_ROWS), min(frame["cols"], MAX_COLS)
+        picture: Picture | None = None
         for due in (*self._released(), frame):
             reply = self._ask({"frame": due})
             if "state" in reply:
@@ -64,7 +67,7 @@ class View:
             picture = {"lines": reply["draw"], "cursor": reply["cursor"]} if reply else picture
         return picture
 
-    def _released(self) -> list[dict[str, Any]]:
+    def _released(self) -> list[Input]:
         if not self._withheld or (self._after_escape and time.monotonic() < self._withheld[0]):
             return []
         (_, escape), self._withheld = self._withheld, None
@@ -84,12 +87,12 @@ class View:
             raise Failure(reply["error"])
         return reply
 
-    def _leave(self) -> dict[str, Any]:
+    def _leave(self) -> Ending:
         reply = self._ask({"use": {"wait": 0}})
         assert "state" in reply  # a `Use` is never answered with a `Draw`
         return self._done(reply)
 
-    def _done(self, report: Screen | Status) -> dict[str, Any]:
+    def _done(self, report: Screen | Status) -> Ending:
         self._end()
         if report["state"] == "running":
             how = f"the person detached; term {self._entry.id} still runs" if self._entry else "closed by the person"

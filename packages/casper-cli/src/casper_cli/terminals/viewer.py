@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from casper_cli.terminals.spans import Painter
 
 if TYPE_CHECKING:
-    from casper_cli.terminals.messages import Cursor, Draw
+    from casper_cli.surface.types import Cursor, Input
+    from casper_cli.terminals.messages import Draw
     from casper_screen import Snapshot, Terminal
 
 
@@ -20,9 +21,9 @@ class Viewer:
         self._painter = Painter()
         self._seen: Snapshot | None = None
 
-    def take(self, frame: dict[str, Any], terminal: Terminal) -> bytes:
+    def take(self, frame: Input, terminal: Terminal) -> bytes:
         """The bytes that a frame sends to the program."""
-        if "rows" in frame:
+        if frame["event"] == "open" or frame["event"] == "resize":
             self.rows, self.cols, self._seen = frame["rows"], frame["cols"], None
         try:
             if frame["event"] == "key" and frame["state"] != "up":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from casper_cli import request
 from casper_cli.wiring import DISTRIBUTION, open_runner
@@ -16,12 +16,13 @@ from casper_core.settings import Settings
 if TYPE_CHECKING:
     from casper_cli.door import Door
     from casper_core.runner import Runner
+    from casper_core.tools.wire import Result
 
 _RUNS = 3
 _HIDDEN_ROWS = 16
 
 
-def main(door: Door) -> list[dict[str, Any]]:
+def main(door: Door) -> list[Result]:
     if not door.words:
         raise Refusal("usage: casper play <tool> [name=value…], such as `casper play dino`")
     if not DISTRIBUTION.packages["casper_screen"]:
@@ -42,7 +43,7 @@ def main(door: Door) -> list[dict[str, Any]]:
     return [result]
 
 
-def _play(runner: Runner, call: request.Request) -> dict[str, Any]:
+def _play(runner: Runner, call: request.Request) -> Result:
     from casper_cli.surface.hosting import pick, show
 
     if runner.find(call.tool).hidden:  # it cannot be run, but its surface opens
@@ -50,10 +51,10 @@ def _play(runner: Runner, call: request.Request) -> dict[str, Any]:
     answered = None
     for _ in range(_RUNS):
         result = runner.run(call.tool, call.args, answered)
-        shown = result.get("shown", {})
-        if shown.get("shown") == "surface":
+        shown = result.get("shown")
+        if shown and shown["shown"] == "surface":
             answered = show(runner, call, shown["rows"], shown.get("tick"))
-        elif shown.get("shown") == "ask":
+        elif shown and shown["shown"] == "ask":
             answered = pick(shown)
         else:
             return result

@@ -12,7 +12,7 @@ from casper_core.process.programs import find_program
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.call import Call
-    from casper_core.search.excerpts import Place
+    from casper_core.search.excerpts import MatchPosition
     from casper_core.search.pattern import Pattern
     from casper_core.search.scope import Scope
 
@@ -88,7 +88,7 @@ class Ripgrep:
             self._scope.skip(line.partition(": ")[0], line.partition(" (os error")[0])
         return bool(lines)
 
-    def place(self, paths: list[str], most: int, places: dict[str, list[Place]]) -> None:
+    def find_positions(self, paths: list[str], most: int, positions: dict[str, list[MatchPosition]]) -> None:
         """Fill in where each file's first matches are."""
         root = self._scope.root
         options = [*self._regexp, "--line-number", "--column", "--byte-offset", "--text", "--max-columns=1"]
@@ -103,9 +103,11 @@ class Ripgrep:
             while (middle := data.find(b"\0", start)) >= 0 and (end := data.find(b"\n", middle)) >= 0:
                 # An empty match at the very end has no column.
                 line, *column, offset, _ = data[middle + 1 : end].split(b":", 3)
-                place = int(line), int(b"".join(column) or sys.maxsize) - 1, int(offset)
-                places.setdefault(os.fsdecode(data[start:middle]).removeprefix(root), []).append(place)
+                position = int(line), int(b"".join(column) or sys.maxsize) - 1, int(offset)
+                positions.setdefault(os.fsdecode(data[start:middle]).removeprefix(root), []).append(position)
                 start = end + 1
+
+    place = find_positions
 
 
 def _walk_options(scope: Scope) -> list[str]:
