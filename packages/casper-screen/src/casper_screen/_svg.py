@@ -4,8 +4,7 @@ Braille, blocks and plain box lines are drawn as shapes: fonts leave gaps betwee
 """
 
 import re
-from collections.abc import Iterator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import groupby
 

@@ -1,4 +1,4 @@
-// One `casper surface`, kept in lockstep: a frame goes out only once the one before it has been drawn.
+// One `casper surface`. A frame goes out only once the one before it has been drawn.
 
 import { modelName } from "./environment.js";
 import { parsed } from "./programs.js";

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pygments.token import Comment, Generic, Keyword, Literal, Name, Number, Operator, String, _TokenType
+from pygments.token import Comment, Generic, Keyword, Literal, Name, Number, Operator, String
 
 from casper_core.paint.lexers import lexer_for, lexer_name
 from casper_core.paint.spans import paint
@@ -10,6 +10,8 @@ from casper_core.system.deadline import Deadline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pygments.token import _TokenType
+
     from casper_core.paint.spans import Run
     from casper_core.paint.types import Painted
 

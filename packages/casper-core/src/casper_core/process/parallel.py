@@ -20,7 +20,7 @@ _MOST_WORKERS = 8
 _TICKETS = 2048  # of two bytes each, so that all fit in the smallest pipe
 
 
-def share(tasks: int, work: Callable[[Iterator[int]], T]) -> list[T]:
+def run_in_parallel(tasks: int, work: Callable[[Iterator[int]], T]) -> list[T]:
     """What `work` returns in each worker, of which this process is one. Each takes the next task when it is free.
 
     `work` bounds its own time, and returns what marshal can carry.

@@ -71,7 +71,7 @@ class MatchCounts:
     def find_positions(self, paths: list[str], most: int, positions: dict[str, list[MatchPosition]]) -> None:
         """Fill in where each file's first matches are, by the search that counted them."""
         if self._ripgrep:
-            self._ripgrep.place([path for path in paths if path in self._searched], most, positions)
+            self._ripgrep.find_positions([path for path in paths if path in self._searched], most, positions)
         self.built_in.find_positions([path for path in paths if path not in self._searched], most, positions)
 
     def _walk(self, most: int | None = None) -> bool:

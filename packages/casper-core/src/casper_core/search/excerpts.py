@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
     # A match's line, its byte within that line, and the line's byte in the file, or 0 where that is not known.
     MatchPosition = tuple[int, int, int]
-    Place = MatchPosition
 
 
 def excerpts(file: TextFile, positions: list[MatchPosition], context: int, width: int) -> Iterator[dict[str, object]]:

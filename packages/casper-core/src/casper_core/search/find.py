@@ -54,7 +54,7 @@ def find(
 
 def _finish_on_every_core(scope: Scope, pending: Pending, first: _FirstPaths, overall: Deadline) -> bool:
     """Walk the `pending` directories in parallel, and return whether the time ran out."""
-    from casper_core.process.parallel import share
+    from casper_core.process.parallel import run_in_parallel
 
     def work(tasks: Iterator[int]) -> tuple[list[str], int, bool, dict[str, str], bool]:
         part = _FirstPaths(first.limit)
@@ -66,7 +66,7 @@ def _finish_on_every_core(scope: Scope, pending: Pending, first: _FirstPaths, ov
         return part.paths(), part.total, scope.ignored_some, scope.problems, deadline.expired
 
     timed_out = False
-    for paths, total, ignored_some, problems, expired in share(len(pending), work):
+    for paths, total, ignored_some, problems, expired in run_in_parallel(len(pending), work):
         first.add(paths)
         first.total += total - len(paths)
         scope.ignored_some |= ignored_some

@@ -107,8 +107,6 @@ class Ripgrep:
                 positions.setdefault(os.fsdecode(data[start:middle]).removeprefix(root), []).append(position)
                 start = end + 1
 
-    place = find_positions
-
 
 def _walk_options(scope: Scope) -> list[str]:
     options = ["--hidden", "--glob=!.git", "--no-ignore-messages"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from _bisect import bisect_left
+from bisect import bisect_left
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
