@@ -5,6 +5,7 @@
 ---@class casper
 ---@field cwd string The directory of the current call.
 ---@field output_bytes integer The most bytes of `said` that cross back uncut.
+---@field compact boolean The `compact` setting: the harness wants replies that spend few tokens.
 casper = {}
 casper.fs = {}
 

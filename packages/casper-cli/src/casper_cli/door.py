@@ -58,6 +58,15 @@ class Door:
     def refuse(self, why: str) -> NoReturn:
         self._reply({"ok": False, "family": 1, "n": 0, "result": [], "error": why[:4096], "fault": "refused"})
 
+    def event(self, event: dict[str, str]) -> None:
+        """Send one message ahead of the reply, in the same encoding."""
+        if self.format == "cbor":
+            import cbor2
+
+            self.print(cbor2.dumps(event))
+        else:
+            self.print(jsontext.dumps(event) + "\n")
+
     def print(self, data: str | bytes) -> None:
         """Write to the real stdout. If that cannot be done, the process ends with status 1."""
         left = memoryview(data.encode(errors="surrogateescape") if isinstance(data, str) else data)

@@ -20,6 +20,7 @@ class Request:
         self.args = args
         self.cwd = cwd
         self.answered = answered
+        self.follow = False  # whether the harness wants a command's output as it comes
 
 
 def from_words(tool: str, words: list[str]) -> Request:
@@ -72,7 +73,9 @@ def _from_object(named: str | None, given: object) -> Request:
         character == "\0" or "\ud800" <= character < "\udc80" or "\udcff" < character < "\ue000" for character in cwd
     ):
         raise Refusal("that is not a call: `cwd` is not a path")
-    return Request(tool, given.get("args"), cwd, given.get("answered"))
+    request = Request(tool, given.get("args"), cwd, given.get("answered"))
+    request.follow = given.get("follow") is True
+    return request
 
 
 def _is_envelope(given: dict[str, object]) -> bool:

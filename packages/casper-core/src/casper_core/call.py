@@ -11,8 +11,11 @@ from casper_core.settings import Settings
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import TypeVar
 
     from casper_core.cut import Gap
+
+    T = TypeVar("T")
 
 
 class Call:
@@ -27,6 +30,8 @@ class Call:
         self.longest_wait = 0.0
         # Set by a door that can put a question to the harness.
         self.wonder: Callable[[str, object], object] | None = None
+        # Set by a door whose harness follows a running command. It takes each new piece of plain output.
+        self.progress: Callable[[str], object] | None = None
 
     def absolute(self, path: str) -> str:
         """`path` with `~` expanded, from the call's directory. Links and `..` are left to the kernel."""
@@ -42,6 +47,14 @@ class Call:
     def may_wait(self, seconds: float) -> None:
         """Declare a wait that was asked for, so that the call is not taken to be stuck."""
         self.longest_wait = max(self.longest_wait, seconds)
+
+    def unconfined(self, function: Callable[..., T], *args: object) -> T:
+        """`function(call, *args)`, run outside the jail even when this primitive runs inside it.
+
+        It is for casper's own files, which the jail closes. `function` is a module's, and touches no path that the
+        project could redirect. Its arguments and result are plain data.
+        """
+        return function(self, *args)
 
     def outside_jail(self, act: str) -> None:
         """Fail if the harness asked for a sandbox. Call it before starting a program, writing or connecting."""

@@ -45,6 +45,7 @@ class Runner:
         self.caller = caller
         self.cwd = cwd
         self.give_up = give_up
+        self.progress: Callable[[str], object] | None = None  # for each call's `progress`
         self.left_out: dict[str, str] = {}  # the tools whose cards could not be made, and why
         files = distribution.files(settings)
         self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller), track_plugins)
@@ -80,6 +81,7 @@ class Runner:
     def begin(self) -> Call:
         """A new call, which primitives then serve. From here on, a stuck tool leads to `give_up`."""
         call = Call(self.cwd, self.settings, self.caller)
+        call.progress = self.progress
         self.registry.interpreter.serve(call)
         if self.give_up:
             self.registry.interpreter.alarm.watch(self.give_up)
@@ -148,7 +150,8 @@ class Runner:
 
     def _save_surface_context(self, call: Call, tool: Tool) -> None:
         """Store the call's directory and settings, because the harness may spawn the surface with neither."""
-        context = {"cwd": call.cwd, "settings": call.settings.values, "jailed": call.settings.jailed}
+        settings = call.settings
+        context = {"cwd": call.cwd, "settings": settings.values, "profile": settings.profile, "magi": settings.magi}
         try:
             self.caller.keep(slot("surface", tool.name), context)
         except OSError as error:
@@ -158,7 +161,7 @@ class Runner:
 def surface_context(caller: Caller, tool: str) -> tuple[str | None, Settings]:
     """The directory and settings of the call that last asked for this tool's surface, if one did."""
     context = caller.recall(slot("surface", tool))
-    return context.get("cwd"), Settings(context.get("settings"), context.get("jailed", False))
+    return context.get("cwd"), Settings(context.get("settings"), context.get("profile", ""), context.get("magi", False))
 
 
 def _warn(text: str) -> None:

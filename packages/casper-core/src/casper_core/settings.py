@@ -14,8 +14,12 @@ if TYPE_CHECKING:
 
     from casper_core.caller import Caller
 
-VARIABLES = ("CASPER_CONFIGURE", "MAGI_TOOLS_CONFIGURE")
+MAGI_VARIABLE = "MAGI_TOOLS_CONFIGURE"  # which magi sets even when it is empty
+VARIABLES = ("CASPER_CONFIGURE", MAGI_VARIABLE)
+JAIL_VARIABLE = "CASPER_JAIL"
 OUTPUT_BYTES = 262144
+COMPACT_OUTPUT_BYTES = 30000
+MAGI_IMAGE_BYTES = 256 << 10
 
 
 class Setting:
@@ -71,30 +75,65 @@ def _tools(value: object) -> dict[str, dict[str, bool]]:
     return tools
 
 
+def _jail(value: object) -> dict[str, object]:
+    checked: dict[str, object] = {}
+    for name, given in table(value).items():
+        if name == "require":
+            if given not in ("basic", "full"):
+                raise ValueError('holds `require`, which takes "basic" or "full"')
+            checked[name] = given
+        elif name in ("read", "write", "env"):
+            words = [given] if isinstance(given, str) else [] if given == {} else given
+            if not isinstance(words, list) or not all(isinstance(w, str) and w and "\0" not in w for w in words):
+                raise ValueError(f"holds `{name}`, which takes a list of {'names' if name == 'env' else 'paths'}")
+            checked[name] = words if name == "env" else [directories.absolute(word) for word in words]
+        else:
+            raise ValueError(f"has no `{name}`; it holds read, write, env, require")
+    return checked
+
+
 CORE = (
     Setting("tools", "table", "by name: {off=true} turns a tool off, {hidden=true} only unlists it", _tools),
     Setting("load", "text", "one more declarations file, read last", _path),
     Setting("output_bytes", "number", "the most bytes of `said` that cross back", count, OUTPUT_BYTES),
     Setting("paint", "flag", "false leaves painted `shown` out and skips the work", _flag, True),
+    Setting("compact", "flag", "shorter replies, for a model's context; on under magi and Pi", _flag, False),
+    Setting(
+        "literal_paths", "flag", "act only on `path` or `command` as written; on under magi", _flag, False
+    ),
+    Setting("image_bytes", "number", "put pictures in results, scaled down to this many bytes", count),
+    Setting(
+        "jail", "table", "more paths to `read` and `write`, `env` names, and a level to `require`", _jail
+    ),
 )
 
 
 class Settings:
-    """The settings in force. `values` holds what was set, checked; the attributes add the defaults."""
+    """The settings in force. `values` holds what was set, checked; the attributes add the defaults.
 
-    def __init__(self, values: Mapping[str, Any] | None = None, jailed: bool = False) -> None:
+    `profile` is the harness's request for a jail, as in CASPER_JAIL, or empty. `magi` says that the harness is magi.
+    """
+
+    def __init__(self, values: Mapping[str, Any] | None = None, profile: str = "", magi: bool = False) -> None:
         self.values = dict(values or {})
-        self.jailed = jailed
+        self.profile = profile
+        self.jailed = bool(profile)
+        self.magi = magi
         self.load: str = self.values.get("load", "")
-        self.output_bytes: int = self.values.get("output_bytes", OUTPUT_BYTES)
         self.paint: bool = self.values.get("paint", True)
+        self.compact: bool = self.values.get("compact", magi)
+        self.output_bytes: int = self.values.get("output_bytes", COMPACT_OUTPUT_BYTES if self.compact else OUTPUT_BYTES)
+        self.literal_paths: bool = self.values.get("literal_paths", magi)
+        self.image_bytes: int = self.values.get("image_bytes", MAGI_IMAGE_BYTES if magi else 0)
+        self.jail: dict[str, Any] = self.values.get("jail", {})
 
     @classmethod
     def read(cls, caller: Caller, known: Sequence[Setting], fallback: Settings | None = None) -> Settings:
         """A caller's settings. Each comes from the variable, else `fallback`, else what `configure` kept."""
         fallback = fallback or cls()
         values = caller.recall("settings") | fallback.values | _from_variable(known)
-        return cls(values, fallback.jailed or bool(os.environ.get("CASPER_JAIL")))
+        profile = os.environ.get(JAIL_VARIABLE, "").strip() or fallback.profile
+        return cls(values, profile, fallback.magi or MAGI_VARIABLE in os.environ)
 
     def is_off(self, tool: str) -> bool:
         return bool(self.values.get("tools", {}).get(tool, {}).get("off"))

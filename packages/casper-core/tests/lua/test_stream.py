@@ -101,4 +101,4 @@ def test_there_is_no_waiting_for_ever(server, call, timeout_ms):
 
 def test_a_jail_forbids_connecting(server, tmp_path):
     with pytest.raises(Failure, match=r"magi\.isolation = false"):
-        connect(Call(str(tmp_path), Settings(jailed=True)), "s.sock")
+        connect(Call(str(tmp_path), Settings(profile="1")), "s.sock")

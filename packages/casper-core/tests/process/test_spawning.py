@@ -35,4 +35,4 @@ def test_what_cannot_start_is_named(tmp_path):
 
 def test_nothing_starts_when_a_jail_was_asked_for(tmp_path):
     with pytest.raises(Failure, match="cannot start true: the harness asked for a sandbox"):
-        spawn(Call("/", Settings(jailed=True)), ["true"], os.environ, str(tmp_path), [])
+        spawn(Call("/", Settings(profile="1")), ["true"], os.environ, str(tmp_path), [])

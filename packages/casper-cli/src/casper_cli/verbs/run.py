@@ -20,6 +20,8 @@ def main(door: Door) -> list[Result]:
     else:
         call = request.from_stream(tool or None, () if os.isatty(0) else door.chunks())
     runner = open_runner(lambda why: door.answer([{"said": f"`{call.tool}` {why}", "failed": True}]), call.cwd)
+    if call.follow:
+        runner.progress = lambda text: door.event({"event": "output", "text": text})
     result = runner.run(call.tool, call.args, call.answered)
     result.pop("image", None)
     return [result]

@@ -65,7 +65,9 @@ class Interpreter:
     def serve(self, call: Call) -> None:
         """Make `call` the one that primitives act for."""
         self.call = call
-        self.prelude[b"set_call"](to_bytes(call.cwd), min(call.settings.output_bytes, 1 << 53), call.settings.paint)
+        settings = call.settings
+        output_bytes = min(settings.output_bytes, 1 << 53)
+        self.prelude[b"set_call"](to_bytes(call.cwd), output_bytes, settings.paint, settings.compact)
 
     def compile(self, source: bytes, path: str) -> Any:
         """A Lua function from text as editors save it."""

@@ -137,7 +137,7 @@ end
 -- Declarations -------------------------------------------------------------------------------------------------------
 
 local declared, rejected, count, loading = {}, {}, 0, nil
-local FIELDS = { "description", "parameters", "needs", "run", "surface", "screen", "hidden", "headless" }
+local FIELDS = { "description", "parameters", "needs", "run", "surface", "screen", "hidden", "headless", "deferred" }
 local COMBINATORS = { "oneOf", "anyOf", "allOf", "enum", "not" }
 
 local function not_json(value, depth)
@@ -190,7 +190,9 @@ function casper.tool(name, spec)
     count = count + 1
     local copy = {} -- a loop may fill one table again for each of several tools
     for _, field in ipairs(FIELDS) do copy[field] = spec[field] end
-    declared[name] = { spec = copy, file = loading, order = count }
+    local unknown = {}
+    for field in next, spec do unknown[#unknown + 1] = copy[field] == nil and tostring(field) or nil end
+    declared[name] = { spec = copy, file = loading, order = count, unknown = unknown }
   end
 end
 
@@ -243,8 +245,9 @@ end
 
 function prelude.set_loading(path) loading = path end
 
-function prelude.set_call(cwd, output_bytes, wanted)
+function prelude.set_call(cwd, output_bytes, wanted, compact)
   casper.cwd, casper.output_bytes, paint.wanted, painting = cwd, output_bytes, wanted, wanted
+  casper.compact = compact
 end
 
 function prelude.empty_list()

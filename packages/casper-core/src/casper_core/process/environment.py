@@ -15,6 +15,13 @@ _PRIVATE = (
     "CASPER_PARENT_CONVERSATION",
     "CASPER_AGENT_NOTICES",
 )
+# What magi keeps from any program outside its own family, since each grants some power. So does any *_DEBUG_LOG.
+_OF_MAGI = frozenset((
+    "BALTHASAR_AGENT", "CASPER_JAIL", "MAGI_AGENT_DOOR", "MAGI_API_SOCKET", "MAGI_COORD_PROGRAM", "MAGI_GRANTS",
+    "MAGI_HOST_SOCKET", "MAGI_MELCHIOR_TOKEN", "MAGI_MELCHIOR_TOKEN_FILE", "MAGI_MEMORY_AGENT", "MAGI_MEMORY_DOOR",
+    "MAGI_NO_SPAWN", "MAGI_PARENT_HOST_SOCKET", "MAGI_SESSION_PID", "MAGI_TOOLS_DOOR", "MELCHIOR_CONFIG", "NERV_GIVEN",
+    "NERV_LOG",
+))  # fmt: skip
 # It fails, because an editor that does nothing would make `git rebase -i` go ahead.
 _NO_EDITOR = (
     "sh -c 'echo \"casper: there is no terminal here for an editor. Give the text another way, "
@@ -27,6 +34,8 @@ _GIT_EDITOR = r'eval "${GIT_EDITOR:-${VISUAL:-$EDITOR}}" \"\$@\" #'
 def inherited() -> dict[str, str]:
     """The environment that casper was given, less what was meant for casper alone."""
     env = {name: value for name, value in os.environ.items() if name and name not in _PRIVATE}
+    if settings.MAGI_VARIABLE in os.environ:
+        env = {name: value for name, value in env.items() if name not in _OF_MAGI and not name.endswith("_DEBUG_LOG")}
     if env.get("LC_CTYPE") == "C.UTF-8":  # which Python sets for itself under LANG=C
         with open("/proc/self/environ", "rb") as file:
             if b"LC_CTYPE=C.UTF-8" not in file.read().split(b"\0"):
