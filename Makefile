@@ -34,7 +34,7 @@ lint: .venv/.dev $(OXLINT)
 
 bench:  ## in an ordinary install, since an editable one starts differently
 	test -x $(BENCH)/bin/python || $(PYTHON) -m venv $(BENCH)
-	$(BENCH)/bin/python -m pip install --quiet .
+	$(BENCH)/bin/python -m pip install --quiet . pexpect tui-test
 	$(BENCH)/bin/python -m bench $(ONLY)
 
 build: .venv/.dev  ## every wheel and sdist, in dist/

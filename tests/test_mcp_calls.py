@@ -158,9 +158,8 @@ def test_a_jail_holds_for_images_too(casper):
         'casper.tool("show", { run = function(a) return { said = "", image = { path = a.path, media = a.as } } end })'
     )
     with Wire(casper, env={"CASPER_JAIL": "1"}) as wire:
-        for media, why in (("image/png", "outside"), ("text/plain", "one of image/png")):
-            content = wire.ask(call(1, "show", path=str(outside), **{"as": media}))["result"]["content"]
-            assert why in content[1]["text"]
+        (content,) = wire.ask(call(1, "show", path=str(outside), **{"as": "image/png"}))["result"]["content"]
+        assert "the image is not attached" in content["text"] and "cannot be scaled" not in content["text"]
 
 
 def test_one_server_is_one_caller(casper):

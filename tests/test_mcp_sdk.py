@@ -98,7 +98,8 @@ async def test_images(casper, connect):
         casper.write("picture", PNG.ljust(3_932_160, b"\0"))
         assert len((await client.call_tool("cat", {"path": "picture"})).content[1].data) == 5 << 20
         casper.write("picture", PNG.ljust(3_932_161, b"\0"))
-        assert "larger than 3.75 MiB" in (await client.call_tool("cat", {"path": "picture"})).content[1].text
+        smaller = base64.b64decode((await client.call_tool("cat", {"path": "picture"})).content[1].data)
+        assert smaller.startswith(b"\x89PNG") and len(smaller) < 1000
 
 
 async def test_a_question_is_an_elicitation(casper, connect, sdk):

@@ -1,35 +1,67 @@
 """A harness that behaves as magi does, and fails the test wherever magi would lose a reply or wait for ever."""
 
+import base64
 import json
 import os
 import select
 import tempfile
 import unicodedata
+from itertools import accumulate
 
 from wcwidth import wcswidth
 
 ROLES = {"text", "muted", "dim", "title", "path", "ok", "warn", "error", "added", "removed", "marker", "context"}
 ROLES |= {"keyword", "string", "number", "comment", "type", "func"}
-MOST_RUNS = 3
+MOST_RUNS = 8
+MOST_LINES, MOST_BYTES = 2000, 50_000
+PROTECTED = {".git", ".magi.lua", ".balthasar.lua"}
 PATIENCE = 60
 
 
 class Magi:
-    """`wonders` holds what the harness knows, by name. It refuses the others."""
+    """`wonders` holds what the harness knows, by name. It refuses the others.
 
-    def __init__(self, world, **wonders):
-        self.world, self.wonders = world, wonders
+    `jail` is the profile that goes with `run` and `surface`. `judged` is what it would have asked the person about.
+    """
+
+    def __init__(self, world, jail=None, **wonders):
+        self.world, self.wonders, self.judged = world, wonders, []
+        self.env = {"MAGI_TOOLS_CONFIGURE": world.env.get("MAGI_TOOLS_CONFIGURE", "")}
+        self.jailed_env = self.env | ({"CASPER_JAIL": json.dumps(jail)} if jail else {})
+        self._cards = None
 
     def tools(self):
         cards = self._rows("tools")
         for card in cards:
-            shaped(card, {"name": str, "description": str, "parameters": dict}, {"needs": str})
+            shaped(card, {"name": str, "description": str, "parameters": dict}, {"needs": str, "deferred": bool})
             assert card.get("needs", "read") in ("read", "write", "run", "reach"), card
             assert card["parameters"]["type"] == "object", card
-        return {card["name"]: card for card in cards}
+        self._cards = {card["name"]: card for card in cards}
+        return self._cards
+
+    def judge(self, card, args):
+        """The action that permission is asked for: ("read", path), ("write", path), ("run", command) or None."""
+
+        def text(name):
+            return args[name] if isinstance(args.get(name), str) else ""
+
+        needs = card.get("needs")
+        if needs in ("read", "write"):
+            joined = os.path.normpath(self.world.cwd / text("path"))
+            return (needs, os.path.realpath(joined)) if text("path") else ("run", card["name"])
+        return needs and ("run", text("command") or card["name"])
+
+    def passes_unasked(self, action):
+        """Whether the automatic modes allow it: a path inside the project, other than a protected one."""
+        parts = os.path.relpath(action[1], os.path.realpath(self.world.cwd)).split("/")
+        return action[0] != "run" and parts[0] != ".." and PROTECTED.isdisjoint(parts)
 
     def call(self, tool, args=None, *, choose=None, use=None, **size):
         """The last result of a call. `choose(question)` gives an option's id; `use(surface)` is the person at one."""
+        if card := (self._cards or self.tools()).get(tool):
+            properties = card["parameters"].get("properties", {}).items()
+            args = {name: declared["default"] for name, declared in properties if "default" in declared} | (args or {})
+            self.judged.append(self.judge(card, args))
         request = {"tool": tool, "args": args or {}, "cwd": str(self.world.cwd)}
         for run in range(MOST_RUNS):
             (result,) = self._rows("run", json.dumps(request).encode())
@@ -43,14 +75,25 @@ class Magi:
                 request["answered"] = surface.answered
             else:
                 assert result["said"] or run == 0, "a resumed call must say something"
-                return result
+                return result | {"said": cut(result["said"])}
         raise AssertionError(f"{tool} still had no result after {MOST_RUNS} runs")
 
     def open(self, tool, args=None, *, rows, cols=80, holds=False):
         return Surface(self, tool, {"rows": rows, "cols": cols, "holds": holds, "args": args or {}})
 
-    def _rows(self, verb, stdin=b""):
-        done = self.world.raw(verb, stdin=stdin)
+    def image(self, path):
+        (row,) = self._rows("image", b"", str(path))
+        assert len(checked_image(row)) <= 256 << 10
+        return row
+
+    def workflows(self, root, **operation):
+        request = {"version": 1, "root": str(root), "operation": operation}
+        (row,) = self._rows("workflows", json.dumps(request).encode())
+        assert row == request | {"result": row["result"]}, row
+        return row["result"]
+
+    def _rows(self, verb, stdin=b"", *words):
+        done = self.world.raw(verb, *words, stdin=stdin, env=self.jailed_env if verb == "run" else self.env)
         assert done.returncode == 0, done.stderr
         reply = parsed(done.stdout)
         assert done.stdout.startswith(b'{"ok":true,"family":1,"n":'), reply
@@ -66,7 +109,7 @@ class Surface:
         self.lines, self.cursor, self.asked, self.answered, self.stderr = [], None, [], None, ""
         self._wonders, self._size, self._unread = magi.wonders, opening, b""
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
-        self.process = magi.world.start("surface", tool, stderr=self._errors, bufsize=0)
+        self.process = magi.world.start("surface", tool, env=magi.jailed_env, stderr=self._errors, bufsize=0)
         try:
             self.send("open", **opening)
         except BaseException:
@@ -174,8 +217,31 @@ def shaped(value, required, optional=None):
     return value
 
 
+def cut(said):
+    """What the model gets: of a long result, only the whole lines at each end that fit in half of the limits."""
+    lines = said.removesuffix("\n").split("\n")
+    if len(lines) <= MOST_LINES and len(said.encode()) <= MOST_BYTES:
+        return said
+
+    def fitting(end):
+        sizes = accumulate(len(line.encode()) + 1 for line in end[: MOST_LINES // 2])
+        return end[: sum(size <= MOST_BYTES // 2 for size in sizes)]
+
+    return "\n".join([*fitting(lines), "… lines cut from the middle", *fitting(lines[::-1])[::-1]])
+
+
+def checked_image(image):
+    assert shaped(image, {"data": str, "media_type": str}).keys() == {"data", "media_type"}
+    assert image["media_type"] in ("image/png", "image/jpeg", "image/gif", "image/webp")
+    return base64.b64decode(image["data"], validate=True)
+
+
 def checked_result(result):
-    shown = shaped(result, {"said": str}, {"failed": bool, "shown": dict}).get("shown")
+    hints = {"brief": str, "back": str, "keep": bool, "images": list, "unlocks": list}
+    shown = shaped(result, {"said": str}, {"failed": bool, "shown": dict} | hints).get("shown")
+    assert all(type(name) is str for name in result.get("unlocks", ())), result
+    for image in result.get("images", ()):
+        checked_image(image)
     match shown:
         case None:
             pass

@@ -43,7 +43,7 @@ def from_stream(tool: str | None, chunks: Iterable[bytes]) -> Request:
         if tries < _EARLY_TRIES and chunk.rstrip().endswith(b"}"):
             tries += 1
             try:
-                return _from_object(tool, jsontext.loads(bytes(data)))
+                return _from_object(tool, jsontext.loads_request(bytes(data)))
             except ValueError:
                 continue
     if not data.strip():
@@ -51,7 +51,7 @@ def from_stream(tool: str | None, chunks: Iterable[bytes]) -> Request:
             return Request(tool, {})
         raise Refusal('that is not a call: stdin is empty; send {"tool":…,"args":{…}}, or run `casper run <tool>`')
     try:
-        return _from_object(tool, jsontext.loads(bytes(data)))
+        return _from_object(tool, jsontext.loads_request(bytes(data)))
     except ValueError as error:
         raise Refusal(f"that is not a call: {error}") from None
 

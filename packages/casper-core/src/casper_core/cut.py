@@ -27,6 +27,7 @@ MAX_SAID_BYTES = 12 << 20  # as encoded, which leaves room for `shown` in a 16 M
 SPILL_BYTES = 64 << 20
 SPILLS_KEPT = 32
 SPILLS_KEPT_BYTES = 256 << 20
+EVERYONES_SPILLS_BYTES = 512 << 20  # or half of the file system, which is often a small one in memory
 
 
 def cut(call: Call, said: str) -> str:
@@ -103,7 +104,10 @@ class Spill:
         self.path: str | None = None
         try:
             directory = caller.directory("output")
-            _make_room(directory)
+            _make_room([directory], SPILLS_KEPT, SPILLS_KEPT_BYTES)
+            disk = os.statvfs(directory)
+            everyones = [f"{other.path}/output" for other in caller.everyone()]
+            _make_room(everyones, 1 << 16, min(EVERYONES_SPILLS_BYTES, disk.f_blocks * disk.f_frsize // 2))
             path = f"{directory}/{time.time_ns():x}-{os.getpid()}.txt"
             self._fd, self.path = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), path
         except (OSError, Failure) as error:
@@ -115,7 +119,7 @@ class Spill:
             try:
                 self._kept += os.write(self._fd, data[: SPILL_BYTES - self._kept])
             except OSError as error:
-                self._trouble = str(error)
+                self._trouble = str(storage.CannotWrite(error, self.path))
 
     def close(self) -> None:
         if self._fd >= 0:
@@ -129,15 +133,16 @@ class Spill:
         return f"The whole text is in {self.path}"
 
 
-def _make_room(directory: str) -> None:
-    """Remove the oldest spill files, so that one more of the largest size fits."""
-    used = SPILL_BYTES
-    for age, name in enumerate(reversed(storage.names(directory)), 1):
+def _make_room(directories: list[str], most_files: int, most_bytes: int) -> None:
+    """Remove the oldest spill files, so that one more of the largest size fits. Their names start with the time."""
+    used = min(SPILL_BYTES, most_bytes // 2)
+    spills = sorted((name, directory) for directory in directories for name in storage.names(directory))
+    for age, (name, directory) in enumerate(reversed(spills), 1):
         try:
             used += os.stat(f"{directory}/{name}").st_size
         except OSError:
             continue
-        if age >= SPILLS_KEPT or used > SPILLS_KEPT_BYTES:
+        if age >= most_files or used > most_bytes:
             storage.remove(f"{directory}/{name}")
 
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 SCREEN_TICK = 33
 _SURFACE_ROWS = 16
+_READ_NAMES = ("cat", "read")
 
 
 class Runner:
@@ -70,13 +71,32 @@ class Runner:
                 self.registry.drop(tool.file, f"the description of `{tool.name}` {error}")
                 _warn(tool.file.why)
                 return self.cards()
-        return cards
+        return self._with_read(cards) if self._lends_read() else cards
 
     def find(self, name: str) -> Tool:
-        tool = self.registry.find(name)
-        if not tool or self.settings.is_off(name):
-            raise Refusal(f"no such tool: {name}")
+        names = _READ_NAMES if name in _READ_NAMES and self._lends_read() else (name,)
+        tool = self.registry.find(names[0])
+        if not tool or any(map(self.settings.is_off, names)):
+            raise self._no_such_tool(name)
         return tool
+
+    def _no_such_tool(self, name: str) -> Refusal:
+        import difflib
+
+        others = [tool.name for tool in self.listed() if tool.name != name]
+        near = difflib.get_close_matches(name[:100], others, 1, cutoff=0.7)
+        return Refusal(f"no such tool: {name}" + (f" (did you mean {near[0]}?)" if near else ""))
+
+    def _lends_read(self) -> bool:
+        """Whether `cat` also goes by the name `read`, which magi's prompt tells the model to use."""
+        return self.settings.magi and not self.registry.find("read")
+
+    def _with_read(self, cards: list[Card]) -> list[Card]:
+        if self.settings.is_off("read"):
+            return [card for card in cards if card["name"] != "cat"]
+        if not self.settings.is_listed("read"):
+            return cards
+        return cards + [card | {"name": "read"} for card in cards if card["name"] == "cat"]
 
     def begin(self) -> Call:
         """A new call, which primitives then serve. From here on, a stuck tool leads to `give_up`."""
@@ -93,7 +113,7 @@ class Runner:
 
         tool = self.find(name)
         if tool.hidden:
-            raise Refusal(f"no such tool: {name}")
+            raise self._no_such_tool(name)
         call = self.begin()
         try:
             result = self._run(call, tool, args, answered)
@@ -101,7 +121,31 @@ class Runner:
             result = {"said": str(error), "failed": True}
         except ValueError as error:
             result = {"said": f"{tool.file.path}: `{name}` returned what cannot be sent: {error}", "failed": True}
-        return results.finish(call, result)
+        if results.is_suspended(result):
+            return results.finish(call, result)
+        self._mention_fallback(call)
+        result = results.finish(call, result)
+        if self.settings.magi:
+            from casper_core.tools import hints
+
+            hints.add(result, name, args, repeatable=tool.needs == "read")
+        return result
+
+    def _mention_fallback(self, call: Call) -> None:
+        """Tell each caller once if the shipped tools.lua stands in for theirs, since a harness may discard stderr."""
+        files = self.registry.files
+        for index, file in enumerate(files):
+            if (
+                file.fallback
+                and file.state == "loaded"
+                and self.caller.recall("fallback") != {"why": files[index - 1].why}
+            ):
+                why = files[index - 1].why
+                call.note(f"(casper is using its own tools, because the user's did not load: {why})")
+                try:
+                    self.caller.keep("fallback", {"why": why})
+                except (OSError, Failure):  # then it is said again
+                    pass
 
     def _run(self, call: Call, tool: Tool, args: object, answered: str | None) -> Result:
         from casper_core.tools import arguments, results
@@ -109,18 +153,17 @@ class Runner:
         schema = tool.schema()
         checked = arguments.check(schema, args)
         checked.pop("answered", None)  # or the model could answer its own question
-        known = schema.get("properties", {})
-        if tool.file.bundled and (unknown := [f"`{name}`" for name in checked if name not in known]):
-            call.note(f"(ignored: {', '.join(unknown)}; {tool.name} takes {', '.join(known) or 'no arguments'})")
+        if call.settings.literal_paths:
+            from casper_core.tools import literal
+
+            literal.check(call, tool.needs, schema.get("properties", {}), args, checked)
+        if tool.file.bundled:
+            arguments.report_unknown(call, tool.name, tool.needs in ("write", "run"), schema, checked)
         if answered is not None:
             checked["answered"] = answered
         if not os.path.isdir(call.cwd):
             raise Failure(f"the call's `cwd` is not a directory: {call.cwd}")
-        if (
-            tool.needs in ("read", "write")
-            and not call.settings.jailed
-            and storage.names(f"{directories.state()}/journal")
-        ):
+        if storage.names(f"{directories.state()}/journal"):
             from casper_core.change.commit.journal import recover
 
             recover(call)
@@ -128,9 +171,7 @@ class Runner:
         interpreter = self.registry.interpreter
         tick = SCREEN_TICK if tool.screen else None
         if tool.run:
-            result = results.from_tool(
-                interpreter.run(tool.run, checked), interpreter.values, call.settings.paint, tick
-            )
+            result = results.from_tool(interpreter.run(tool.run, checked), interpreter.values, call, tick)
         elif not (tool.surface or tool.screen):
             raise Failure(f"{tool.file.path}: `{tool.name}` declares no `run`")
         elif answered is None:

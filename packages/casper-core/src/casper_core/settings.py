@@ -98,13 +98,9 @@ CORE = (
     Setting("output_bytes", "number", "the most bytes of `said` that cross back", count, OUTPUT_BYTES),
     Setting("paint", "flag", "false leaves painted `shown` out and skips the work", _flag, True),
     Setting("compact", "flag", "shorter replies, for a model's context; on under magi and Pi", _flag, False),
-    Setting(
-        "literal_paths", "flag", "act only on `path` or `command` as written; on under magi", _flag, False
-    ),
+    Setting("literal_paths", "flag", "act only on `path` or `command` as written; on under magi", _flag, False),
     Setting("image_bytes", "number", "put pictures in results, scaled down to this many bytes", count),
-    Setting(
-        "jail", "table", "more paths to `read` and `write`, `env` names, and a level to `require`", _jail
-    ),
+    Setting("jail", "table", "more paths to `read` and `write`, `env` names, and a level to `require`", _jail),
 )
 
 

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     # A tool's name, its arguments and `answered`. No name asks for the listing.
     Task = tuple[str | None, Message | None, str | None]
 
-_DEFAULTS = Settings({"output_bytes": 50000, "paint": False})
+_IMAGE_BYTES = (5 << 20) * 3 // 4  # 5 MiB as base64, beyond which a model provider rejects the whole request
+_DEFAULTS = Settings({"output_bytes": 50000, "paint": False, "image_bytes": _IMAGE_BYTES})
 _NO_SURFACES = "needs a surface, a part of the person's screen, and MCP has none. They can run it with `casper play`."
 
 
@@ -73,7 +74,7 @@ class Tools:
         except Refusal as error:
             return {"refused": (rpc.INVALID_PARAMS, str(error))}
         self.reusable = stateless and runner.find(name).needs == "read"
-        return _outcome(runner, result)
+        return _outcome(result)
 
     def _load(self, give_up: Callable[[str], object]) -> Runner:
         runner = self._runner = open_runner(give_up, self.root, self.caller, _DEFAULTS, track_plugins=True)
@@ -121,15 +122,13 @@ def _hints(tool: Tool) -> Message:
     return {"readOnlyHint": reads, "destructiveHint": not reads, "openWorldHint": not reads and tool.needs != "write"}
 
 
-def _outcome(runner: Runner, result: Result) -> Message:
+def _outcome(result: Result) -> Message:
     shown = result.get("shown")
     if shown and shown["shown"] == "ask":
         return {"ask": shown}
     if shown and shown["shown"] == "surface":
         return {"stopped": _NO_SURFACES}
     content = [{"type": "text", "text": result["said"]}]
-    if "image" in result:
-        from casper_cli.mcp.images import attachment
-
-        content.append(attachment(runner.begin(), result["image"]))
+    for image in result.get("images", ()):
+        content.append({"type": "image", "data": image["data"], "mimeType": image["media_type"]})
     return {"content": content, "isError": bool(result.get("failed"))}

@@ -14,6 +14,8 @@ VERBS = {
     "acknowledge": "trust the installed packages as they are now",
     "client": "there is no client library; use `run`",
     "doctor": "say what loaded, what did not and why",
+    "image": "`image PATH`: a picture in base64, scaled down to 256 KiB",
+    "workflows": "list or read the skills that the request on stdin names",
     "play": "`play <tool> name=value…`: run a tool in this terminal, surfaces and questions included",
     "mcp": "serve the tools to an MCP client on stdio; `--root DIR` is their directory",
     "pi-extension": "print the path of the extension, for `pi -e`",

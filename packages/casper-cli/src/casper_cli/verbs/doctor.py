@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import difflib
 import re
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from casper_cli.wiring import DISTRIBUTION, open_runner
 from casper_core.process.programs import find_program
+from casper_core.tools.layers import File
+from casper_core.tools.registry import Registry
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -18,8 +22,10 @@ if TYPE_CHECKING:
 _PROGRAMS = {
     "bash": "runs `shell` commands; without it, sh does",
     "rg": "speeds up `grep`; without it, a built-in search runs",
+    "pdftotext": "lets `cat` read a PDF",
     "pi": "runs sub-agents",
 }
+_FIELDS = ("description", "parameters", "needs", "run", "surface", "screen", "hidden", "headless", "deferred")
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 
 
@@ -31,19 +37,45 @@ def _findings(runner: Runner) -> Iterator[dict[str, Any]]:
     schemas = {card["name"]: card["parameters"] for card in runner.cards()}
     registry = runner.registry
     for file in registry.files:
-        yield {"kind": "file", "path": file.path, "state": file.state} | _reason(file.why)
+        if file.state != "fallback":
+            yield {"kind": "file", "path": file.path, "state": file.state} | _reason(file.why)
+    yield from _hidden_by_copy(runner)
     for file, why in registry.rejections():
         yield {"kind": "warning", "path": file.path} | _reason(why)
     for tool in registry.tools():
         state = "listed" if tool.name in schemas else "off" if runner.settings.is_off(tool.name) else "hidden"
         yield {"kind": "tool", "name": tool.name, "path": tool.file.path, "state": state}
         left_out = [f"it is left out: {runner.left_out[tool.name]}"] if tool.name in runner.left_out else []
-        for why in (*left_out, *_tool_warnings(tool), *_schema_warnings(schemas.get(tool.name, {}))):
+        fields = [_unknown_field(field) for field in registry.unknown_fields(tool.name)]
+        for why in (*left_out, *fields, *_tool_warnings(tool), *_schema_warnings(schemas.get(tool.name, {}))):
             yield {"kind": "warning", "name": tool.name, "path": tool.file.path, "why": why}
     for package, directory in DISTRIBUTION.packages.items():
         yield {"kind": "package", "name": package.replace("_", "-")} | _found(directory)
     for program, about in _PROGRAMS.items():
         yield {"kind": "program", "name": program} | _found(find_program(program)) | {"why": about}
+
+
+def _hidden_by_copy(runner: Runner) -> Iterator[dict[str, Any]]:
+    """A warning if the user's tools.lua lacks tools or arguments of the shipped one, as after an upgrade."""
+    files = runner.registry.files
+    if not (copy := next((before for before, file in pairwise(files) if file.state == "fallback"), None)):
+        return
+    shipped = Registry([File(DISTRIBUTION.tools, bundled=True)], DISTRIBUTION.primitives, runner.begin())
+    hidden = []
+    for tool in shipped.tools():
+        if not (own := runner.registry.find(tool.name)):
+            hidden.append(f"`{tool.name}`")
+        elif own.file is copy and tool.name not in runner.left_out:
+            has = own.schema().get("properties", {})
+            hidden += [f"`{tool.name} {name}`" for name in tool.schema().get("properties", {}) if name not in has]
+    if hidden:
+        advice = "to get them, delete it and keep your own changes in after/plugin/"
+        yield {"kind": "warning", "path": copy.path, "why": f"this copy hides {', '.join(hidden)}; {advice}"}
+
+
+def _unknown_field(field: str) -> str:
+    near = difflib.get_close_matches(field, _FIELDS, 1)
+    return f"its field `{field}` means nothing to casper" + (f"; did you mean `{near[0]}`?" if near else "")
 
 
 def _found(path: str | None) -> dict[str, Any]:

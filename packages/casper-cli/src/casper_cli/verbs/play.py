@@ -39,7 +39,6 @@ def main(door: Door) -> list[Result]:
     finally:
         if own:
             ledger.dismiss(runner.caller)
-    result.pop("image", None)
     return [result]
 
 

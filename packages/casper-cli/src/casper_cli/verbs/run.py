@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 
 def main(door: Door) -> list[Result]:
     tool, *words = door.words or [""]
+    if words in (["-h"], ["--help"]):
+        from casper_cli.usage import tool_usage
+
+        door.print(tool_usage(open_runner().find(tool).card()))
+        door.exit()
     if words:
         call = request.from_words(tool, words)
     else:
@@ -22,6 +27,4 @@ def main(door: Door) -> list[Result]:
     runner = open_runner(lambda why: door.answer([{"said": f"`{call.tool}` {why}", "failed": True}]), call.cwd)
     if call.follow:
         runner.progress = lambda text: door.event({"event": "output", "text": text})
-    result = runner.run(call.tool, call.args, call.answered)
-    result.pop("image", None)
-    return [result]
+    return [runner.run(call.tool, call.args, call.answered)]

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 MAX_DEPTH = 64
+MAX_REQUEST_VALUES = 1_000_000
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
 
@@ -44,6 +45,20 @@ def loads(text: str | bytes) -> Any:
     if text.count("[") + text.count("{") > MAX_DEPTH:
         _check_depth(value)
     return value
+
+
+def loads_request(data: bytes) -> Any:
+    """`loads`, for what a harness sends. Each small value takes far more memory than its text, so they are counted."""
+    if len(data) > MAX_REQUEST_VALUES and _separators(data) > MAX_REQUEST_VALUES:
+        import re
+
+        if _separators(re.sub(rb'"(?:[^"\\]++|\\.)*+"?', b"", data, count=2 * MAX_REQUEST_VALUES)) > MAX_REQUEST_VALUES:
+            raise ValueError(f"it holds more than {MAX_REQUEST_VALUES:,} values")
+    return loads(data)
+
+
+def _separators(data: bytes) -> int:
+    return data.count(b",") + data.count(b"[") + data.count(b"{")
 
 
 def dumps(value: object) -> str:

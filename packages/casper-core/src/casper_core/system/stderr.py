@@ -11,10 +11,13 @@ def warn(text: str) -> None:
 
 
 def write(data: bytes) -> None:
-    """Write `data`, and drop what does not fit rather than hang the call."""
+    """Write `data` without its escape sequences, and drop what does not fit rather than hang the call."""
     import select
 
+    from casper_core.system.escapes import harmless
+
     global _wait_seconds
+    data = harmless(data.decode(errors="replace")).encode()  # a project's text must not drive the person's terminal
     try:
         for start in range(0, len(data), _PIPE_BUF):
             if not select.select([], [2], [], _wait_seconds)[1]:

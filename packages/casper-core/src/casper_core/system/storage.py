@@ -13,6 +13,21 @@ if TYPE_CHECKING:
 MAX_BYTES = 16 << 20
 
 
+class CannotWrite(OSError):
+    """An error in writing one of casper's own files. As text it names the file, which a failed write does not."""
+
+    def __init__(self, error: OSError, path: str | None) -> None:
+        super().__init__(error.errno, error.strerror)
+        self._path = path
+
+    def __str__(self) -> str:
+        import errno
+
+        full = self.errno in (errno.ENOSPC, errno.EDQUOT)
+        advice = "; make room on that file system, where casper keeps its own state" if full else ""
+        return f"cannot write {self._path}: {self.strerror}{advice}"
+
+
 def read(path: str) -> bytes:
     """A whole regular file. A FIFO or a device under that name is an OSError, not a hang."""
     fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
@@ -51,9 +66,9 @@ def replace(path: str, data: bytes, mode: int = 0o600, durable: bool = False) ->
                 file.flush()
                 os.fsync(file.fileno())
         os.replace(draft, path)
-    except OSError:
+    except OSError as error:
         remove(draft)
-        raise
+        raise CannotWrite(error, path) from None
 
 
 def nameless(data: bytes = b"") -> int:

@@ -9,24 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# What other agents call the same thing, in lower case and without `_` or `-`.
-_ALIASES = {
-    "all": "replaceall",
-    "background": "runinbackground isbackground",
-    "command": "cmd",
-    "contents": "content text filetext",
-    "context": "c contextlines",
-    "glob": "pattern include",
-    "id": "jobid termid shellid",
-    "ignore_case": "i caseinsensitive",
-    "limit": "headlimit maxresults",
-    "literal": "fixedstrings",
-    "new": "newstring newtext newstr",
-    "old": "oldstring oldtext oldstr",
-    "patch": "input diff patchtext",
-    "path": "filepath file filename absolutepath targetfile dir directory dirpath",
-    "pattern": "regex query",
-}
+    from casper_core.call import Call
+
 _TAKES = {
     "string": "text",
     "integer": "a whole number",
@@ -54,18 +38,55 @@ def check(schema: dict[str, Any], args: object) -> dict[str, Any]:
     return checked
 
 
+def report_unknown(call: Call, tool: str, acts: bool, schema: dict[str, Any], checked: dict[str, Any]) -> None:
+    """Note the arguments that a shipped tool lacks. If it `acts`, by writing or running, most of them fail the call."""
+    if not (unknown := _unknown(schema, checked, "")):
+        return
+    from casper_core.tools.spellings import is_harmless
+
+    takes = f"{tool} takes {', '.join(schema.get('properties', ())) or 'no arguments'}"
+    risky = [
+        f"`{within}{key}`"
+        for within, key, value in unknown
+        # A nested field that repeats an argument, as `path` may in each of `edits`, changes nothing.
+        if not is_harmless(key, value) and not (within and checked.get(key) == value)
+    ]
+    if acts and risky:
+        raise Failure(f"nothing was done, since casper cannot honour {', '.join(risky[:10])}; {takes}")
+    call.note(f"(ignored: {', '.join(f'`{within}{key}`' for within, key, _ in unknown[:10])}; {takes})")
+
+
+def _unknown(schema: object, value: object, within: str) -> list[tuple[str, str, object]]:
+    """Where each undeclared field is, such as `edits[0].`, with its name and value."""
+    found = []
+    if isinstance(schema, dict) and isinstance(value, list):
+        for index, item in enumerate(value):
+            found += _unknown(schema.get("items"), item, f"{within[:-1]}[{index}].")
+    elif isinstance(schema, dict) and isinstance(value, dict) and (not within or "properties" in schema):
+        properties = schema.get("properties", {})
+        for key, item in value.items():
+            found += _unknown(properties[key], item, f"{within}{key}.") if key in properties else [(within, key, item)]
+    return found
+
+
 def _fields(schema: dict[str, Any], given: dict[str, Any], within: str) -> dict[str, Any]:
     properties = schema.get("properties") or {}
     fields: dict[str, Any] = {}
     sent_as: dict[str, str] = {}
+    required = listed if isinstance(listed := schema.get("required"), list) else []
     for key, value in given.items():
-        name = key if key in properties else _declared_name(key, properties)
+        name = key
+        if key not in properties:
+            from casper_core.tools.spellings import translate
+
+            name, value = translate(key, value, properties)
         declared = properties.get(name)
         if value is None:
             continue
         if isinstance(declared, dict):
-            # Some models fill in every argument, as in `"limit": ""`.
             if value == "" and declared.get("type") in ("integer", "number", "boolean", "array"):
+                continue
+            if name not in required and _is_filler(declared, value):
                 continue
             value = _value(declared, value, within + name)
         elif declared is None and schema.get("additionalProperties") is False:
@@ -75,8 +96,7 @@ def _fields(schema: dict[str, Any], given: dict[str, Any], within: str) -> dict[
                 f"`{within}{sent_as[name]}` and `{within}{key}` both mean `{name}`, but differ; send only `{name}`"
             )
         fields[name], sent_as[name] = value, key
-    required = schema.get("required")
-    for name in required if isinstance(required, list) else ():
+    for name in required:
         if isinstance(name, str) and name not in fields:
             unknown = ", ".join(f"`{key}`" for key in fields if key not in properties)
             hint = f" (not known: {unknown})" if unknown else ""
@@ -84,16 +104,15 @@ def _fields(schema: dict[str, Any], given: dict[str, Any], within: str) -> dict[
     return fields
 
 
-def _declared_name(key: str, properties: dict[str, Any]) -> str:
-    """The one declared name that `key` can mean, such as `path` for `filePath`. Failing that, `key` itself."""
-    folded = _folded(key)
-    names = [name for name in properties if _folded(name) == folded]
-    names = names or [name for name in properties if folded in _ALIASES.get(name, "").split()]
-    return names[0] if len(names) == 1 else key
-
-
-def _folded(name: str) -> str:
-    return name.replace("_", "").replace("-", "").lower()
+def _is_filler(declared: dict[str, Any], value: object) -> bool:
+    """Whether `value` only fills an optional argument, as `"limit": 0` does under a strict client."""
+    if value not in ("", 0, [], {}):  # 0 is false too
+        return False
+    try:
+        _value(declared, value, "")
+    except Failure:
+        return True
+    return False
 
 
 def _value(schema: dict[str, Any], given: Any, name: str) -> object:

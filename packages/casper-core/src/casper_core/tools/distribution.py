@@ -63,4 +63,8 @@ class Distribution:
     def is_as_shipped(self, files: Sequence[layers.File]) -> bool:
         """Whether the bundled files among `files` are this distribution's. An exact copy of tools.lua counts."""
         shipped = layers.File(self.tools).source
-        return all(file.path in self.declarations or file.source == shipped for file in files if file.bundled)
+        return all(
+            file.path in self.declarations or file.source == shipped
+            for file in files
+            if file.bundled and file.state != "fallback"
+        )

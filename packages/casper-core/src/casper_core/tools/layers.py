@@ -15,16 +15,22 @@ if TYPE_CHECKING:
 class File:
     """A declarations file, read into memory.
 
-    `state` is `loaded`, `held` (until it is acknowledged) or `broken`; `why` explains the last two. A `bundled` file is
-    tools.lua or an optional package's, as opposed to a plugin.
+    `state` is `loaded`, `held` (until it is acknowledged) or `broken`, and `why` explains the last two. A
+    `fallback` loads only if the one before it is broken. A `bundled` file is tools.lua or an optional package's, as
+    opposed to a plugin.
     """
 
-    def __init__(self, path: str, bundled: bool = False) -> None:
+    def __init__(self, path: str, bundled: bool = False, fallback: bool = False) -> None:
         self.path = path
         self.bundled = bundled
-        self.state, self.why, self.source = "loaded", "", b""
+        self.fallback = fallback
+        self.state, self.why, self.source = "fallback", "", b""
+        if not fallback:
+            self.load()
+
+    def load(self) -> None:
         try:
-            self.source = storage.read(path)
+            self.state, self.source = "loaded", storage.read(self.path)
         except OSError as error:
             self.exclude("broken", f"cannot be read: {error.strerror}")
 
@@ -37,9 +43,11 @@ class File:
 def read(shipped: str, optional: Sequence[str], load: str) -> list[File]:
     """The files in the order of loading. Each is read once, so the bytes that were hashed are the bytes that run."""
     config = directories.config()
-    tools = f"{config}/tools.lua"
+    installed = os.path.lexists(tools := f"{config}/tools.lua")
     return [
-        *(File(path, bundled=True) for path in (*optional, tools if os.path.lexists(tools) else shipped)),
+        *(File(path, bundled=True) for path in optional),
+        *([File(tools, bundled=True)] if installed else []),
+        File(shipped, bundled=True, fallback=installed),
         *map(File, _lua_files(f"{config}/plugin")),
         *_packages(),
         *map(File, _lua_files(f"{config}/after/plugin")),

@@ -51,6 +51,8 @@ class Tool:
         card: Card = {"name": clean(self.name), "description": text, "parameters": self.schema()}
         if self.needs:
             card["needs"] = self.needs
+        if self._spec.get(b"deferred"):
+            card["deferred"] = True
         return card
 
 
@@ -90,6 +92,8 @@ class Registry:
         set_loading = interpreter.prelude[b"set_loading"]
         unchanged: Callable[[], bool] | None = None
         for index, file in enumerate(self.files):
+            if file.state == "fallback" and self.files[index - 1].state == "broken":
+                file.load()
             if file.state != "loaded":
                 continue
             if self._track_plugins and not (file.bundled or unchanged):
@@ -115,6 +119,11 @@ class Registry:
         """Every tool, in the order of their last declaration."""
         entries = sorted(self.interpreter.prelude[b"declared"].items(), key=lambda item: item[1][b"order"])
         return [self._tool(name.decode(errors="surrogateescape"), entry) for name, entry in entries]
+
+    def unknown_fields(self, name: str) -> list[str]:
+        """The fields of a tool's declaration that mean nothing to casper, such as a misspelt `descripton`."""
+        fields = self.interpreter.prelude[b"declared"][to_bytes(name)][b"unknown"].values()
+        return sorted(field.decode(errors="replace") for field in fields)
 
     def rejections(self) -> list[tuple[File, str]]:
         """Declarations that were left out of files that loaded."""

@@ -14,6 +14,7 @@ class Card(TypedDict):
     description: str
     parameters: dict[str, Any]  # a JSON Schema
     needs: NotRequired[str]  # one of `registry.NEEDS`
+    deferred: NotRequired[bool]  # the model is told of it only once a result `unlocks` it
 
 
 class Option(TypedDict):
@@ -45,17 +46,25 @@ class SurfaceRequest(TypedDict):
 Shown = Painted | Ask | SurfaceRequest
 
 
+class Image(TypedDict):
+    """A picture for the model."""
+
+    data: str  # in base64
+    media_type: str
+
+
 class Result(TypedDict):
     """The outcome of a call. The model reads `said`, and only the person sees `shown`."""
 
     said: str
     failed: NotRequired[bool]
     shown: NotRequired[Shown]
-    # These pass from the tool to the harness as they are.
+    images: NotRequired[list[Image]]
+    unlocks: NotRequired[list[str]]  # the names of deferred tools
+    # These pass from the tool to the harness as they are, except under magi: see `hints`.
     brief: NotRequired[object]
     back: NotRequired[object]
     keep: NotRequired[object]
-    image: NotRequired[object]  # for a door that can carry one; the others drop it
 
 
 @final
