@@ -35,4 +35,4 @@ def test_the_first_plugin(casper):
 
 def test_the_first_surface(casper):
     casper.plugin(*blocks("docs/plugins.md", "lua"))
-    assert Magi(casper).call("count", use=lambda surface: surface.press("a", "b", "q")) == {"said": "2 keys"}
+    assert Magi(casper).call("count", use=lambda surface: surface.press("a", "b", "q"))["said"] == "2 keys"

@@ -37,7 +37,7 @@ def leave(surface):
 
 def test_the_cards_are_flat_typed_and_short(casper):
     cards = {name: card for name, card in Magi(casper).tools().items() if not name.startswith("agent")}
-    assert cards.keys() == CALLS.keys()
+    assert cards.keys() == {*CALLS, "read"}
     for card in cards.values():
         assert 0 < len(card["description"]) < 300, card
         assert all("type" in declared for declared in card["parameters"].get("properties", {}).values()), card

@@ -42,7 +42,7 @@ def test_cbor_starts_as_callers_expect(casper):
 
 def test_every_listed_verb_answers_at_once(casper):
     rows = casper.verb("verbs")["result"]
-    assert {row["door"] for row in rows} == {"cli"} and len(rows) == 12
+    assert {row["door"] for row in rows} == {"cli"} and len(rows) == 15
     for row in rows:
         done = casper.raw(row["verb"])
         assert done.returncode == 0 and b"no such call" not in done.stdout and b"casper failed" not in done.stdout, row

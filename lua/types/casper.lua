@@ -13,8 +13,14 @@ casper.fs = {}
 ---@field said string What the model reads.
 ---@field shown? table What the person sees: paint, a question or a surface.
 ---@field failed? boolean
----@field brief? any Passed to the harness as it is, as are `back` and `keep`.
----@field image? {path: string, media: string} For a door that can carry a picture.
+---@field brief? string For magi: a one-line summary, which stands in once the result has left the context.
+---@field back? string For magi: how to get the result again.
+---@field keep? boolean For magi: hold on to the result.
+---@field unlocks? string[] The names of `deferred` tools that the model may now call.
+---@field images? casper.Image[] For a harness that takes pictures. They are scaled down to its limit.
+---@field image? casper.Image One picture alone.
+
+---@alias casper.Image {path: string}|{data: string} A PNG, JPEG, GIF, WebP or BMP: its file, or its bytes in base64.
 
 ---@class casper.Size
 ---@field rows integer
@@ -52,6 +58,7 @@ casper.fs = {}
 ---@field surface? fun(args: table, size: casper.Size): fun(event: casper.Event): casper.Picture
 ---@field screen? fun(args: table, size: casper.Size): casper.Program? Tried before `surface`.
 ---@field hidden? boolean Unlisted and refused by `run`, though its surface opens.
+---@field deferred? boolean For a harness that lists it only once a result `unlocks` it.
 ---@field headless? boolean It has a surface, yet is of use without one, so `casper mcp` lists it.
 
 ---Declare a tool, in place of any earlier one of that name.

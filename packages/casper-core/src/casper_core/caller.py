@@ -104,9 +104,10 @@ class Caller:
     def keep(self, name: str, value: dict[str, Any]) -> None:
         storage.write_map(f"{self.directory()}/{name}.json", value)
 
-    def shell_directory(self, project: str) -> str | None:
+    def shell_directory(self, project: str, jailed: bool = False) -> str | None:
         """Where this caller's last command in `project` left off."""
-        directory: str | None = self.recall(slot("shell", os.path.realpath(project))).get("directory")
+        kind = "jailed-shell" if jailed else "shell"
+        directory: str | None = self.recall(slot(kind, os.path.realpath(project))).get("directory")
         return directory
 
     def forget(self) -> None:

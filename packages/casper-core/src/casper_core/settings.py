@@ -82,13 +82,17 @@ def _jail(value: object) -> dict[str, object]:
             if given not in ("basic", "full"):
                 raise ValueError('holds `require`, which takes "basic" or "full"')
             checked[name] = given
+        elif name == "read_only":
+            if not isinstance(given, bool):
+                raise ValueError("holds `read_only`, which takes true or false")
+            checked[name] = given
         elif name in ("read", "write", "env"):
             words = [given] if isinstance(given, str) else [] if given == {} else given
             if not isinstance(words, list) or not all(isinstance(w, str) and w and "\0" not in w for w in words):
                 raise ValueError(f"holds `{name}`, which takes a list of {'names' if name == 'env' else 'paths'}")
             checked[name] = words if name == "env" else [directories.absolute(word) for word in words]
         else:
-            raise ValueError(f"has no `{name}`; it holds read, write, env, require")
+            raise ValueError(f"has no `{name}`; it holds read, write, env, require, read_only")
     return checked
 
 

@@ -20,7 +20,7 @@ Frame = Mapping[str, Any]  # a frame of any kind, as `casper_screen.host` passes
 def parse(line: bytes) -> Input | Answer:
     """A frame with every field of its kind. A line that cannot be read is a tick, so that it still gets a reply."""
     try:
-        given = jsontext.loads(line)
+        given = jsontext.loads_request(line)
     except ValueError:
         given = None
     match given:

@@ -29,6 +29,7 @@ PRIMITIVES = {
     "fs.stat": "casper_core.fs.listing:stat",
     "fs.write": "casper_core.change.write:write",
     "job.list": "casper_core.shell.jobs:list_jobs",
+    "job.news": "casper_core.shell.news:news",
     "job.read": "casper_core.shell.jobs:read",
     "json.decode": "casper_core.lua.json:decode",
     "json.encode": "casper_core.lua.json:encode",

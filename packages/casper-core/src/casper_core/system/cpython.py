@@ -158,16 +158,21 @@ def _module(name: str, **members: object) -> Any:
     return module
 
 
+_functions: dict[str, tuple[Any, Any, Callable[[], int]]] = {}
+
+
 def libc(name: str, *args: int | bytes | None) -> int:
     """Call a function of the C library, as in `libc("prctl", 36, 1, 0, 0, 0)`. A result of -1 raises OSError.
 
     An int is passed as a long, bytes as a pointer to them (NUL-terminated, for reading only), and None as NULL.
     """
-    returns = "l" if name == "syscall" else "i"  # an int's -1, read as a long, may be 4294967295
-    try:
-        function, long, errno = _private_function(name, returns)
-    except _CHANGED:
-        function, long, errno = _public_function(name, returns)
+    if name not in _functions:
+        returns = "l" if name == "syscall" else "i"  # an int's -1, read as a long, may be 4294967295
+        try:
+            _functions[name] = _private_function(name, returns)
+        except _CHANGED:
+            _functions[name] = _public_function(name, returns)
+    function, long, errno = _functions[name]
     result: int = function(*[long(arg) if isinstance(arg, int) else arg for arg in args])
     if result == -1:
         code = errno()

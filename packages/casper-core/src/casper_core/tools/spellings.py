@@ -23,7 +23,7 @@ _ALIASES = {
     "limit": "headlimit maxresults",
     "literal": "fixedstrings",
     "new": "newstring newtext newstr",
-    "numbers": "linenumbers showlinenumbers",
+    "numbers": "linenumbers showlinenumbers number n",
     "old": "oldstring oldtext oldstr",
     "patch": "input diff patchtext",
     "path": "filepath file filename absolutepath targetfile dir directory dirpath",
