@@ -12,7 +12,7 @@ import venv
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-EXECUTABLES = ("casper", "casper-agent", "casper-birdy", "casper-dino", "casper-screen")
+EXECUTABLES = ("casper", "casper-agent", "casper-birdy", "casper-dino", "casper-outline", "casper-screen")
 LONGEST_SHEBANG = 127
 
 

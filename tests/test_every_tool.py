@@ -13,6 +13,8 @@ CALLS = {
     "ls": ({}, "a.py"),
     "find": ({"glob": "*.py"}, "a.py"),
     "grep": ({"pattern": "x"}, "a.py:1:x = 1"),
+    "outline": ({"path": "f.py"}, "def f"),
+    "undo": ({"list": True}, "no changes"),
     "patch": ({"old": "a.py", "new": "b.py"}, "+x = 2"),
     "write": ({"path": "c", "contents": "\x1b[31m\n"}, "c"),
     "edit": ({"path": "a.py", "old": "1", "new": "3"}, "a.py"),
@@ -48,6 +50,7 @@ def test_the_cards_are_flat_typed_and_short(casper):
 def test_a_call(casper, tool):
     casper.write("a.py", "x = 1\n")
     casper.write("b.py", "x = 2\n")
+    casper.write("f.py", "def f(): pass\n")
     args, expected = CALLS[tool]
     result = Magi(casper, session={"id": "s1", "cwd": "/"}).call(tool, args, use=leave)
     assert expected in result["said"] and not result.get("failed")

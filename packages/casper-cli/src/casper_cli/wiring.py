@@ -33,6 +33,18 @@ DISTRIBUTION = Distribution(
                 "term.use": "casper_cli.terminals.primitives:use",
             },
         ),
+        Optional(
+            "casper_code",
+            {
+                "code.check": "casper_code.syntax.check:check",
+                "code.choose": "casper_code.overview:choose",
+                "code.map": "casper_code.overview:overview",
+                "code.outline": "casper_code.outline:outline",
+                "code.place": "casper_code.lookup:locate",
+                "code.search": "casper_code.lookup:search",
+            },
+            declarations="code.lua",
+        ),
         Optional("casper_games", {"games.start": "casper_games:start"}),
         Optional(
             "casper_agents",

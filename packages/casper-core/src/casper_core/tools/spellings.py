@@ -22,6 +22,7 @@ _ALIASES = {
     "ignore_case": "i caseinsensitive",
     "limit": "headlimit maxresults",
     "literal": "fixedstrings",
+    "name": "symbol query",
     "new": "newstring newtext newstr",
     "numbers": "linenumbers showlinenumbers number n",
     "old": "oldstring oldtext oldstr",
