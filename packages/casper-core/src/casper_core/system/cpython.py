@@ -63,13 +63,15 @@ def start_thread(work: Callable[[], object]) -> None:
 
 
 def sha256(data: bytes) -> str:
-    """The digest in hex. `hashlib` loads OpenSSL, a quarter of Python's start-up."""
-    try:
-        return str(__import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256(data).hexdigest())
-    except _CHANGED:
-        import hashlib
+    """The digest in hex. `hashlib` loads OpenSSL, a quarter of Python's start-up, which pays off only for much data."""
+    if len(data) <= 512 << 10:
+        try:
+            return str(__import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256(data).hexdigest())
+        except _CHANGED:
+            pass
+    import hashlib
 
-        return hashlib.sha256(data).hexdigest()
+    return hashlib.sha256(data).hexdigest()
 
 
 class _ScannerOptions:
