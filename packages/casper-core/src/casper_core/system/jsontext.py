@@ -36,7 +36,11 @@ _encode = cpython.json_encoder(_no_default)
 
 def loads(text: str | bytes) -> Any:
     """The value of `text`, or a ValueError that says where it stops being JSON."""
-    if isinstance(text, bytes):
+    if isinstance(text, bytes) and text.isascii() and b"\0" not in text:
+        text = text.decode()  # as nearly all JSON is, which spares most calls an import
+    elif isinstance(text, bytes):
+        from casper_core.system.encodings import decode
+
         text = decode(text)
     try:
         value = _parse(text)
@@ -83,13 +87,6 @@ def plain_data(value: object) -> Any:
     if value is None or isinstance(value, int):
         return value
     raise ValueError("a function cannot be JSON")
-
-
-def decode(data: bytes) -> str:
-    """The text of `data`: UTF-8, or UTF-16 where a byte order mark says so, as PowerShell and Notepad write it."""
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return data.decode("utf-16")
-    return data.removeprefix(b"\xef\xbb\xbf").decode()
 
 
 def _parse(text: str) -> Any:
