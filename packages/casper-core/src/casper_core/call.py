@@ -11,15 +11,19 @@ from casper_core.settings import Settings
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     from casper_core.cut import Gap
+    from casper_core.jail.policy import Policy
 
     T = TypeVar("T")
 
 
 class Call:
     """One run of a tool: where it runs, for whom, with which settings, and what primitives add to its result."""
+
+    # Set in a fork that has entered the jail: it has the parent run a function.
+    ask_parent: Callable[[Callable[..., Any], tuple[object, ...]], Any] | None = None
 
     def __init__(self, cwd: str, settings: Settings | None = None, caller: Caller | None = None) -> None:
         self.cwd = cwd
@@ -28,10 +32,22 @@ class Call:
         self.notes: list[str] = []
         self.gaps: list[Gap] = []
         self.longest_wait = 0.0
+        self.changing = False  # the running primitive has begun to change files
+        self.changed = False  # a primitive has changed files, and succeeded
+        self._policy: Policy | None = None
         # Set by a door that can put a question to the harness.
         self.wonder: Callable[[str, object], object] | None = None
         # Set by a door whose harness follows a running command. It takes each new piece of plain output.
         self.progress: Callable[[str], object] | None = None
+
+    @property
+    def policy(self) -> Policy | None:
+        """The jail that this call acts in, if one was asked for."""
+        if self.settings.jailed and not self._policy:
+            from casper_core.jail.policy import Policy
+
+            self._policy = Policy.asked_for(self.settings, self.cwd, self.caller)
+        return self._policy
 
     def absolute(self, path: str) -> str:
         """`path` with `~` expanded, from the call's directory. Links and `..` are left to the kernel."""
@@ -47,6 +63,14 @@ class Call:
     def may_wait(self, seconds: float) -> None:
         """Declare a wait that was asked for, so that the call is not taken to be stuck."""
         self.longest_wait = max(self.longest_wait, seconds)
+        if Call.ask_parent:
+            self.unconfined(Call.may_wait, seconds)
+
+    def will_change(self) -> None:
+        """Declare that files are about to change, so that no time limit reports the call as failed."""
+        self.changing = True
+        if Call.ask_parent:
+            self.unconfined(Call.will_change)
 
     def unconfined(self, function: Callable[..., T], *args: object) -> T:
         """`function(call, *args)`, run outside the jail even when this primitive runs inside it.
@@ -54,19 +78,22 @@ class Call:
         It is for casper's own files, which the jail closes. `function` is a module's, and touches no path that the
         project could redirect. Its arguments and result are plain data.
         """
-        return function(self, *args)
+        result: T = Call.ask_parent(function, args) if Call.ask_parent else function(self, *args)
+        return result
+
+    def require_unjailed(self, act: str) -> None:
+        """Fail under a jail. It is for what no jail can hold, such as a request to another program."""
+        if self.settings.jailed:
+            raise Failure(f"cannot {act}: that would reach outside the jail (CASPER_JAIL). Do it without one.")
+
+    def enter_fork(self, policy: Policy) -> None:
+        """Become the copy of this call in a fork that has entered `policy`."""
+        self._policy = policy
+        self.notes = []
+        self.wonder = self.progress = None
 
     def outside_jail(self, act: str) -> None:
-        """Fail if the harness asked for a sandbox. Call it before starting a program, writing or connecting."""
-        if self.settings.jailed:
-            raise Failure(
-                f"cannot {act}: the harness asked for a sandbox (CASPER_JAIL), and casper has none. "
-                "Set `magi.isolation = false` to run without one."
-            )
+        """Nothing: the jail itself refuses."""
 
     def require_readable(self, absolute: str) -> None:
-        """Fail if a sandbox was asked for and `absolute` is not beneath the call's directory."""
-        if self.settings.jailed:
-            root = os.path.realpath(self.cwd)
-            if os.path.commonpath([root, os.path.realpath(absolute)]) != root:
-                self.outside_jail(f"read {absolute}, which is outside {self.cwd}")
+        """Nothing: the jail itself refuses."""

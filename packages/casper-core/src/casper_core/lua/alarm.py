@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 import time
 
+from casper_core.errors import Failure
 from casper_core.system.cpython import new_lock, start_thread, thread_id
 
 TYPE_CHECKING = False
@@ -23,36 +24,47 @@ _SAMPLE_SECONDS = 0.1
 _GRACE_SECONDS = 0.5  # lets the hook, which knows the line, act first
 
 
+class Overdue(Failure):
+    """Lua that was stopped at its limit of time."""
+
+
 class Stuck(Exception):
     """Lua that passed its limit and could not be stopped. Its thread and its interpreter are abandoned."""
 
 
 class Timer:
-    """The time used by one run of Lua on this thread. It counts processor time, so a busy machine trips nothing."""
+    """The time used by one run of Lua on this thread. It counts processor time, so a busy machine trips nothing.
+
+    The thread itself marks where each primitive starts and ends. A primitive that makes many system calls can keep the
+    watchdog from running at all, so samples would charge its time to Lua.
+    """
 
     def __init__(self, cpu_seconds: float, wall_seconds: Callable[[], float]) -> None:
         self.thread = thread_id()
-        self.in_primitive = False
         self._cpu_seconds = cpu_seconds
         self._wall_seconds = wall_seconds
         self._clock = time.pthread_getcpuclockid(self.thread)
         self._started = time.monotonic()
-        self._sampled: float | None = None
         self._used = 0.0
+        self._zero: float | None = time.thread_time()  # the clock, less Lua's time; None during a primitive
+
+    def pause(self) -> None:
+        if self._zero is not None:
+            self._used, self._zero = time.thread_time() - self._zero, None
+
+    def resume(self) -> None:
+        self._zero = time.thread_time() - self._used
 
     def overdue(self) -> str:
-        """Take a sample, and say which limit has been passed, if any."""
+        """The limit that has been passed, if any."""
         try:
-            now = time.clock_gettime(self._clock)
+            now = time.clock_gettime(self._clock)  # read before `_zero`, which only ever grows
         except OSError:  # the thread has just finished
             return ""
-        if self._sampled is not None and not self.in_primitive:
-            self._used += now - self._sampled
-        self._sampled = now
-        if self._used > self._cpu_seconds + _GRACE_SECONDS:
+        if (zero := self._zero) is not None and now - zero > self._cpu_seconds + _GRACE_SECONDS:
             return f"did not end within {self._cpu_seconds:g} s of processor time"
-        if time.monotonic() - self._started > self._wall_seconds():
-            return f"did not end within {self._wall_seconds():g} s"
+        if time.monotonic() - self._started > (limit := self._wall_seconds()):
+            return f"did not end within {limit:g} s"
         return ""
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 
 from casper_core.errors import Failure
-from casper_core.lua.alarm import Alarm, Timer
+from casper_core.lua.alarm import Alarm, Overdue, Timer
 from casper_core.lua.binding import lua54
 from casper_core.lua.primitives import Misuse, invoke, resolve
 from casper_core.lua.values import Values
 from casper_core.system import storage
+from casper_core.system.encodings import decode
 from casper_core.system.text import to_bytes
 
 TYPE_CHECKING = False
@@ -31,6 +32,20 @@ class Limits:
 
 LOADING = Limits(cpu_seconds=1, wall_seconds=10, memory=128 << 20)
 RUNNING = Limits(cpu_seconds=5, wall_seconds=600, memory=512 << 20)
+
+# Under a jail, every primitive runs inside it but for these, and the groups that end in a dot.
+OUTSIDE = (
+    # They touch none of the user's files.
+    "code.", "games.start", "json.", "knows", "paint.", "text.",
+    # They start programs through `spawn`, which jails them, and keep state in casper's own directories.
+    "exec", "job.list", "job.read", "shell.directory", "shell.run", "term.list", "term.start", "term.use",
+    # They refuse whatever would reach outside.
+    "agents.", "stream.connect",
+)  # fmt: skip
+
+
+def runs_outside(primitive: str) -> bool:
+    return primitive in OUTSIDE or primitive.partition(".")[0] + "." in OUTSIDE
 
 
 def _no_attributes(target: object, name: object, writing: bool) -> NoReturn:
@@ -71,9 +86,7 @@ class Interpreter:
 
     def compile(self, source: bytes, path: str) -> Any:
         """A Lua function from text as editors save it."""
-        if source.startswith((b"\xff\xfe", b"\xfe\xff")):
-            source = source.decode("utf-16", "replace").encode()
-        source = source.removeprefix(b"\xef\xbb\xbf")
+        source = to_bytes(decode(source))
         self._paths.append(path)
         chunk, why = self.prelude[b"compile"](b"-- " + source if source[:1] == b"#" else source, to_bytes(path))
         if not chunk:
@@ -83,10 +96,7 @@ class Interpreter:
     def run(self, function: object, *args: object, limits: Limits = RUNNING) -> Any:
         """What a Lua function returns for Python's `args`, still as a Lua value. A raise is a Failure."""
         arguments = [self.values.to_lua(argument) for argument in args]
-        # Only a tool may extend its time by waiting: a file that waits while it loads would hold up every call.
-        self.alarm.timer = Timer(
-            limits.cpu_seconds, lambda: limits.wall_seconds + (limits is RUNNING) * self.call.longest_wait
-        )
+        self.alarm.timer = Timer(limits.cpu_seconds, lambda: self._wall_seconds(limits))
         if limits is LOADING:  # what one file keeps is not charged to the next, or to a call
             self._loaded_bytes = self._runtime.get_memory_used()
         self._runtime.set_max_memory(self._loaded_bytes + limits.memory)
@@ -100,6 +110,8 @@ class Interpreter:
         if ok:
             return value
         why = self.with_full_path(value)
+        if ok is None:
+            raise Overdue(why)
         raise Failure(f"{why} (Lua may use {limits.memory >> 20} MiB)" if why == "not enough memory" else why)
 
     def mark(self) -> Callable[[], bool]:
@@ -115,6 +127,12 @@ class Interpreter:
             return next((path + colon + rest for path in self._paths if path.endswith(tail)), text)
         return text
 
+    def _wall_seconds(self, limits: Limits) -> float:
+        if self.call.changing:  # giving up now would leave half a change
+            return float("inf")
+        # Only a tool may extend its time by waiting: a file that waits while it loads would hold up every call.
+        return limits.wall_seconds + (self.call.longest_wait if limits is RUNNING else 0)
+
     def _execute(self, name: str, *args: object) -> Any:
         return self._runtime.execute(storage.read(f"{os.path.dirname(__file__)}/{name}"), *args, name="=casper")
 
@@ -125,24 +143,43 @@ class Interpreter:
             stderr.write(data)
 
     def _expose(self, function: Callable[..., object]) -> object:
-        return self.prelude[b"expose"](lambda _, *args: self._call_python(function.__name__, lambda: function, args))
+        def run(values: list[object]) -> object:
+            return invoke(function, self.call, values)
+
+        return self.prelude[b"expose"](lambda _, *args: self._call_python(function.__name__, run, args))
 
     def _primitive(self, name: bytes, *args: object) -> tuple[object, ...]:
-        return self._call_python(f"casper.{name.decode()}", lambda: resolve(self._primitives[name.decode()]), args)
+        return self._call_python(f"casper.{name.decode()}", lambda values: self._invoke(name.decode(), values), args)
 
-    def _call_python(self, name: str, find: Callable[[], Any], args: tuple[object, ...]) -> tuple[object, ...]:
+    def _invoke(self, name: str, values: list[object]) -> object:
+        function, call = resolve(self._primitives[name]), self.call
+        try:
+            if call.settings.jailed and not runs_outside(name):
+                from casper_core.process.confined import confined
+
+                result = confined(call, lambda call: invoke(function, call, values))
+            else:
+                result = invoke(function, call, values)
+            call.changed |= call.changing
+            return result
+        finally:
+            call.changing = False
+
+    def _call_python(
+        self, name: str, run: Callable[[list[object]], object], args: tuple[object, ...]
+    ) -> tuple[object, ...]:
         """Call a Python function for Lua: `true, results…`, or `false, why` for the prelude to raise.
 
         An exception must not travel through Lua.
         """
         self._python_calls += 1
         if timer := self.alarm.timer:
-            timer.in_primitive = True
+            timer.pause()
         limit = self._runtime.get_max_memory()
         self._runtime.set_max_memory(0)  # Lua cannot unwind through Python's frames
         try:
             try:
-                result = invoke(find(), self.call, [self.values.from_lua(argument) for argument in args])
+                result = run([self.values.from_lua(argument) for argument in args])
             except Failure as error:
                 result = None, str(error)
             except OSError as error:
@@ -157,4 +194,4 @@ class Interpreter:
         finally:
             self._runtime.set_max_memory(limit)
             if timer:
-                timer.in_primitive = False
+                timer.resume()

@@ -210,7 +210,7 @@ end
 
 local function finished(ok, value, why)
   deadline = NEVER
-  if overdue then return false, overdue end
+  if overdue then return nil, overdue end
   if not value and type(why) == "string" then return false, why end
   return ok, value
 end

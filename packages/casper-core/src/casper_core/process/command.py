@@ -46,18 +46,25 @@ CHUNK_BYTES = 1 << 16
 _PIPE_BYTES = 1 << 20  # the most that a pipe can be made to hold
 # Time for `cmd &` or `>(tee log)` to finish before it is counted as left running.
 _LINGER_SECONDS = 0.15
+_TICK_SECONDS = 0.1
 
 
 class Command(Work):
-    """The work of running one program and sending its `Exit`. `files` are its descriptors, from 0 up."""
+    """The work of running one program and sending its `Exit`. `files` are as `duplicates` takes them."""
 
     def __init__(
-        self, holder: Holder, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: Sequence[int]
+        self,
+        holder: Holder,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        cwd: str,
+        files: Sequence[int] | Mapping[int, int],
     ) -> None:
         self.holder = holder
         self.status: int | None = None
-        self._pid = holder.spawn(argv, env, cwd, duplicates(files))
-        for fd in set(files) - {0}:
+        actions = duplicates(files)
+        self._pid = holder.spawn(argv, env, cwd, actions)
+        for fd in {source for _, source, _ in actions} - {0}:
             os.close(fd)
 
     def exited(self, pid: int, status: int) -> None:
@@ -106,10 +113,11 @@ def capture(
     return {"out": out.finish(), "err": err.finish(), "code": code}
 
 
-def follow(holder: ParentChannel, sinks: Sinks, seconds: float) -> Exit:
+def follow(holder: ParentChannel, sinks: Sinks, seconds: float, tick: Callable[[], object] | None = None) -> Exit:
     """Pass each pipe's bytes to its sink until the program exits, or is ended after `seconds`.
 
     It is the exit that counts and not the end of the output, which a background child may hold open for ever.
+    `tick` is called after each wait, and keeps the waits short.
     """
     deadline = time.monotonic() + seconds
     timed_out = False
@@ -122,9 +130,12 @@ def follow(holder: ParentChannel, sinks: Sinks, seconds: float) -> Exit:
                 break
             timed_out, deadline = True, time.monotonic() + ENDING_SECONDS + 1
             holder.send_end("timeout")
-        for fd in holder.wait(deadline - time.monotonic(), *pipes):
+        left = deadline - time.monotonic()
+        for fd in holder.wait(min(left, _TICK_SECONDS) if tick else left, *pipes):
             if drain(fd, sinks[fd], CHUNK_BYTES):
                 pipes.remove(fd)
+        if tick:
+            tick()
     for fd in pipes:
         drain(fd, sinks[fd])
     if not holder.inbox:

@@ -5,16 +5,12 @@ from __future__ import annotations
 import os
 
 from casper_core import caller, settings
+from casper_core.call import Call
 from casper_core.errors import Failure
 
 # These speak of this call. A casper started by the program must not take them for its own.
-_PRIVATE = (
-    caller.VARIABLE,
-    *settings.VARIABLES,
-    "CASPER_PARENT_MODEL",
-    "CASPER_PARENT_CONVERSATION",
-    "CASPER_AGENT_NOTICES",
-)
+_PRIVATE = (caller.VARIABLE, *settings.VARIABLES, "CASPER_AGENT_NOTICES")
+_OF_PARENT_AGENT = "CASPER_PARENT_"
 # What magi keeps from any program outside its own family, since each grants some power. So does any *_DEBUG_LOG.
 _OF_MAGI = frozenset((
     "BALTHASAR_AGENT", "CASPER_JAIL", "MAGI_AGENT_DOOR", "MAGI_API_SOCKET", "MAGI_COORD_PROGRAM", "MAGI_GRANTS",
@@ -25,27 +21,33 @@ _OF_MAGI = frozenset((
 # It fails, because an editor that does nothing would make `git rebase -i` go ahead.
 _NO_EDITOR = (
     "sh -c 'echo \"casper: there is no terminal here for an editor. Give the text another way, "
-    "or use the term or screen tool.\" >&2; exit 1' sh"
+    "put GIT_EDITOR=true before a git command to keep its message, or use the term or screen tool.\" >&2; exit 1' sh"
 )
 # In place of the user's git configuration, yet yielding to whatever editor the command itself names.
 _GIT_EDITOR = r'eval "${GIT_EDITOR:-${VISUAL:-$EDITOR}}" \"\$@\" #'
 
 
-def inherited() -> dict[str, str]:
-    """The environment that casper was given, less what was meant for casper alone."""
+def inherited(call: Call | None = None) -> dict[str, str]:
+    """The environment that casper was given, less what was meant for casper alone, and what a jail keeps back."""
     env = {name: value for name, value in os.environ.items() if name and name not in _PRIVATE}
+    env = {name: value for name, value in env.items() if not name.startswith(_OF_PARENT_AGENT)}
     if settings.MAGI_VARIABLE in os.environ:
         env = {name: value for name, value in env.items() if name not in _OF_MAGI and not name.endswith("_DEBUG_LOG")}
-    if env.get("LC_CTYPE") == "C.UTF-8":  # which Python sets for itself under LANG=C
+    # Python sets this for itself under LANG=C. A fork that is in the jail has no /proc to tell by.
+    if env.get("LC_CTYPE") == "C.UTF-8" and not Call.ask_parent:
         with open("/proc/self/environ", "rb") as file:
             if b"LC_CTYPE=C.UTF-8" not in file.read().split(b"\0"):
                 del env["LC_CTYPE"]
+    if call and call.policy:
+        from casper_core.jail.variables import jailed_environment
+
+        return jailed_environment(call.policy, env)
     return env
 
 
-def unattended() -> dict[str, str]:
+def unattended(call: Call | None = None) -> dict[str, str]:
     """The inherited environment, changed so that nothing waits for a person."""
-    env = inherited()
+    env = inherited(call)
     for name in ("VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"):
         env.pop(name, None)
     options = [env.get("GIT_CONFIG_PARAMETERS"), *(f"'{key}.editor={_GIT_EDITOR}'" for key in ("core", "sequence"))]

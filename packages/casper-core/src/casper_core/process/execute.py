@@ -22,4 +22,4 @@ def execute(
     timeout: float = 120,
 ) -> Captured:
     argv = [program, *map(word, args or ())]
-    return capture(call, argv, with_changes(inherited(), env), call.absolute(cwd), stdin, timeout)
+    return capture(call, argv, with_changes(inherited(call), env), call.absolute(cwd), stdin, timeout)

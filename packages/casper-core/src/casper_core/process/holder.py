@@ -75,9 +75,9 @@ class ParentChannel(Channel):
 def launch(call: Call, act: str, begin: Callable[[Holder], Work], keep: Sequence[int] = ()) -> ParentChannel:
     """Fork a holder for `call`, in which `begin` starts the work. Only the descriptors in `keep` go with it.
 
-    `act` completes "cannot …" in a refusal. If `begin` or an event raises, the holder sends `Error` and ends the tree.
+    `act` completes "cannot …" if there is no process to be had.
+    If `begin` or an event raises, the holder sends `Error` and ends the tree.
     """
-    call.outside_jail(act)  # `spawn` would refuse too, but a terminal's program starts only after its call has replied
     _unreaped[:] = [pid for pid in _unreaped if _is_running(pid)]
     holder_in, casper_out = os.pipe()
     casper_in, holder_out = os.pipe()
@@ -93,7 +93,7 @@ def launch(call: Call, act: str, begin: Callable[[Holder], Work], keep: Sequence
                 os._exit(1)
     except OSError as error:
         channel.close()
-        raise Failure(f"cannot start a process: {error.strerror}") from None
+        raise Failure(f"cannot {act}: {error.strerror}") from None
     finally:
         os.close(holder_in)
         os.close(holder_out)
@@ -115,12 +115,20 @@ class Holder:
         self.waits_without_children = False
         self.ending_signals: tuple[int, ...] = (signal.SIGTERM, signal.SIGCONT)
         self._id = holder_id
+        self._network: list[int] = []  # the namespaces of an offline jail, kept for later calls to join
         self._watched: dict[tuple[int, int], Callable[[], object]] = {}
         self._timers: dict[Callable[[], object], float] = {}
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: FileActions) -> int:
         """Start a program beneath this holder, with its id, so that it can be found if the holder is killed."""
-        return spawn(self._call, argv, {**env, tree.HOLDER_VARIABLE: self._id}, cwd, files)
+        call = self._call
+        if call.policy and not call.policy.reach and not self._network:
+            from casper_core.process.jailed import shared_network
+
+            self._network = shared_network(call.policy, call.caller)
+        pid = spawn(call, argv, {**env, tree.HOLDER_VARIABLE: self._id}, cwd, files, self._network)
+        self._record_jail()
+        return pid
 
     def watch(self, fd: int, ready: Callable[[], object] | None, writing: bool = False) -> None:
         """Call `ready` whenever `fd` can be read, or written. None stops that."""
@@ -151,7 +159,7 @@ class Holder:
             signal.signal(number, lambda number, frame: None)
         signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
         self.watch(wakeup, lambda: self._signalled(os.read(wakeup, 4096)))
-        self.later(_CALLER_CHECK_SECONDS, self._check_caller)
+        self.later(_CALLER_CHECK_SECONDS, self.check_caller)
         self._attempt(lambda: setattr(self, "work", begin(self)))
         while self._reap() or (self.waits_without_children and not self.ending):
             self._attempt(self._turn)
@@ -218,23 +226,31 @@ class Holder:
         os.mkfifo(f"{directory}/{CONTROL}", 0o600)
         control = os.open(f"{directory}/{CONTROL}", os.O_RDWR)
         self.directory, self.caller = directory, caller
+        self._record_jail()
         self.watch(control, lambda: self._accept(control))
-        self.later(_CALLER_CHECK_SECONDS, self._check_caller)
+        self.later(_CALLER_CHECK_SECONDS, self.check_caller)
         self.work.staying(directory)
+
+    def _record_jail(self) -> None:
+        if self.directory and self._call.policy:
+            from casper_core.process.jailed import record_jail
+
+            record_jail(self.directory, self._call.policy, self._network)
 
     def _accept(self, control: int) -> None:
         for token in os.read(control, 17 * 256).decode(errors="replace").split():
             if peer := accept(self.directory, token):
                 self.peers.append(peer)
 
-    def _check_caller(self) -> None:
+    def check_caller(self) -> None:
+        """End the work if the caller has gone, and look again in a moment."""
         if not self.caller:
             return
         if self.peers:
             self.caller.touch()  # a caller is not idle while someone waits or watches here
         if self.caller.is_gone() if self.directory else self.caller.has_exited():
             self.end(CALLER_GONE)
-        self.later(_CALLER_CHECK_SECONDS, self._check_caller)
+        self.later(_CALLER_CHECK_SECONDS, self.check_caller)
 
     def _kill(self) -> None:
         tree.signal_descendants(os.getpid(), signal.SIGKILL)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any, Literal
 
+    from casper_core.call import Call
     from casper_core.caller import Caller
     from casper_core.process.channel import Channel, Stay, Staying
     from casper_core.process.command import Ending
@@ -101,6 +102,19 @@ class Entry:
 
     def start(self) -> dict[str, Any]:
         return storage.read_map(f"{self.path}/start.json")
+
+    def usable_by(self, call: Call) -> bool:
+        """Whether `call` may see and drive this work. A jailed one may if the work's own jail is no wider."""
+        if not call.policy:
+            return True
+        from casper_core.process.jailed import recorded_policy
+
+        policy = recorded_policy(self.path)
+        return policy is not None and policy.within(call.policy)
+
+    def require_usable(self, call: Call) -> None:
+        if not self.usable_by(call):
+            raise Failure(f"{self.id} was started outside this call's jail, or in a wider one; start another")
 
     def record_end(self, record: Mapping[str, object]) -> None:
         """Keep an `EndRecord`, and whatever else the kind of work adds, for `status`."""

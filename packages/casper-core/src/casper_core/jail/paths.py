@@ -1,0 +1,99 @@
+"""Comparing, resolving and opening paths that a jailed command may be tampering with. All are absolute."""
+
+from __future__ import annotations
+
+import os
+
+from casper_core.system import directories
+from casper_core.system.cpython import libc
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable
+
+AT_FDCWD = -100
+_OPENAT2, _RESOLVE_NO_SYMLINKS = 437, 4
+_MOST_LINKS = 40
+
+
+def beneath(path: str, tops: Iterable[str]) -> bool:
+    """Whether `path` is one of `tops`, or is inside one."""
+    for top in tops:  # noqa: SIM110  # `any` takes three times as long, on every jailed call
+        if path.startswith(top) and (top == "/" or path[len(top) : len(top) + 1] in ("", "/")):
+            return True
+    return False
+
+
+def outermost(paths: Iterable[str]) -> list[str]:
+    """Those of `paths` that are not inside another."""
+    kept: list[str] = []
+    for path in sorted(paths):
+        if not beneath(path, kept):
+            kept.append(path)
+    return kept
+
+
+def resolve(path: str, untrusted: Collection[str] = ()) -> str | None:
+    """The real path of `path`, which need not exist. None if the way there follows a link beneath `untrusted`.
+
+    So `project/.venv/bin` on PATH opens nothing once a command has made it a link to `~/.ssh`.
+    """
+    real, links = "", 0
+    left = path.split("/")[::-1]
+    while left:
+        name = left.pop()
+        if name == "..":
+            real = real.rpartition("/")[0]
+        elif name not in ("", "."):
+            try:
+                target = os.readlink(f"{real}/{name}")
+            except OSError:
+                real = f"{real}/{name}"
+                continue
+            links += 1
+            if links > _MOST_LINKS or beneath(real or "/", untrusted):
+                return None
+            if target.startswith("/"):
+                real = ""
+            left += target.split("/")[::-1]
+    return real or "/"
+
+
+def open_exact(path: str, flags: int = os.O_PATH) -> int:
+    """Open a real path, and fail if any part of it has become a link."""
+    how = words(flags | os.O_CLOEXEC, 0, _RESOLVE_NO_SYMLINKS)
+    try:
+        return libc("syscall", _OPENAT2, AT_FDCWD, os.fsencode(path), how, len(how))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+
+
+def words(*numbers: int) -> bytes:
+    """A C structure of 64-bit numbers."""
+    return b"".join([number.to_bytes(8, "little") for number in numbers])
+
+
+def own_directories() -> list[str]:
+    """The real paths of casper's directories, with those that a harness with other variables would lead it to."""
+    user = os.geteuid()
+    names = {directories.config(), directories.data(), directories.state(), directories.cache(), directories.runtime()}
+    return [resolve(name) or name for name in sorted(names | {f"/tmp/casper-{user}", f"/run/user/{user}/casper"})]
+
+
+def private_tmps() -> str:
+    """The directory that holds each jail's private tmp."""
+    return f"{directories.cache()}/tmp"
+
+
+def first_line(path: str) -> str:
+    """The first line of a small file at a real path; empty if it is anything else."""
+    try:
+        fd = open_exact(path, os.O_RDONLY | os.O_NONBLOCK)
+    except OSError:
+        return ""
+    try:
+        return os.fsdecode(os.read(fd, 4096)).replace("\0", "\n").partition("\n")[0].strip()
+    except OSError:
+        return ""
+    finally:
+        os.close(fd)

@@ -1,0 +1,116 @@
+"""The lines that a jailed call adds to its result: why something was denied, and which guarded files changed."""
+
+from __future__ import annotations
+
+import os
+
+from casper_core.caller import slot
+from casper_core.errors import Failure
+from casper_core.jail import guarded
+from casper_core.jail.paths import open_exact
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from casper_core.caller import Caller
+    from casper_core.jail.policy import Policy
+
+# What programs print when they meet the jail, in lower case.
+_FILES = (
+    "permission denied", "read-only file system", "operation not permitted", "device or resource busy", "eacces",
+    "erofs", "eperm", "could not write config file",
+)  # fmt: skip
+_NETWORK = (
+    "network is unreachable", "name resolution", "could not resolve", "couldn't connect", "failed to connect",
+    "connection refused", "eai_again", "enotfound", "enetunreach",
+)  # fmt: skip
+_MOST_WATCHED, _MOST_NAMED = 500, 8
+
+
+class Report:
+    """Made before a tool runs, and asked for its `lines` afterwards.
+
+    When `watching`, the guarded files are compared with how `caller` last saw them, so a job's doings show too.
+    """
+
+    def __init__(self, policy: Policy, caller: Caller | None, watching: bool) -> None:
+        self._policy = policy
+        self._caller = caller
+        self._slot = slot("watched", policy.root)
+        self._kept = caller.recall(self._slot).get("files") if watching and caller else None
+        self._before = _stamps(policy) if watching and self._kept is None else self._kept
+
+    def lines(self, failure: str) -> list[str]:
+        """`failure` is what the tool said, if it failed."""
+        return [f"(jail: {line})" for line in (self._changes(), _denial(self._policy, failure)) if line]
+
+    def _changes(self) -> str:
+        if (before := self._before) is None or (after := _stamps(self._policy)) == self._kept:
+            return ""
+        try:
+            if self._caller:
+                self._caller.keep(self._slot, {"files": after})
+        except (Failure, OSError):  # the next call then compares with its own start
+            pass
+        changes = [
+            f"{_short(self._policy, path)} {'changed' if path in before else 'appeared'}"
+            for path in sorted(before.keys() | after.keys())
+            if before.get(path) != after.get(path)
+        ]
+        if len(changes) > _MOST_NAMED:
+            changes[_MOST_NAMED:] = [f"{len(changes) - _MOST_NAMED} more"]
+        return f"{', '.join(changes)}; programs outside the jail obey such files, so tell the user" if changes else ""
+
+
+def _stamps(policy: Policy) -> dict[str, str]:
+    """Something for each watched file that changes when it does. No link is followed."""
+    stamps: dict[str, str] = {}
+    left = guarded.watched(policy)
+    while left and len(stamps) < _MOST_WATCHED:
+        path = left.pop(0)
+        try:
+            found = os.lstat(path)
+            if found.st_mode & 0o170000 != 0o040000:
+                stamps[path] = f"{found.st_ino} {found.st_ctime_ns} {found.st_size}"
+                continue
+            directory = open_exact(path, os.O_RDONLY | os.O_DIRECTORY)
+        except OSError:
+            continue
+        try:
+            left += [f"{path}/{name}" for name in sorted(os.listdir(directory)) if not name.endswith(".sample")]
+        finally:
+            os.close(directory)
+    return stamps
+
+
+def _denial(policy: Policy, failure: str) -> str:
+    """What the jail allows, if `failure` looks as though it may be the cause."""
+    text = failure.lower()
+    offline = not policy.reach and any(sign in text for sign in _NETWORK)
+    missing_in_tmp = "no such file" in text and "/tmp/" in text.replace(policy.root.lower(), "")
+    if not (offline or missing_in_tmp or any(sign in text for sign in _FILES)):
+        return ""
+    from casper_core.jail.entering import probe
+
+    try:
+        level = probe(policy)
+    except Failure as error:
+        return "" if str(error) in failure else str(error)
+    writable = [path for path in policy.writable if path != policy.tmp]
+    tmp = "a private /tmp" if level == "full" else "$TMPDIR (not /tmp)"
+    parts = [f"level {level}", f"writable: {', '.join([*writable, tmp])}", "most of home is closed"]
+    if absent := [path for path in writable if not os.path.lexists(path)]:
+        parts.append(f"commands cannot create {', '.join(absent)}, but the write tool can")
+    if level == "full" and (frozen := [_short(policy, p) for p in guarded.frozen(policy) if os.path.lexists(p)]):
+        parts.append(f"frozen: {', '.join(frozen)}")
+        if "config" in text:
+            parts.append("so git cannot record a remote or an upstream")
+    if not policy.reach:
+        parts.append("no network" if level == "full" else "no network, not even localhost")
+    if "kill" in text:
+        parts.append("a command cannot signal an earlier call's processes, so end those with `job`")
+    widen = "`write` or `read` in the `jail` setting" + ("" if policy.reach else ', or "reach":true in CASPER_JAIL')
+    return f"{'; '.join(parts)}. Only the user can widen it, with {widen}"
+
+
+def _short(policy: Policy, path: str) -> str:
+    return path.removeprefix(policy.root + "/")

@@ -1,0 +1,181 @@
+"""Running Python inside the jail: in a fork that has entered it, while this process stays outside and serves it.
+
+A check of a path followed by an open is not enough, since a command can swap a link between the two.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+
+from casper_core.call import Call
+from casper_core.errors import Failure
+from casper_core.process import lifeline
+from casper_core.system import lockfile
+from casper_core.system.cpython import signal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, NoReturn, TypeVar
+
+    from casper_core.jail.policy import Policy
+
+    T = TypeVar("T")
+    # ("ask", module, name, args), ("value", value) or ("error", module, class, args)
+    Message = tuple[Any, ...]
+
+_TOLD_TO_END = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+
+
+def confined(call: Call, function: Callable[..., T], *args: object, policy: Policy | None = None) -> T:
+    """`function(call, *args)`, run inside `policy` or else the call's own jail. Its result is plain data.
+
+    A signal that asks casper to end is passed on to the fork, and takes effect here once that has ended.
+    """
+    if Call.ask_parent and policy:
+        raise RuntimeError("one jail cannot be entered from another")
+    if Call.ask_parent or not (policy := policy or call.policy):
+        return function(call, *args)
+    from casper_core.jail.entering import Fork
+
+    fork = Fork(policy, programs=False)
+    # Two pipes for messages, and a lifeline.
+    (down, down_end), (up, up_end), (watched, held) = os.pipe(), os.pipe(), os.pipe()
+
+    def prepare() -> None:
+        lifeline.tie(watched, os.getpid())
+        for fd in (down_end, up, held):
+            os.close(fd)
+        lockfile.keep_open()
+
+    try:
+        try:
+            if not (pid := fork.start(prepare)):
+                _work(call, policy, lambda: function(call, *args), down, up_end)
+        finally:
+            for fd in (down, up_end, watched):
+                os.close(fd)
+        with _Forwarding(pid):
+            outcome = _serve(call, up, down_end)
+    finally:
+        for fd in (down_end, up, held):
+            os.close(fd)
+    result: T = _unpack(outcome)
+    return result
+
+
+def _work(call: Call, policy: Policy, action: Callable[[], object], down: int, up: int) -> NoReturn:
+    """The fork's side."""
+
+    def ask_parent(function: Callable[..., object], args: tuple[object, ...]) -> object:
+        _send(up, marshal.dumps(("ask", function.__module__, function.__qualname__, args)))
+        return _unpack(_receive(down))
+
+    try:
+        for number in _TOLD_TO_END:
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, signal.SIG_DFL)
+        Call.ask_parent = ask_parent
+        call.enter_fork(policy)
+        outcome = _attempt(action)
+        if call.notes:
+            call.unconfined(_add_notes, call.notes)
+        _send(up, outcome)
+    finally:
+        os._exit(0)
+
+
+def _serve(call: Call, up: int, down: int) -> Message | None:
+    """Do what the fork asks until it gives its outcome, or dies."""
+    while (message := _receive(up)) and message[0] == "ask":
+        _, module, name, args = message
+        try:
+            _send(down, _attempt(lambda: _find(module, name)(call, *args)))  # noqa: B023
+        except BrokenPipeError:
+            return None
+    return message
+
+
+class _Forwarding:
+    """A block in which the signals that end casper go to the fork `pid` first. Leaving it ends the fork."""
+
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        self._received: list[int] = []
+        self._handlers: dict[int, Any] = {}
+
+    def __enter__(self) -> None:
+        try:
+            self._handlers = {number: signal.signal(number, self._forward) for number in _TOLD_TO_END}
+        except ValueError:  # off the main thread, as while declarations load
+            pass
+
+    def __exit__(self, *_: object) -> None:
+        os.kill(self._pid, signal.SIGKILL)
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+        os.waitpid(self._pid, 0)
+        for number in self._received:
+            os.kill(os.getpid(), number)
+
+    def _forward(self, number: int, _frame: object) -> None:
+        self._received.append(number)
+        os.kill(self._pid, number)
+
+
+def _add_notes(call: Call, notes: list[str]) -> None:
+    for note in notes:
+        call.note(note)
+
+
+def _attempt(action: Callable[[], object]) -> bytes:
+    """The message for what `action` returns or raises."""
+    try:
+        return marshal.dumps(("value", action()))
+    except BaseException as error:
+        kind: type = type(error)
+        args: tuple[object, ...] = (str(error),)
+        if isinstance(error, OSError) and not isinstance(error, Failure):
+            kind = OSError
+            if error.errno is not None:
+                args = error.errno, error.strerror, error.filename and str(error.filename)
+        elif not kind.__module__.startswith("casper") or kind.__init__ is not Exception.__init__:  # type: ignore[misc]
+            kind = next((known for known in (Failure, ValueError) if isinstance(error, known)), RuntimeError)
+            if kind is RuntimeError:
+                args = (f"{type(error).__name__}: {error}",)
+        return marshal.dumps(("error", kind.__module__, kind.__qualname__, args))
+
+
+def _unpack(message: Message | None) -> Any:
+    if not message:
+        raise Failure("the process that was doing this inside the jail was killed; try again")
+    if message[0] == "error":
+        raise _find(message[1], message[2])(*message[3])
+    return message[1]
+
+
+def _find(module: str, name: str) -> Any:
+    __import__(module)
+    found = sys.modules[module]
+    for part in name.split("."):
+        found = getattr(found, part)
+    return found
+
+
+def _send(fd: int, data: bytes) -> None:
+    left = memoryview(len(data).to_bytes(8) + data)
+    while left:
+        left = left[os.write(fd, left) :]
+
+
+def _receive(fd: int) -> Message | None:
+    """The next message, or None if the other side has gone. Only one is ever on its way."""
+    data = bytearray()
+    while len(data) < 8 or len(data) - 8 < int.from_bytes(data[:8]):
+        if not (chunk := os.read(fd, 1 << 16)):
+            return None
+        data += chunk
+    message: Message = marshal.loads(memoryview(data)[8:])
+    return message
