@@ -135,3 +135,9 @@ def test_saved_output_is_capped_over_all_callers(casper):
     *replies, used = in_a_small_runtime_directory(casper, script)
     assert sum("The whole text is in" in reply for reply in replies) == 12
     assert int(used.split()[0]) <= 2048
+
+
+@pytest.mark.parametrize("stuck", ["while true do end", "(('a'):rep(40)):find(('a*'):rep(40) .. 'b')"])
+def test_a_tool_that_is_stopped_after_its_change_has_not_failed(casper, stuck):
+    casper.plugin(f'casper.tool("t", {{ run = function() casper.fs.write("f", "x"); {stuck} end }})')
+    assert "The files were changed" in casper.said("t") and (casper.cwd / "f").read_text() == "x"

@@ -75,22 +75,15 @@ def test_a_chunk_that_fails_or_does_not_end_is_a_refusal_and_changes_nothing(cas
 
 
 def test_the_jail_is_never_ignored(casper):
-    casper.write("a.txt", "inside\n")
-    (casper.cwd / "out").symlink_to(casper.write(casper.home / "secret", "outside\n"))
     casper.plugin('casper.tool("t", { run = function() return casper.exec("touch", { "made" }).err end })')
-    casper.env["CASPER_JAIL"] = "1"
-    assert casper.said("cat", path="a.txt") == "inside\n"
-    assert casper.said("grep", pattern="side").startswith("a.txt:1:inside")
+    casper.env["CASPER_JAIL"] = "yes please"
     for said in (
         casper.said("t"),
         casper.failure("shell", command="touch made"),
         casper.failure("term", command="touch made"),
-        casper.failure("screen", command="touch made"),
         casper.failure("write", path="made", contents=""),
-        casper.failure("cat", path="out"),
-        casper.failure("ls", path=".."),
     ):
-        assert "magi.isolation = false" in said
+        assert "CASPER_JAIL" in said
     assert not (casper.cwd / "made").exists()
 
 

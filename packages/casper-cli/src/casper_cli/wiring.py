@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from casper_core.runner import Runner
+    from casper_core.tools.wire import Result
 
 
 def _check_agents_setting(value: object) -> object:
@@ -73,7 +74,7 @@ DISTRIBUTION = Distribution(
 
 
 def open_runner(
-    give_up: Callable[[str], object] | None = None,
+    give_up: Callable[[Result], object] | None = None,
     cwd: str | None = None,
     caller: Caller | None = None,
     fallback: Settings | None = None,

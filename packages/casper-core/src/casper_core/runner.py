@@ -7,7 +7,7 @@ import os
 from casper_core.call import Call
 from casper_core.caller import slot
 from casper_core.errors import Failure, Refusal
-from casper_core.lua.alarm import Stuck
+from casper_core.lua.alarm import Overdue, Stuck
 from casper_core.settings import Settings
 from casper_core.system import directories, storage
 from casper_core.tools.registry import Registry
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from casper_core.caller import Caller
+    from casper_core.jail.report import Report
     from casper_core.tools.distribution import Distribution
     from casper_core.tools.registry import Tool
     from casper_core.tools.wire import Card, Result, SurfaceRequest
@@ -29,8 +30,8 @@ _READ_NAMES = ("cat", "read")
 class Runner:
     """The declarations as they are now, loaded for one caller.
 
-    `give_up` is called on another thread, with the reason, when a tool is stuck beyond recall. It answers for the
-    tool and ends the process. `track_plugins` is passed to the registry.
+    `give_up` is called on another thread when a tool is stuck beyond recall. It sends the result that it is given,
+    and ends the process. `track_plugins` is passed to the registry.
     """
 
     def __init__(
@@ -39,7 +40,7 @@ class Runner:
         settings: Settings,
         caller: Caller,
         cwd: str,
-        give_up: Callable[[str], object] | None = None,
+        give_up: Callable[[Result], object] | None = None,
         track_plugins: bool = False,
     ) -> None:
         self.settings = settings
@@ -47,6 +48,7 @@ class Runner:
         self.cwd = cwd
         self.give_up = give_up
         self.progress: Callable[[str], object] | None = None  # for each call's `progress`
+        self._running = ""  # the name of the tool
         self.left_out: dict[str, str] = {}  # the tools whose cards could not be made, and why
         files = distribution.files(settings)
         self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller), track_plugins)
@@ -98,13 +100,16 @@ class Runner:
             return cards
         return cards + [card | {"name": "read"} for card in cards if card["name"] == "cat"]
 
-    def begin(self) -> Call:
+    def begin(self, name: str = "") -> Call:
         """A new call, which primitives then serve. From here on, a stuck tool leads to `give_up`."""
         call = Call(self.cwd, self.settings, self.caller)
         call.progress = self.progress
         self.registry.interpreter.serve(call)
-        if self.give_up:
-            self.registry.interpreter.alarm.watch(self.give_up)
+        self._running = name
+        if give_up := self.give_up:
+            self.registry.interpreter.alarm.watch(
+                lambda why: give_up(_failure(self.registry.interpreter.call, f"`{self._running}` {why}"))
+            )
         return call
 
     def run(self, name: str, args: object, answered: str | None = None) -> Result:
@@ -114,13 +119,18 @@ class Runner:
         tool = self.find(name)
         if tool.hidden:
             raise self._no_such_tool(name)
-        call = self.begin()
+        call = self.begin(name)
+        report = _jail_report(call, tool) if self.settings.jailed else None
         try:
             result = self._run(call, tool, args, answered)
         except Failure as error:
-            result = {"said": str(error), "failed": True}
+            # A plugin may mean to fail after a change. A limit on time, or a shipped tool's own fault, does not.
+            unmeant = isinstance(error, Overdue) or tool.file.bundled
+            result = _failure(call, str(error)) if unmeant else {"said": str(error), "failed": True}
         except ValueError as error:
-            result = {"said": f"{tool.file.path}: `{name}` returned what cannot be sent: {error}", "failed": True}
+            result = _failure(call, f"{tool.file.path}: `{name}` returned what cannot be sent: {error}")
+        for line in report.lines(result["said"] if result.get("failed") else "") if report else ():
+            call.note(line)
         if results.is_suspended(result):
             return results.finish(call, result)
         self._mention_fallback(call)
@@ -134,18 +144,13 @@ class Runner:
     def _mention_fallback(self, call: Call) -> None:
         """Tell each caller once if the shipped tools.lua stands in for theirs, since a harness may discard stderr."""
         files = self.registry.files
-        for index, file in enumerate(files):
-            if (
-                file.fallback
-                and file.state == "loaded"
-                and self.caller.recall("fallback") != {"why": files[index - 1].why}
-            ):
-                why = files[index - 1].why
-                call.note(f"(casper is using its own tools, because the user's did not load: {why})")
-                try:
-                    self.caller.keep("fallback", {"why": why})
-                except (OSError, Failure):  # then it is said again
-                    pass
+        why = next((files[at - 1].why for at, file in enumerate(files) if file.fallback and file.source), None)
+        if why and self.caller.recall("fallback") != {"why": why}:
+            call.note(f"(casper is using its own tools, because the user's did not load: {why})")
+            try:
+                self.caller.keep("fallback", {"why": why})
+            except (OSError, Failure):  # then it is said again
+                pass
 
     def _run(self, call: Call, tool: Tool, args: object, answered: str | None) -> Result:
         from casper_core.tools import arguments, results
@@ -203,6 +208,22 @@ def surface_context(caller: Caller, tool: str) -> tuple[str | None, Settings]:
     """The directory and settings of the call that last asked for this tool's surface, if one did."""
     context = caller.recall(slot("surface", tool))
     return context.get("cwd"), Settings(context.get("settings"), context.get("profile", ""), context.get("magi", False))
+
+
+def _failure(call: Call, why: str) -> Result:
+    """The result of a tool that went wrong. `failed` always means that no file was changed."""
+    if call.changed:
+        return {"said": f"The files were changed, but the reply could not be made: {why}"}
+    return {"said": why, "failed": True}
+
+
+def _jail_report(call: Call, tool: Tool) -> Report | None:
+    from casper_core.jail.report import Report
+
+    try:
+        return call.policy and Report(call.policy, call.caller, watching=tool.needs != "read")
+    except Failure:  # a profile that cannot be met, which each primitive that needs it will say
+        return None
 
 
 def _warn(text: str) -> None:

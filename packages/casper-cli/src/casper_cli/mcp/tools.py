@@ -53,7 +53,7 @@ class Tools:
             self._seen = None
         return self._seen != before
 
-    def perform(self, task: Task, give_up: Callable[[str], object]) -> Message:
+    def perform(self, task: Task, give_up: Callable[[Message], object]) -> Message:
         """A result of `tools/list` or `tools/call`, or else one of `ask`, `refused` and `stopped`.
 
         Afterwards `reusable` says that no later call could tell that this one ran. That is known only of the shipped
@@ -76,8 +76,10 @@ class Tools:
         self.reusable = stateless and runner.find(name).needs == "read"
         return _outcome(result)
 
-    def _load(self, give_up: Callable[[str], object]) -> Runner:
-        runner = self._runner = open_runner(give_up, self.root, self.caller, _DEFAULTS, track_plugins=True)
+    def _load(self, give_up: Callable[[Message], object]) -> Runner:
+        runner = self._runner = open_runner(
+            lambda result: give_up(_outcome(result)), self.root, self.caller, _DEFAULTS, track_plugins=True
+        )
         runner.settings.paint = False  # whatever the variable says: nothing here can show it
         files = runner.registry.files
         self._unmodified = (

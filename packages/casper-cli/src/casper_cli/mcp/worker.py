@@ -111,7 +111,7 @@ def _work(tools: Tools, task: Task, tasks: int, outcomes: int) -> NoReturn:
 
     while True:
         try:
-            outcome = tools.perform(task, lambda why: send({"stopped": why}, reusable=False))
+            outcome = tools.perform(task, lambda outcome: send(outcome, reusable=False))
         except Exception as error:
             send({"stopped": f"failed inside casper: {type(error).__name__}: {error}"}, reusable=False)
         send(outcome, tools.reusable)

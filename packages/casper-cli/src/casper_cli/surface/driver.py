@@ -37,7 +37,7 @@ class Driver:
         open_terminal: Callable[[Call, dict[str, Any], int, int], Surface],
     ) -> None:
         self._tool = runner.find(name)
-        self._call = runner.begin()
+        self._call = runner.begin(name)
         self._call.wonder = wonder
         self._open_terminal = open_terminal
         self._surface: Surface | None = None

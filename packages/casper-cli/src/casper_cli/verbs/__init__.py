@@ -16,6 +16,7 @@ VERBS = {
     "doctor": "say what loaded, what did not and why",
     "image": "`image PATH`: a picture in base64, scaled down to 256 KiB",
     "workflows": "list or read the skills that the request on stdin names",
+    "jail": "`jail [--write PATH] [--read PATH] [--env NAME] [--reach] [--read-only] -- COMMAND…`: run it in the jail",
     "play": "`play <tool> name=value…`: run a tool in this terminal, surfaces and questions included",
     "mcp": "serve the tools to an MCP client on stdio; `--root DIR` is their directory",
     "pi-extension": "print the path of the extension, for `pi -e`",

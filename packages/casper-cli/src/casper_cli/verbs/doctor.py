@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from casper_cli.wiring import DISTRIBUTION, open_runner
+from casper_core.jail import diagnosis
 from casper_core.process.programs import find_program
 from casper_core.tools.layers import File
 from casper_core.tools.registry import Registry
@@ -53,6 +54,7 @@ def _findings(runner: Runner) -> Iterator[dict[str, Any]]:
         yield {"kind": "package", "name": package.replace("_", "-")} | _found(directory)
     for program, about in _PROGRAMS.items():
         yield {"kind": "program", "name": program} | _found(find_program(program)) | {"why": about}
+    yield from diagnosis.rows(runner.settings, runner.cwd, runner.caller)
 
 
 def _hidden_by_copy(runner: Runner) -> Iterator[dict[str, Any]]:

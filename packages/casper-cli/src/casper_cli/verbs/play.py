@@ -33,7 +33,7 @@ def main(door: Door) -> list[Result]:
     own = not os.environ.get(callers.VARIABLE)
     if own:
         os.environ[callers.VARIABLE] = f"process:{os.getpid()}"
-    runner = open_runner(lambda why: door.answer([{"said": f"`{call.tool}` {why}", "failed": True}]), fallback=kept)
+    runner = open_runner(lambda result: door.answer([dict(result)]), fallback=kept)
     try:
         result = _play(runner, call)
     finally:

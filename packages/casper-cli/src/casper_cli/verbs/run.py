@@ -24,7 +24,7 @@ def main(door: Door) -> list[Result]:
         call = request.from_words(tool, words)
     else:
         call = request.from_stream(tool or None, () if os.isatty(0) else door.chunks())
-    runner = open_runner(lambda why: door.answer([{"said": f"`{call.tool}` {why}", "failed": True}]), call.cwd)
+    runner = open_runner(lambda result: door.answer([dict(result)]), call.cwd)
     if call.follow:
         runner.progress = lambda text: door.event({"event": "output", "text": text})
     return [runner.run(call.tool, call.args, call.answered)]

@@ -35,7 +35,7 @@ def main(door: Door) -> NoReturn:
     frame = harness.next()
     try:
         cwd, settings = surface_context(caller, name)
-        runner = open_runner(lambda why: fail(f"`{name}` {why}"), cwd, caller, settings)
+        runner = open_runner(lambda result: fail(result["said"]), cwd, caller, settings)
         driver = Driver(runner, name, harness.wonder, _open_terminal)
         while frame["event"] != "close":
             harness.send(reply := driver.reply(frame))

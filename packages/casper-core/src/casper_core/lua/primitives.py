@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # A module is imported when one of its primitives is first called.
 PRIMITIVES = {
-    "exec": "casper_core.process.execute:execute",
+    "exec": "casper_core.shell.execute:execute",
     "fs.apply": "casper_core.change.apply:apply",
     "fs.diff": "casper_core.change.compare:compare",
     "fs.edit": "casper_core.change.edit:edit",

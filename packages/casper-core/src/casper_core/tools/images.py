@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from casper_core.errors import Failure
 from casper_core.fs import pictures
+from casper_core.process.confined import confined
 
 if TYPE_CHECKING:
     from casper_core.call import Call
@@ -30,10 +31,13 @@ def attach(call: Call, given: list[object]) -> list[Image]:
 
 
 def load(call: Call, picture: object, most_bytes: int) -> Image:
-    """One picture, from `{path}` or from `{data}` in base64."""
+    """One picture, from `{path}` or from `{data}` in base64. It is read and decoded inside the jail, if any."""
+    return confined(call, _load, picture, most_bytes)
+
+
+def _load(call: Call, picture: object, most_bytes: int) -> Image:
     match picture:
         case {"path": str(path)}:
-            call.require_readable(call.absolute(path))
             data = pictures.read(call.absolute(path))
         case {"data": str(encoded)}:
             try:
