@@ -41,7 +41,7 @@ DISTRIBUTION = Distribution(
                 "code.choose": "casper_code.overview:choose",
                 "code.map": "casper_code.overview:overview",
                 "code.outline": "casper_code.outline:outline",
-                "code.place": "casper_code.lookup:locate",
+                "code.definition": "casper_code.lookup:find_definition",
                 "code.search": "casper_code.lookup:search",
             },
             declarations="code.lua",

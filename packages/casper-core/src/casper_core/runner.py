@@ -221,7 +221,7 @@ def _jail_report(call: Call, tool: Tool) -> Report | None:
     from casper_core.jail.report import Report
 
     try:
-        return call.policy and Report(call.policy, call.caller, watching=tool.needs != "read")
+        return Report(call.policy, call.caller, watching=tool.needs != "read") if call.policy else None
     except Failure:  # a profile that cannot be met, which each primitive that needs it will say
         return None
 
