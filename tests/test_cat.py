@@ -1,7 +1,15 @@
+import bz2
+import gzip
+import json
+import lzma
 import os
 import re
+import shutil
 
 import pytest
+from PIL import Image
+
+from support.world import program
 
 
 def numbered(first, last):
@@ -94,12 +102,12 @@ def test_a_path_under_the_shells_directory_is_pointed_out(casper):
 
 
 def test_home_expands_but_not_in_a_jail(casper):
-    casper.write(casper.home / "f", "text")
+    casper.write(casper.home / "f", "secret")
     (casper.cwd / "link").symlink_to(casper.home / "f")
-    assert casper.said("cat", path="~/f") == "text"
+    assert casper.said("cat", path="~/f") == "secret"
     casper.env["CASPER_JAIL"] = "1"
     for path in ("~/f", "link", "link "):
-        assert "magi.isolation" in casper.failure("cat", path=path)
+        assert "secret" not in casper.failure("cat", path=path)
 
 
 def test_syntax_is_shown_unless_paint_is_off(casper):
@@ -124,3 +132,168 @@ def test_a_window_that_starts_inside_a_string_is_painted_as_in_the_whole_file(ca
     whole = casper.call("cat", {"path": "f.py"})["shown"]["lines"]
     assert whole[2][0]["role"] == "string"
     assert casper.call("cat", {"path": "f.py", "offset": offset})["shown"]["lines"] == whole[2:]
+
+
+JAPANESE = "// 設定ファイルを読み込んで、結果を画面に表示します。\nint n;\n"
+RUSSIAN = "Программа читает файл настроек и выводит результат на экран.\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "word", "other"), [(JAPANESE, "Shift-JIS", "表示", "出力"), (RUSSIAN, "KOI8-R", "экран", "печать")]
+)
+def test_a_code_page_is_read_searched_and_edited_by_its_characters(casper, text, name, word, other):
+    casper.write("f", text.encode(name))
+    assert casper.said("cat", path="f") == f"{text}(encoding: {name}, guessed)"
+    assert casper.said("grep", pattern=word) == f"f:1:{text.splitlines()[0]}\n(f is {name}, guessed)"
+    assert name in casper.said("edit", path="f", old=word, new=other)
+    assert (casper.cwd / "f").read_bytes() == text.replace(word, other).encode(name)
+
+
+def test_encoding_overrides_the_guess(casper):
+    casper.write("f", "да\n".encode("cp866"))
+    assert casper.said("cat", path="f", encoding="cp866") == "да\n(encoding: CP866)"
+    assert "not a text encoding" in casper.failure("cat", path="f", encoding="base64")
+
+
+def test_filler_changes_nothing(casper):
+    casper.write("f", "a\n")
+    assert casper.said("cat", path="f", encoding="", symbol="", numbers=False, cells=False, offset=0, column=0) == "a\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [("", ""), ("a\n\nb", "1\ta\n2\t\n3\tb"), ("a\r\nb\r\n", "1\ta\r\n2\tb\r\n"), ("a\rb\r", "1\ta\r2\tb\r")],
+)
+def test_numbers(casper, text, said):
+    casper.write("f", text)
+    assert casper.said("cat", path="f", numbers=True) == said
+
+
+@pytest.mark.parametrize(
+    ("line", "output_bytes"),
+    [("", 30_000), ("é" * 9, 30_000), ("x" * 40, 900_000), ("é" * 3000, 2000), ("x" * 20, 600)],
+)
+def test_compact_pages_fit_and_leave_nothing_out(casper, line, output_bytes):
+    casper.configure(compact=True, output_bytes=output_bytes)
+    count = min(2100, 3 * output_bytes // (len(line) + 8) + 1)
+    casper.write("f.py", f"{line}\n" * count)
+    place, numbers, text = {}, set(), ""
+    while place is not None:
+        said = casper.said("cat", path="f.py", numbers=True, **place)
+        assert len(said.encode()) <= min(output_bytes, 50_000) and said.count("\n") < 1995
+        for number, part in re.findall(r"(?m)^(\d+)\t(.*)", said):
+            numbers.add(int(number))
+            text += part
+        after = re.findall(r"(offset|column)=(\d+)", said)
+        place = {name: int(value) for name, value in after} or None
+    assert (numbers, text) == (set(range(1, count + 1)), line * count)
+
+
+def test_a_notebook_is_read_and_edited_as_cells(casper):
+    outputs = [
+        {"output_type": "stream", "text": ["10%\r100%\n", *numbered(2, 40).splitlines(True)]},
+        {"output_type": "display_data", "data": {"image/png": "A" * 9999, "text/plain": ["<Figure>"]}},
+        {"output_type": "error", "ename": "E", "evalue": "v", "traceback": ["\x1b[31mE\x1b[0m: v"]},
+    ]
+    cells = [
+        {"cell_type": "markdown", "source": "# Sales"},
+        {"cell_type": "code", "source": ["if x:\n", '    f("a")'], "outputs": outputs},
+    ]
+    stored = json.dumps({"cells": cells, "nbformat": 4}, indent=1)
+    casper.write("n.ipynb", stored)
+    assert casper.said("cat", path="n.ipynb") == stored
+    shown = casper.said("cat", path="n.ipynb", cells=True)
+    assert shown.startswith(
+        '[cell 1: markdown]\n# Sales\n[cell 2: code]\nif x:\n    f("a")\n[output]\n100%\n'
+        f"{numbered(2, 5)}[30 lines not shown]\n{numbered(36, 40)}"
+        "[output, with image/png not shown]\n<Figure>\n[error]\nE: v\n("
+    )
+    casper.configure(compact=True)
+    assert casper.said("cat", path="n.ipynb") == shown
+    assert casper.said("cat", path="n.ipynb", cells=False) == stored
+    assert "cell 2" in casper.said("edit", path="n.ipynb", old='if x:\n    f("a")', new='if x:\n    f("b")')
+    assert (casper.cwd / "n.ipynb").read_text() == stored.replace('\\"a\\"', '\\"b\\"')
+
+
+@pytest.mark.parametrize("text", ['{"cells": [\n<<<<<<< HEAD\n', '{"cells": [1]}\n', "[]\n"])
+def test_a_broken_notebook_is_shown_as_it_is_stored(casper, text):
+    casper.write("n.ipynb", text)
+    said = casper.said("cat", path="n.ipynb", cells=True)
+    assert said.startswith(text) and "not a valid notebook" in said
+
+
+def pdf(*pages, comment=b""):
+    """A PDF with one line on each page. pdftotext works out the table of offsets that it lacks."""
+    kids = " ".join(f"{10 + 2 * n} 0 R" for n in range(len(pages)))
+    objects = {
+        1: "<</Type/Catalog/Pages 2 0 R>>",
+        2: f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]/MediaBox[0 0 300 300]>>",
+        3: "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+    }
+    for n, line in enumerate(pages):
+        drawn = f"BT /F 12 Tf 20 200 Td ({line}) Tj ET"
+        objects[10 + 2 * n] = f"<</Type/Page/Parent 2 0 R/Resources<</Font<</F 3 0 R>>>>/Contents {11 + 2 * n} 0 R>>"
+        objects[11 + 2 * n] = f"<</Length {len(drawn)}>>\nstream\n{drawn}\nendstream"
+    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in objects.items())
+    return b"%PDF-1.4\n%" + comment + f"\n{body}trailer\n<</Root 1 0 R>>\n%%EOF\n".encode()
+
+
+@pytest.mark.parametrize(("name", "comment"), [("a.pdf", b""), ("-a b.PDF", b"\0"), ("download", b"\0")])
+def test_a_pdf_is_read_as_its_text(casper, name, comment):
+    program("pdftotext", "install poppler-utils")
+    casper.write(name, pdf("One", "Two", comment=comment))
+    assert casper.said("cat", path=name) == "[page 1]\nOne\n[page 2]\nTwo\n"
+    assert casper.said("cat", path=name, offset=4, numbers=True) == "4\tTwo\n"
+
+
+def test_a_pdf_with_no_text_to_give_says_why(casper):
+    program("pdftotext", "install poppler-utils")
+    casper.write("scan.pdf", pdf("", comment=b"\0"))
+    casper.write("torn.pdf", b"%PDF-1.4\n\0")
+    assert "is binary: PDF document" in (said := casper.said("cat", path="scan.pdf")) and "has no text" in said
+    assert "failed: Syntax Error" in casper.said("cat", path="torn.pdf")
+    assert "poppler-utils" in casper.call("cat", {"path": "scan.pdf"}, env={"PATH": ""})["said"]
+
+
+@pytest.mark.parametrize("name", ["it's.gz", "a b.bz2", "a.xz", "a.tar.gz", "a.tar", "a.zip"])
+def test_a_compressed_file_names_a_command_that_works(casper, name):
+    casper.write("sub/inner", "inner\n")
+    if packer := {"gz": gzip, "bz2": bz2, "xz": lzma}.get(name.partition(".")[2]):
+        casper.write(name, packer.compress(b"inner\n"))
+    else:
+        kind = {"a.tar.gz": "gztar", "a.tar": "tar", "a.zip": "zip"}[name]
+        shutil.make_archive(casper.cwd / "a", kind, casper.cwd / "sub")
+    command = re.search(r"use `shell`: (.*)\)", casper.said("cat", path=name))[1]
+    program(command.split()[0])
+    assert "inner" in casper.said("shell", command=f"cd sub && {command}")
+
+
+SOURCE = "import os\n\n\nclass A:\n    # Why.\n    @property\n    def size(a):\n        pass\n        pass\nb = 2\n"
+
+
+def test_a_symbol_is_one_definition(casper):
+    casper.write("f.py", SOURCE)
+    lines = SOURCE.splitlines(keepends=True)
+    assert casper.said("cat", path="f.py", symbol="A.size") == "".join(lines[4:9]) + "(lines 5 to 9)"
+    assert casper.said("cat", path="f.py", symbol="A.size", limit=2).endswith("continue with offset=7)")
+    assert casper.said("cat", path="f.py", symbol="A.size", offset=9, numbers=True) == f"9\t{lines[8]}(lines 9 to 9)"
+    assert "nothing" in casper.failure("cat", path="f.py", symbol="nothing")
+
+
+def test_code_that_is_cut_points_to_outline(casper):
+    casper.write("f.py", "x = 1\n" * 2500)
+    assert "`outline`" in casper.said("cat", path="f.py")
+    assert "`outline`" not in casper.said("cat", path="f.py", limit=10)
+
+
+def test_a_bmp_is_a_picture(casper):
+    Image.new("RGB", (2, 2)).save(casper.cwd / "p.bmp")
+    casper.configure(image_bytes=100_000)
+    assert len(casper.call("cat", {"path": "p.bmp"})["images"]) == 1
+
+
+def test_a_numbered_read_counts_for_the_guard_of_write(casper):
+    casper.write("f", "a\n")
+    casper.said("cat", path="f", numbers=True)
+    casper.write("f", "theirs\n")
+    assert "changed" in casper.failure("write", path="f", contents="mine\n")

@@ -33,3 +33,9 @@ def test_a_plugin_may_loop_over_a_missing_directory(casper):
       return (select(2, casper.fs.ls("gone")))
     end })""")
     assert "gone does not exist" in casper.said("probe")
+
+
+def test_the_default_path_is_in_the_schema_and_changes_nothing(casper):
+    casper.write("sub/f", "")
+    assert casper.tools()["ls"]["parameters"]["properties"]["path"]["default"] == "."
+    assert casper.said("ls") == casper.said("ls", path=".") == casper.said("ls", path="") == "sub/"

@@ -5,6 +5,10 @@
 ---@field column? integer The first character of that line, from 1.
 ---@field limit? integer The most lines. Default 2000.
 ---@field max_bytes? integer The most bytes of `text`. Default 51200.
+---@field encoding? string Such as `"koi8-r"`, in place of a guess. A byte order mark overrules it.
+---@field cells? boolean If the file is a notebook, read its cells as text.
+---@field text? string Text that was made from the file, such as a PDF's, to read in its place.
+---@field seen? boolean Record that the caller is shown this part, for the guard of `casper.fs.write`.
 
 ---A binary file has `binary`, `media` and `kind`. Any other has `text`, `encoding`, `first` and `last`.
 ---@class casper.Window
@@ -16,9 +20,11 @@
 ---@field last? integer The line that it ends in.
 ---@field next? { offset: integer, column: integer? } Where to go on, if the file does.
 ---@field lines? integer The lines in the file, given with `next` or a negative offset, for a file of up to 1 MiB.
+---@field cells? true `text` is a notebook's cells.
 ---@field binary? true
 ---@field media? string Such as `"image/png"`.
 ---@field kind? string Such as `"PNG image"`.
+---@field command? string A shell command that lists an archive, or prints what a compressed file holds.
 
 ---Read part of a regular file, and no more of it than that part needs.
 ---@param path string

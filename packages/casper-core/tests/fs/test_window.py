@@ -94,3 +94,25 @@ def test_a_line_that_takes_too_long_to_reach_is_refused(call, tmp_path, monkeypa
     monkeypatch.setattr("casper_core.fs.window._SECONDS_TO_SEEK", 0.01)
     with pytest.raises(Failure, match=r"was not reached .* try a negative offset"):
         read(call, str(tmp_path / "endless"), offset=10**12)
+
+
+@pytest.mark.parametrize("ascii_lines", [0, 20_000])
+def test_a_long_line_in_a_code_page_is_cut_between_characters(call, tmp_path, ascii_lines):
+    line = "設定ファイルを読み込んで、結果を画面に表示します。x" * 5
+    (tmp_path / "f").write_bytes(b"plain\n" * ascii_lines + line.encode("cp932"))
+    place, seen = {"offset": ascii_lines + 1}, ""
+    while place:
+        window = read(call, "f", max_bytes=20, **place)
+        seen, place = seen + window["text"], window.get("next")
+    assert seen == line
+
+
+def test_every_window_has_the_guess_of_the_whole_file(call, tmp_path):
+    lines = ["Программа читает файл настроек и выводит результат на экран.\n", "да\n", "Рё\n"]  # the last is UTF-8 too
+    (tmp_path / "f").write_bytes("".join(lines).encode("cp1251"))
+    assert [read(call, "f", offset=n, limit=1)["text"] for n in (1, 2, 3)] == lines
+
+
+def test_a_log_may_mix_utf_8_and_latin_1(call, tmp_path):
+    (tmp_path / "f").write_bytes(b"\xfcber \xe4\xf6\xfc\n" + "café\n".encode())
+    assert [read(call, "f", offset=n, limit=1)["text"] for n in (1, 2)] == ["über äöü\n", "café\n"]

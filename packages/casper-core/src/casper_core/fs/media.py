@@ -40,6 +40,17 @@ _SIGNATURES: tuple[tuple[dict[int, bytes], str, str], ...] = (
     ({0: b"wOF2"}, "font/woff2", "WOFF2 font"),
 )
 
+_UNPACKERS = {
+    "application/gzip": "gzip -dc",
+    "application/x-bzip2": "bzip2 -dc",
+    "application/x-xz": "xz -dc",
+    "application/zstd": "zstd -dc",
+    "application/zip": "unzip -p",
+    "application/x-tar": "tar -xOf",
+}
+_LISTERS = {"application/zip": "unzip -l", "application/x-tar": "tar -tf", "application/x-7z-compressed": "7z l"}
+_PACKED_TAR = (".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst")
+
 
 def identify(head: bytes) -> tuple[str, str]:
     """The media type and its name."""
@@ -47,3 +58,21 @@ def identify(head: bytes) -> tuple[str, str]:
         if all(head.startswith(mark, offset) for offset, mark in marks.items()):
             return media, name
     return UNKNOWN
+
+
+def unpacker(head: bytes) -> str | None:
+    """The start of a command that prints what a compressed file or an archive holds."""
+    return _UNPACKERS.get(identify(head)[0])
+
+
+def viewer(head: bytes, absolute: str) -> str | None:
+    """A whole command that lists an archive, or prints what a compressed file holds."""
+    media = identify(head)[0]
+    if media in _UNPACKERS and absolute.endswith(_PACKED_TAR):
+        media = "application/x-tar"
+    if not (command := _LISTERS.get(media) or _UNPACKERS.get(media)):
+        return None
+
+    import shlex
+
+    return f"{command} {shlex.quote(absolute)}"

@@ -1,4 +1,4 @@
-"""Which encoding some bytes are in, if they are text at all."""
+"""Turning bytes into text: by a byte order mark, else as UTF-8, else in the code page that `codepages` guesses."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import codecs
 
 
 class Encoding:
-    """What follows `bom`, decoded and encoded again with `codec` and `surrogateescape`, is the same bytes."""
+    """Python's `codec`, the mark `bom` that comes before the text, and a `name` for people."""
 
     __slots__ = ("bom", "codec", "name")
 
@@ -19,11 +19,19 @@ class Encoding:
     def wide(self) -> bool:
         return self.codec.startswith(("utf-16", "utf-32"))
 
+    @property
+    def code_page(self) -> bool:
+        return not self.codec.startswith("utf")
+
+    @property
+    def western(self) -> bool:
+        """Whether it is a code page that often shares a file with UTF-8, and whose text hardly ever passes for that."""
+        return self.codec in ("latin-1", "cp1252")
+
 
 UTF_8 = Encoding("UTF-8", "utf-8")
 DAMAGED_UTF_8 = Encoding("UTF-8 with invalid bytes", "utf-8")
-LATIN_1 = Encoding("Latin-1, guessed", "latin-1")
-WINDOWS_1252 = Encoding("Windows-1252, guessed", "cp1252")
+UNDECIDED = Encoding("8-bit text", "utf-8")  # what `guess` is for
 
 # UTF-32LE's mark starts with UTF-16LE's, so it is tried first.
 _MARKED = (
@@ -35,14 +43,30 @@ _MARKED = (
 )
 _SAMPLE = 8192
 _CONTROLS = bytes([*range(7), *range(14, 26), *range(28, 32)])  # not those of terminal logs and DOS text
-_NOT_C1 = bytes([*range(0x80), *range(0xA0, 0x100)])
 
 
-def detect(data: bytes, whole: bool = True) -> Encoding | None:
-    """The encoding of `data`, or None if it is binary. Unless `whole`, it may stop in the middle of a character."""
+def decode(data: bytes) -> str:
+    """The text of `data`, without its mark. Bytes that are no character become surrogates."""
+    encoding = detect(data) or UTF_8
+    return data.removeprefix(encoding.bom).decode(encoding.codec, "surrogateescape")
+
+
+def detect(data: bytes, whole: bool = True, given: Encoding | None = None) -> Encoding | None:
+    """The encoding of `data`, or None if it is binary. Unless `whole`, it may stop in the middle of a character.
+
+    `given` takes the place of a guess, but not of a mark.
+    """
+    encoding = evident(data, whole, given)
+    return guess(data) if encoding is UNDECIDED else encoding
+
+
+def evident(data: bytes, whole: bool = True, given: Encoding | None = None) -> Encoding | None:
+    """As `detect`, but UNDECIDED where that would guess, which is slow."""
     for encoding in _MARKED:
         if data.startswith(encoding.bom) and _is_text(data, encoding, whole):
             return encoding
+    if given:
+        return None if "\0" in data.decode(given.codec, "replace") else Encoding(given.name, given.codec)
     if b"\0" in data:
         return _unmarked_utf_16(data, whole)
     if _is_text(data, UTF_8, whole):
@@ -50,7 +74,36 @@ def detect(data: bytes, whole: bool = True) -> Encoding | None:
     sample = data[:_SAMPLE]
     if len(sample) - len(sample.translate(None, _CONTROLS)) > 1 + len(sample) // 32:
         return None
-    return _guess(data)
+    return UNDECIDED
+
+
+def guess(data: bytes) -> Encoding:
+    """The likeliest encoding of 8-bit text that is not valid UTF-8."""
+    if is_mostly_utf_8(data):
+        return DAMAGED_UTF_8
+
+    from casper_core.system import codepages
+
+    codec = codepages.guess(data)
+    return Encoding(f"{codepages.name_of(codec)}, guessed", codec)
+
+
+def named(name: str) -> Encoding | None:
+    """The encoding that a call's `encoding` argument names, or None if that is empty."""
+    if not name:
+        return None
+
+    from casper_core.system import codepages
+
+    codec = codepages.codec_named(name)
+    known = {"utf-8": UTF_8, "utf-8-sig": _MARKED[0], "utf-32": _MARKED[1], "utf-16": _MARKED[3]}
+    return known.get(codec) or Encoding(codepages.name_of(codec), codec)
+
+
+def is_mostly_utf_8(data: bytes) -> bool:
+    """Whether more of the bytes beyond ASCII form UTF-8 than do not, as in `déjà` and one stray byte."""
+    valid = len(data.decode("utf-8", "ignore").encode())
+    return valid - len(data.decode("ascii", "ignore")) > len(data) - valid
 
 
 def has_stray_zeros(data: bytes) -> bool:
@@ -58,26 +111,6 @@ def has_stray_zeros(data: bytes) -> bool:
     sample = data[:_SAMPLE]
     rest = sample.translate(None, b"\0")
     return len(rest) * 2 > len(sample) and rest.translate(None, _CONTROLS) == rest
-
-
-def redecode(text: str, encoding: Encoding) -> tuple[str, Encoding]:
-    """`text`, from a file that began as `encoding`, read again if its surrogates show that it is not UTF-8."""
-    if text.isascii() or encoding.wide:
-        return text, encoding
-    data = text.encode("utf-8", "surrogateescape")
-    if data.decode("utf-8", "ignore") == text:
-        return text, encoding if encoding.codec == "utf-8" else UTF_8
-    encoding = _guess(data)
-    return data.decode(encoding.codec, "replace"), encoding
-
-
-def _guess(data: bytes) -> Encoding:
-    """The likeliest encoding of 8-bit text that is not valid UTF-8."""
-    valid = len(data.decode("utf-8", "ignore").encode())
-    if valid - len(data.decode("ascii", "ignore")) > len(data) - valid:  # 8-bit text seldom forms UTF-8 by chance
-        return DAMAGED_UTF_8
-    disputed = data.translate(None, _NOT_C1)  # the two differ only where Latin-1 has control codes
-    return WINDOWS_1252 if disputed and _is_text(disputed, WINDOWS_1252, True) else LATIN_1
 
 
 def _is_text(data: bytes, encoding: Encoding, whole: bool) -> bool:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
 from casper_core.change.match.loose import normalize
 
@@ -11,6 +13,9 @@ _LINES = 30
 _WIDTH = 200
 _CLUES = 8
 _HITS = 40
+_LOOK_ALIKES = 3
+_LONGEST_RUN = 6
+_NOT_DRAWN = ("Cc", "Cf", "Mn")  # controls, invisible formatting, and accents or variation selectors
 
 
 def nearest(text: str, wanted: str) -> str:
@@ -39,9 +44,45 @@ def nearest(text: str, wanted: str) -> str:
     first = text.count("\n", 0, -start) + 1
     numbered = [f"{first + row}: {line}" for row, line in enumerate(window)]
     for row, (ours, theirs) in enumerate(zip(lines, window, strict=False)):
-        if len(lines) > 1 and normalize(ours) != normalize(theirs):
-            return "\n".join([f"The nearest text, which first differs at line {first + row}:", *numbered])
+        if normalize(ours) != normalize(theirs):
+            where = f", which first differs at line {first + row}" if len(lines) > 1 else ""
+            unseen = [f"(line {first + row} has {what})" for what in _look_alikes(ours, theirs)]
+            return "\n".join([f"The nearest text{where}:", *numbered, *unseen[:_LOOK_ALIKES]])
     return "\n".join(["The nearest text:", *numbered])
+
+
+def _look_alikes(sent: str, real: str) -> list[str]:
+    """The differences between two lines that the eye may miss, by code point: a Cyrillic `а` for a Latin `a`."""
+    a, b = (unicodedata.normalize("NFC", line) for line in (sent, real))
+    found = []
+    for _, start, end, real_start, real_end in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
+        ours, theirs = a[start:end], b[real_start:real_end]
+        runs = [theirs]
+        if start == 0 or end == len(a):  # the line may go on before or after what was sent
+            runs = [theirs[-n:] if start == 0 else theirs[:n] for n in range(1, _LONGEST_RUN) if ours]
+        run = next((run for run in runs if _may_look_alike(ours, run)), ours)
+        if normalize(run) != normalize(ours):
+            found.append(f"{_code_points(run)} where you sent {_code_points(ours)}")
+    return list(dict.fromkeys(found))
+
+
+def _may_look_alike(one: str, other: str) -> bool:
+    """Whether two short runs differ in what is not drawn, as a zero-width space, or in form, as `…`, or in script."""
+    if max(len(one), len(other)) > _LONGEST_RUN:
+        return False
+    drawn = ["".join(c for c in run if unicodedata.category(c) not in _NOT_DRAWN) for run in (one, other)]
+    a, b = (normalize(unicodedata.normalize("NFKC", run)) for run in drawn)
+    return a == b or (len(a) == len(b) and all(_script(x) != _script(y) or x == y for x, y in zip(a, b, strict=True)))
+
+
+def _script(character: str) -> str:
+    return "LATIN" if character.isascii() else unicodedata.name(character, "").partition(" ")[0]
+
+
+def _code_points(run: str) -> str:
+    if run.isascii() and run.isprintable():
+        return f"`{run}`" if run else "nothing"
+    return ", ".join(f"U+{ord(character):04X} {unicodedata.name(character, '')}".rstrip() for character in run)
 
 
 def _lines_and_words(lines: list[str]) -> list[tuple[str, int]]:

@@ -1,14 +1,15 @@
-"""Keeping the file's spaces and quotes in the parts of a line that a loose change leaves alone."""
+"""Keeping the file's spaces, quotes, dashes and accents in the parts of a line that a loose change leaves alone."""
 
 from __future__ import annotations
 
 import re
 
 from casper_core.change.diff.alignment import differences
-from casper_core.change.match.loose import QUOTES, SPACES
+from casper_core.change.match.loose import QUOTES, SPACES, is_mark
 from casper_core.errors import Failure
 
-_TOKEN = re.compile(rf"([{SPACES}]*+)(\w+|.)", re.DOTALL)
+_AS_LETTER = "\u01c2"  # stands for a separate accent, so that `é` is one token whether or not it is one character
+_TOKEN = re.compile(rf"([{SPACES}]*+)(\w+|\n|.{_AS_LETTER}*)")
 _STRING = re.compile(
     r"""(?<!\\)("{3}|"(?!""))(?:\\.|[^\\\n])*?\1|(?<![\w\\])[bfru]{0,2}('{3}|'(?!''))(?:\\.|[^\\\n])*?\2"""
 )
@@ -26,11 +27,12 @@ class _Tokens:
         self.strings: list[re.Match[str] | None] = []
         strings = _STRING.finditer(text)
         string = next(strings, None)
-        for token in _TOKEN.finditer(text):
+        marks = {ord(character): _AS_LETTER for character in set(text) if is_mark(character)}
+        for token in _TOKEN.finditer(text.translate(marks) if marks else text):
             while string and string.end() <= token.start(2):
                 string = next(strings, None)
             self.gaps.append(token[1])
-            self.texts.append(token[2])
+            self.texts.append(text[token.start(2) : token.end()])
             self.strings.append(string if string and string.start() <= token.start(2) else None)
 
     def members(self) -> dict[re.Match[str], list[int]]:
@@ -58,7 +60,7 @@ def merge_tokens(sent: str, real: str, new: str) -> str:
     gaps = _gaps(old, file, ours, origins)
     requoted = _requoted_strings(old, file, ours, origins)
     texts = [
-        file.texts[origins[at]] if at in origins and (not string or string in requoted) else text
+        file.texts[origins[at]] if at in origins and (text not in QUOTES or not string or string in requoted) else text
         for at, (text, string) in enumerate(zip(ours.texts, ours.strings, strict=True))
     ]
     return "".join(gap + text for gap, text in zip(gaps, texts, strict=True))

@@ -22,6 +22,7 @@ class Replaced:
         self.count = count
         self.lines = lines
         self.mismatch = mismatch
+        self.remark = ""  # anything else to tell the caller
 
 
 def replace(text: str, old: str, new: str, every: bool, *, exactly: bool, max_size: int) -> tuple[str, Replaced]:

@@ -1,0 +1,104 @@
+"""The encodings beyond Unicode's: finding one by its name, and guessing one from some bytes.
+
+Only a file that is not UTF-8, or a call that names an encoding, loads this module.
+"""
+
+from __future__ import annotations
+
+import codecs
+import io
+import re
+
+from casper_core.errors import Failure
+
+# The code pages that a guess can give, with their names for people. Each name leads back to its codec, so `Shift-JIS`
+# is Windows' superset of it, as in browsers. Rarer ones would win by chance more often than by right.
+_GUESSED = {
+    "cp1252": "Windows-1252",
+    "cp1250": "Windows-1250",
+    "iso8859-2": "ISO-8859-2",
+    "cp1251": "Windows-1251",
+    "koi8-r": "KOI8-R",
+    "koi8-u": "KOI8-U",
+    "cp866": "CP866",
+    "iso8859-5": "ISO-8859-5",
+    "cp1253": "Windows-1253",
+    "iso8859-7": "ISO-8859-7",
+    "cp1254": "Windows-1254",
+    "cp1255": "Windows-1255",
+    "cp1256": "Windows-1256",
+    "cp1257": "Windows-1257",
+    "cp874": "CP874",
+    "cp932": "Shift-JIS",
+    "euc_jp": "EUC-JP",
+    "gb18030": "GB18030",
+    "cp950": "Big5",
+    "cp949": "EUC-KR",
+}
+_LATIN = {"cp1250", "iso8859-2", "cp1254", "cp1257"}  # their text has few bytes beyond ASCII, so scores differ little
+_SUPERSETS = {"shift_jis": "cp932", "big5": "cp950", "euc_kr": "cp949"}
+_CHARDET_NAMES = {"cp950": "big5hkscs", "euc_jp": "euc_jis_2004"}  # it has a model only for these relatives
+_NAMES = {
+    **_GUESSED,
+    "latin-1": "Latin-1",
+    **{f"utf-{bits}-{end}": f"UTF-{bits}{end.upper()}" for bits in (16, 32) for end in ("le", "be")},
+}
+_NOT_FOR_FILES = {"charmap", "idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"}
+
+_WORD = re.compile(rb"(?:[\x80-\xff][0-~]?|[A-Za-z])+")  # the second byte of a Shift-JIS character may be `\`
+_MOST_WORDS = 5000
+_MOST_BYTES = 1 << 16  # of one line
+_LEAD = 100  # the most ASCII to keep at the start of a line, which may be minified
+_ASCII = bytes(range(0x80))
+_NOT_C1 = _ASCII + bytes(range(0xA0, 0x100))
+
+
+def name_of(codec: str) -> str:
+    return _NAMES.get(codec, codec.upper())
+
+
+def codec_named(name: str) -> str:
+    """Python's codec for `name`, which may be copied whole from a reply, as `Shift-JIS, guessed`."""
+    try:
+        codec = codecs.lookup(name.partition(",")[0].partition(" with ")[0]).name
+        if codec not in _NOT_FOR_FILES and "\n".encode(codec):  # base64 and its like refuse a string
+            return "latin-1" if codec == "iso8859-1" else _SUPERSETS.get(codec, codec)
+    except (LookupError, ValueError):
+        pass
+    raise Failure(
+        f"{name[:60]!r} is not a text encoding that casper knows. "
+        "Leave `encoding` out, or give a name such as utf-8, utf-16, windows-1252, koi8-r, shift-jis or gbk"
+    )
+
+
+def guess(data: bytes) -> str:
+    """The codec of the likeliest code page for `data`, which is not UTF-8."""
+    import chardet
+
+    sample = _sample(data)
+    candidates = {_CHARDET_NAMES.get(codec, codec): codec for codec in _GUESSED}
+    ranking = chardet.detect_all(
+        sample, ignore_threshold=True, compat_names=False, include_encodings=[*candidates, "utf-8"]
+    )
+    scores = {candidates[row["encoding"]]: row["confidence"] for row in ranking if row["encoding"] in candidates}
+    # A few letters say little: alone, chardet takes `già` for Baltic and `5 µm` for Thai. So the Western code page
+    # gives way only to a clear lead. docs/reading.md says how the figures were chosen.
+    different_bytes = len(set(sample.translate(None, _ASCII)))
+    for codec, score in scores.items():
+        lead = score - 1.3 * scores.get("cp1252", 0)
+        if lead * different_bytes > 0.15 and (codec in _LATIN or lead > 0.12):
+            return codec
+    disputed = data.translate(None, _NOT_C1)  # the two differ only where Latin-1 has control codes
+    return "cp1252" if disputed and "\ufffd" not in disputed.decode("cp1252", "replace") else "latin-1"
+
+
+def _sample(data: bytes) -> bytes:
+    """The words of the first lines that are not UTF-8, each once, lest `<td class="name">` drown out the names."""
+    words: list[bytes] = []
+    for line in io.BytesIO(data):
+        if not line.isascii() and line.decode("utf-8", "ignore").encode() != line:
+            start = max(len(line) - len(line.lstrip(_ASCII)) - _LEAD, 0)
+            words += _WORD.findall(line, start, start + _MOST_BYTES)
+            if len(words) > _MOST_WORDS:
+                break
+    return b" ".join(dict.fromkeys(words)) + b"\n"
