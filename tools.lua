@@ -9,9 +9,10 @@
 casper.theme = { [1] = "error", [2] = "ok", [3] = "warn", [4] = "path", [5] = "keyword", [6] = "type", [8] = "muted" }
 
 do
-  local CAT_LINES, CAT_KB, CAT_LEAD_KB = 2000, 50, 48
-  local LS_ENTRIES, FIND_PATHS, GREP_MATCHES, GREP_WIDTH, SEARCH_SECONDS = 1000, 1000, 200, 400, 20
-  local IMAGES = { ["image/png"] = true, ["image/jpeg"] = true, ["image/gif"] = true, ["image/webp"] = true }
+  local CAT_LINES, CAT_KB, CAT_LEAD_KB, PDF_SECONDS = 2000, 50, 48, 30
+  local COMPACT_LINES, COMPACT_BYTES = 1990, 50000 -- magi cuts the middle out of more than 2,000 lines or 50,000 bytes
+  local LS_ENTRIES = 1000
+  local IMAGES = { png = true, jpeg = true, gif = true, webp = true, bmp = true }
   local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r" }
 
   local function counted(count, one, many) return count .. " " .. (count == 1 and one or many or one .. "s") end
@@ -41,12 +42,73 @@ do
     return { said = table.concat(self.said, "\n"), shown = { shown = "painted", lines = self.lines }, failed = failed }
   end
 
-  local function cat_binary(path, file)
+  local function cat_binary(path, file, why)
     local reply, size = new_reply(), counted(file.size, "byte")
     reply:add("path", path, "text", (" is binary: %s (%s), %s"):format(file.kind, file.media, size))
+    if file.command then reply:note("to see what it holds, use `shell`: %s", file.command) end
+    if why then reply:note("%s", why) end
     local result = reply:result()
-    result.image = IMAGES[file.media] and { path = file.path, media = file.media } or nil
+    result.image = IMAGES[file.media:match("^image/(.*)")] and { path = file.path, media = file.media } or nil
     return result
+  end
+
+  -- The most lines and bytes of a page. What is left over is for the notes after it.
+  local function page_size()
+    if casper.compact then
+      local room = math.min(COMPACT_BYTES, casper.output_bytes)
+      return COMPACT_LINES, math.max(32, room - math.min(1024, room // 2))
+    end
+    return CAT_LINES, math.max(16 * 1024, math.min(CAT_KB * 1024, casper.output_bytes - 1024))
+  end
+
+  -- The text of a PDF, or nil and why there is none.
+  local function pdf_text(absolute)
+    local ran = casper.exec("pdftotext", { "-layout", "-enc", "UTF-8", absolute, "-" }, { timeout = PDF_SECONDS })
+    if ran.code ~= 0 then
+      return nil, "`pdftotext`, from poppler-utils, failed: " .. ran.err:sub(-200):match("([^\n]*)\n?$")
+    end
+    if not ran.out:find("%S") then return nil, "it has no text; if it is a scan, `pdftoppm -png` makes pictures" end
+    local page = 0
+    return (ran.out:gsub("([^\f]*)\f", function(text)
+      page = page + 1
+      return ("[page %d]\n%s%s"):format(page, text, text:find("[^\n]$") and "\n" or "")
+    end))
+  end
+
+  -- A window on the file, or on the text of a PDF, which then stays in `options`; and why a PDF gave none.
+  local function read_window(path, options)
+    local by_name = path:lower():find("%.pdf$") and options.encoding == "" -- a small PDF may be all ASCII
+    local file, trouble = casper.must(casper.fs.read(path, by_name and { limit = 1 } or options)), nil
+    if file.media == "application/pdf" or by_name and (file.text or ""):find("^%%PDF%-") then
+      options.text, trouble = pdf_text(file.path)
+    end
+    return (by_name or options.text) and casper.must(casper.fs.read(path, options)) or file, trouble
+  end
+
+  -- The window's lines after their numbers, as far as they fit in `most` bytes, and how many those are.
+  local function numbered(file, most)
+    local lines, size = {}, 0
+    for line in file.text:gmatch(file.text:find("\n", 1, true) and "[^\n]*\n?" or "[^\r]*\r?") do
+      if line == "" then break end
+      line = (file.first + #lines) .. "\t" .. line
+      size = size + #line
+      if size > most and #lines > 0 then break end
+      lines[#lines + 1] = line
+    end
+    return table.concat(lines), #lines
+  end
+
+  -- Narrows `options` to the definition that `symbol` names, and gives its place.
+  local function narrow_to_symbol(args, options)
+    local found = casper.must(casper.code.locate(args.path, args.symbol))
+    local within = args.offset and args.offset >= found.first and args.offset <= found.last
+    options.offset = within and args.offset or found.first
+    options.limit = math.min(options.limit, found.last - options.offset + 1)
+    if found.column and (args.column or 1) <= 1 then
+      options.column, found.fits = found.column, found.bytes <= options.max_bytes
+      options.max_bytes = math.min(options.max_bytes, math.max(4, found.bytes))
+    end
+    return found
   end
 
   local function how_to_go_on(file)
@@ -58,14 +120,35 @@ do
     return ("(lines %d to %d of a file of %s; continue with offset=%d)"):format(file.first, file.last, total, offset)
   end
 
+  local function closing_notes(file, limit, symbol, trouble)
+    local notes = { trouble and "(" .. trouble .. ")" }
+    if file.encoding ~= "UTF-8" then notes[#notes + 1] = "(encoding: " .. file.encoding .. ")" end
+    if file.cells then notes[#notes + 1] = "(`edit` takes a cell's source as shown; cells=false gives the JSON)" end
+    notes[#notes + 1] = symbol and symbol.note or nil
+    if symbol and (symbol.fits or not file.next or file.next.offset > symbol.last) then
+      notes[#notes + 1] = ("(lines %d to %d)"):format(file.first, file.last)
+    elseif file.next then
+      local as_asked = symbol or file.last - file.first + 1 == limit
+      if not as_asked and casper.code and casper.code.outlines(file.path) then
+        notes[#notes + 1] = "(`outline` lists its definitions, and `symbol` reads one)"
+      end
+      notes[#notes + 1] = how_to_go_on(file)
+    end
+    return notes
+  end
+
   -- A window may start inside a string or a comment, so the lines before it are painted too if they are few.
-  local function painted(file, column)
-    local text, before = file.text, file.first - 1
-    local lead = casper.paint.wanted and before > 0 and before <= CAT_LINES and (column or 1) <= 1
-      and casper.fs.read(file.path, { limit = before, max_bytes = CAT_LEAD_KB * 1024 })
+  local function painted(file, options, numbers)
+    local text, before, own = file.text, file.first - 1, not (file.cells or options.text)
+    local lead = casper.paint.wanted and own and before > 0 and before <= CAT_LINES and (options.column or 1) <= 1
+      and casper.fs.read(file.path, { limit = before, max_bytes = CAT_LEAD_KB * 1024, encoding = options.encoding })
     if lead and lead.next and lead.next.offset == file.first then text = lead.text .. text else before = 0 end
-    local shown = casper.paint.code(text:find("\n", 1, true) and text or text:gsub("\r", "\n"), file.path)
+    text = text:find("\n", 1, true) and text or text:gsub("\r", "\n")
+    local shown = casper.paint.code(text, own and file.path or "plain.txt")
     if before > 0 then shown.lines = table.move(shown.lines, before + 1, #shown.lines, 1, {}) end
+    for row, spans in ipairs(numbers and casper.paint.wanted and shown.lines or {}) do
+      table.insert(spans, 1, { role = "dim", text = ("%5d "):format(file.first + row - 1) })
+    end
     return shown
   end
 
@@ -79,22 +162,35 @@ do
         offset = { type = "integer", description = "First line, from 1; negative counts from the end" },
         limit = { type = "integer", minimum = 1, description = "Most lines" },
         column = { type = "integer", minimum = 0, description = "First character, to continue inside a long line" },
+        symbol = casper.code and { type = "string", description = "Only this definition, as Class.method" },
+        numbers = { type = "boolean", description = "Number the lines" },
+        cells = { type = "boolean", description = "A notebook as text" },
+        encoding = { type = "string" },
       },
       required = { "path" },
     },
     run = function(args)
-      local file = casper.must(casper.fs.read(args.path, {
+      local most_lines, most_bytes = page_size()
+      local options = {
         offset = args.offset,
         column = args.column,
-        limit = math.min(args.limit or CAT_LINES, CAT_LINES),
-        max_bytes = math.max(16 * 1024, math.min(CAT_KB * 1024, casper.output_bytes - 1024)), -- stay clear of the cut
-      }))
-      if file.binary then return cat_binary(args.path, file) end
+        limit = math.min(args.limit or most_lines, most_lines),
+        max_bytes = most_bytes - (args.numbers and 24 or 0), -- one line always fits, with any number
+        encoding = args.encoding or "",
+        cells = args.cells or args.cells == nil and casper.compact,
+        seen = not args.numbers,
+      }
+      local symbol = (args.symbol or "") ~= "" and narrow_to_symbol(args, options)
+      local file, trouble = read_window(args.path, options)
+      if args.numbers then -- read again, knowing how many lines fit
+        options.limit, options.seen = file.text and math.max(1, select(2, numbered(file, most_bytes))), true
+        file = casper.must(casper.fs.read(args.path, options))
+      end
+      if file.binary then return cat_binary(args.path, file, trouble) end
 
-      local said, shown, notes = file.text, painted(file, args.column), {}
-      if file.encoding ~= "UTF-8" then notes[#notes + 1] = "(encoding: " .. file.encoding .. ")" end
-      if file.next then notes[#notes + 1] = how_to_go_on(file) end
-      for _, note in ipairs(notes) do
+      local said = args.numbers and numbered(file, most_bytes) or file.text
+      local shown = painted(file, options, args.numbers)
+      for _, note in ipairs(closing_notes(file, args.limit, symbol, trouble)) do
         said = said .. (said:sub(-1) == "\n" and "" or "\n") .. note
         if casper.paint.wanted then table.insert(shown.lines, { { role = "muted", text = note } }) end
       end
@@ -105,9 +201,9 @@ do
   casper.tool("ls", {
     description = "List a directory.",
     needs = "read",
-    parameters = { type = "object", properties = { path = { type = "string", description = "Default: ." } } },
+    parameters = { type = "object", properties = { path = { type = "string", default = "." } } },
     run = function(args)
-      local path, reply = args.path or ".", new_reply()
+      local path, reply = args.path ~= "" and args.path or ".", new_reply()
       local entries, why, total = casper.fs.ls(path, { limit = LS_ENTRIES })
       if why then
         local entry = casper.must(casper.fs.stat(path))
@@ -130,14 +226,26 @@ do
     end,
   })
 
+  local FIND_PATHS, GREP_MATCHES, GREP_WIDTH, SEARCH_SECONDS = 1000, 200, 400, 20
+  local REST_FILES, ROOM_FOR_NOTES = 8, 200
+
+  -- A model that fills in every argument sends 0 for one that it does not mean.
+  local function nonzero(number) return number ~= 0 and number or nil end
+
+  local function explain_empty(reply, found, args)
+    if found.searched then
+      local place = (args.path or "") ~= "" and args.path ~= "." and " in " .. args.path or ""
+      local glob = args.pattern and (args.glob or "") ~= "" and " matching " .. args.glob or ""
+      reply:note("searched %s%s", counted(found.searched, args.pattern and "file" or "name"), one_line(glob .. place))
+    end
+    for _, hint in ipairs(found.hints or {}) do reply:note("%s", one_line(hint)) end
+  end
+
   -- Ends a search's reply with whatever it did not look at. One that ran out of time with nothing has failed.
-  local function finish_search(reply, found)
+  local function finish_search(reply, found, args)
     if found.total == 0 and not found.timed_out then reply:add("muted", "no matches") end
     if found.skipped_ignored then reply:note("ignored paths were skipped; set ignored=true to include them") end
     if found.skipped_binary then reply:note("binary files were not searched") end
-    if found.unchecked then
-      reply:note("in a tree this large, links and files with zero bytes are not searched; narrow path for them")
-    end
     if found.unreadable > 0 then
       local more = found.unreadable > #found.problems and "; …" or ""
       reply:note("could not read %s: %s%s", counted(found.unreadable, "path"), table.concat(found.problems, "; "), more)
@@ -146,12 +254,56 @@ do
       reply:note("timed out after %d s, so this is incomplete; narrow path or glob, or simplify the pattern",
         SEARCH_SECONDS)
     end
+    explain_empty(reply, found, args)
     return reply:result(found.timed_out and found.total == 0)
   end
 
-  local function add_paths(reply, paths, total)
-    for _, path in ipairs(paths) do reply:add("path", one_line(path)) end
-    if total > #paths then reply:note("%d of %d files; raise limit, or narrow path or glob", #paths, total) end
+  -- `add(reply, found, args, count)` writes the first `count` of `rows` rows. Under `compact`, those that fit.
+  local function search_reply(add, rows, found, args)
+    local function first(count)
+      local reply = new_reply()
+      add(reply, found, args, count)
+      return finish_search(reply, found, args)
+    end
+    local result, room = first(rows), casper.output_bytes - ROOM_FOR_NOTES
+    if not casper.compact or #result.said <= room or rows == 0 then return result end
+    local fits, too_many = 1, math.min(rows, room // 2)
+    while too_many - fits > 1 do
+      local middle = (fits + too_many) // 2
+      if #first(middle).said <= room then fits = middle else too_many = middle end
+    end
+    return first(fits)
+  end
+
+  -- Names the files with the most matches that were not shown. `shown` has how many were, by path.
+  local function note_rest(reply, found, shown)
+    local rest, files = {}, found.total_files
+    for _, list in ipairs({ found.counts, found.beyond }) do
+      for _, file in ipairs(list) do
+        local left = file.matches - (shown[file.path] or 0)
+        if left > 0 then rest[#rest + 1] = { path = file.path, left = left, order = #rest } else files = files - 1 end
+      end
+    end
+    table.sort(rest, function(a, b) return a.left > b.left or a.left == b.left and a.order < b.order end)
+    local named = {}
+    for i = 1, math.min(#rest, REST_FILES, casper.output_bytes // 1000 + 1) do
+      named[i] = one_line(rest[i].path) .. ":" .. rest[i].left
+    end
+    local more = files > #named and " and " .. counted(files - #named, "more file") or ""
+    if #named > 0 then reply:note("matches not shown, by file: %s%s", table.concat(named, ", "), more) end
+  end
+
+  local function note_files(reply, count, listed, total)
+    if count < listed then
+      reply:note("%d of %d files, as no more fit in a reply; narrow path or glob", count, total)
+    elseif count < total then
+      reply:note("%d of %d files; raise limit, or narrow path or glob", count, total)
+    end
+  end
+
+  local function add_paths(reply, found, _, count)
+    for i = 1, count do reply:add("path", one_line(found.paths[i])) end
+    note_files(reply, count, #found.paths, found.total)
   end
 
   local GLOB = { type = "string", description = "Such as *.py (at any depth) or src/**/*.{c,h}" }
@@ -164,36 +316,79 @@ do
       type = "object",
       properties = {
         glob = GLOB,
-        path = { type = "string", description = "Directory to search" },
-        limit = { type = "integer", minimum = 1, description = "Default " .. FIND_PATHS },
+        path = { type = "string", default = "." },
+        limit = { type = "integer", minimum = 0, description = "Default " .. FIND_PATHS },
         ignored = IGNORED,
       },
     },
     run = function(args)
-      local reply = new_reply()
       local found = casper.must(casper.fs.find(args.glob, {
         path = args.path,
-        limit = args.limit or FIND_PATHS,
+        limit = nonzero(args.limit) or FIND_PATHS,
         ignored = args.ignored,
+        explain = true,
         seconds = SEARCH_SECONDS,
       }))
-      add_paths(reply, found.paths, found.total)
-      return finish_search(reply, found)
+      return search_reply(add_paths, #found.paths, found, args)
     end,
   })
 
-  local function add_lines(reply, found, with_context)
-    local matches, encodings, last, clipped = 0, {}, nil, nil
-    for _, line in ipairs(found.lines) do
-      local follows = not last or last.path == line.path and last.line + 1 == line.line
-      if with_context and not follows then reply:add("dim", "--") end
-      local mark = line.match and ":" or "-"
-      reply:add("path", one_line(line.path), "dim", mark .. line.line .. mark, line.match and "text" or "context",
-        (line.column and "…" or "") .. line.text .. (line.more and "…" or ""))
+  local function add_files(reply, found, args, count)
+    local shown = {}
+    for i = 1, count do
+      local file = found.counts[i]
+      shown[file.path] = file.matches
+      if args.count then
+        reply:add("path", one_line(file.path), "dim", ":" .. file.matches)
+      else
+        reply:add("path", one_line(file.path))
+      end
+    end
+    if args.count and found.total_files > 1 then
+      reply:note("%d matches in %d files", found.total, found.total_files)
+    end
+    note_files(reply, count, #found.counts, found.total_files)
+    note_rest(reply, found, shown)
+  end
+
+  local function add_line(reply, line, last, args)
+    local same_file, mark = last and last.path == line.path, line.match and ":" or "-"
+    local role = line.match and "text" or "context"
+    local text = (line.column and "…" or "") .. line.text .. (line.more and "…" or "")
+    if args.group and not same_file then
+      if last then reply:add("text", "") end
+      reply:add("path", one_line(line.path))
+    elseif last and math.max(args.before, args.after) > 0 and not (same_file and last.line + 1 == line.line) then
+      reply:add("dim", "--")
+    end
+    if args.group then
+      reply:add("dim", line.line .. mark, role, text)
+    else
+      reply:add("path", one_line(line.path), "dim", mark .. line.line .. mark, role, text)
+    end
+  end
+
+  -- How many of the first `count` lines to show, so that they do not end with the lead-in to a match that is not shown.
+  local function without_lead_in(lines, count, after)
+    local match = count
+    while match > 0 and not lines[match].match do match = match - 1 end
+    if match == 0 then return count end
+    while lines[count].path ~= lines[match].path or lines[count].line - lines[match].line > after do
+      count = count - 1
+    end
+    return count
+  end
+
+  local function add_lines(reply, found, args, count)
+    local matches, shown, encodings, clipped = 0, {}, {}, nil
+    count = without_lead_in(found.lines, count, args.after)
+    for i = 1, count do
+      local line = found.lines[i]
+      add_line(reply, line, found.lines[i - 1], args)
       if line.encoding and not encodings[line.path] then
         encodings[line.path], encodings[#encodings + 1] = true, one_line(line.path) .. " is " .. line.encoding
       end
-      matches, last = matches + (line.match and 1 or 0), line
+      if line.match and not line.continues then matches, shown[line.path] = matches + 1, (shown[line.path] or 0) + 1 end
       clipped = clipped or (line.column or line.more) and line
     end
     if #encodings > 0 then reply:note("%s", table.concat(encodings, "; ")) end
@@ -201,52 +396,66 @@ do
       reply:note("… marks a cut in a long line; read on with cat, as in path=%s offset=%d column=%d",
         one_line(clipped.path), clipped.line, clipped.column or 1)
     end
-    if found.cut then
-      reply:note("stopped at %d lines; narrow the search, or ask for less context", #found.lines)
+    local files = counted(found.total_files, "file")
+    if found.cut and not casper.compact then
+      reply:note("stopped at %d lines; narrow the search, or ask for less context", count)
+    elseif found.cut or count < #found.lines then
+      reply:note("stopped at %s, with %d of %d matches in %s, as no more fit in a reply; narrow the search%s",
+        counted(count, "line"), matches, found.total, files,
+        math.max(args.before, args.after) > 0 and ", or ask for less context" or "")
     elseif found.total > matches then
-      reply:note("%d of %d matches in %s; raise limit, or narrow the search",
-        matches, found.total, counted(found.total_files, "file"))
+      reply:note("%d of %d matches in %s; raise limit, or narrow the search", matches, found.total, files)
     end
+    note_rest(reply, found, shown)
   end
 
   casper.tool("grep", {
-    description = "Search text files for a regular expression, over the same files as find. Gives path:line:text.",
+    description = "Search the same files as find for a regular expression.",
     needs = "read",
     parameters = {
       type = "object",
       properties = {
         pattern = { type = "string" },
-        path = { type = "string", description = "File or directory to search" },
+        path = { type = "string", default = ".", description = "File or directory" },
         glob = GLOB,
         ignore_case = { type = "boolean" },
         literal = { type = "boolean", description = "The pattern is exact text" },
+        multiline = { type = "boolean", description = "Match across lines, with \\n or (?s)" },
         context = { type = "integer", minimum = 0, description = "Lines around each match" },
+        before = { type = "integer", minimum = 0 },
+        after = { type = "integer", minimum = 0 },
         files_only = { type = "boolean" },
-        limit = { type = "integer", minimum = 1, description = "Most matches in all; default " .. GREP_MATCHES },
+        count = { type = "boolean", description = "Only path:count" },
+        group = { type = "boolean", description = "Each path once" },
+        limit = { type = "integer", minimum = 0, description = "Most matches; default " .. GREP_MATCHES },
         ignored = IGNORED,
+        encoding = { type = "string" },
       },
       required = { "pattern" },
     },
     run = function(args)
-      local reply = new_reply()
+      args.before = nonzero(args.before) or args.context or 0
+      args.after = nonzero(args.after) or args.context or 0
+      if args.group == nil then args.group = casper.compact end
+      local by_file = args.files_only or args.count
       local found = casper.must(casper.fs.grep(args.pattern, {
         path = args.path,
         glob = args.glob,
         ignore_case = args.ignore_case,
         literal = args.literal,
-        context = args.context,
-        files_only = args.files_only,
-        limit = args.limit or GREP_MATCHES,
+        multiline = args.multiline,
+        encoding = args.encoding,
+        before = args.before,
+        after = args.after,
+        files_only = by_file,
+        limit = nonzero(args.limit) or GREP_MATCHES,
         ignored = args.ignored,
+        explain = true,
         width = GREP_WIDTH,
         seconds = SEARCH_SECONDS,
       }))
-      if args.files_only then
-        add_paths(reply, found.paths, found.total_files)
-      else
-        add_lines(reply, found, (args.context or 0) > 0)
-      end
-      return finish_search(reply, found)
+      if by_file then return search_reply(add_files, #found.counts, found, args) end
+      return search_reply(add_lines, #found.lines, found, args)
     end,
   })
 end
@@ -257,8 +466,18 @@ do
   local MAX_BYTES = 64 * 1024 * 1024 -- a larger file is refused before it is read
   local LINES_NAMED = 20
 
-  local function options(path)
-    return { path = path, diff = casper.paint.wanted, max_bytes = MAX_BYTES }
+  local LISTED = 20
+
+  -- The options that every change takes, added to its own.
+  local function options(own)
+    own.diff, own.max_bytes, own.texts = casper.paint.wanted, MAX_BYTES, casper.code and casper.code.CHECKED_BYTES
+    return own
+  end
+
+  -- `said`, and a warning if the change broke the syntax of `path`.
+  local function checked(said, path, done)
+    local warning = done.after and casper.code.warning(path, done.before, done.after)
+    return warning and said .. "\n" .. warning or said
   end
 
   local function reply(said, diff)
@@ -303,14 +522,22 @@ do
       properties = {
         path = { type = "string", description = "The file" },
         contents = { type = "string", description = "Its whole text" },
+        append = { type = "boolean", description = "Add to its end" },
+        force = { type = "boolean", description = "Even if it changed since you read it" },
+        encoding = { type = "string" },
       },
       required = { "path", "contents" },
     },
     run = function(args)
-      local done = casper.must(casper.fs.write(args.path, args.contents, options()))
-      if done.action == "unchanged" then return args.path .. " is unchanged: it holds that already" end
-      local verb = done.action == "created" and "created" or "replaced"
-      return reply(("%s %s (%s)"):format(verb, args.path, counted(done.lines, "line")), done.diff)
+      local own = { append = args.append, force = args.force, encoding = args.encoding, guard = true }
+      local done = casper.must(casper.fs.write(args.path, args.contents, options(own)))
+      if done.action == "unchanged" then
+        return args.path .. " is unchanged: " .. (args.append and "there is nothing to add" or "it holds that already")
+      end
+      local verb = done.action == "created" and "created" or args.append and "appended to" or "replaced"
+      local said = ("%s %s (%s)"):format(verb, args.path, counted(done.lines, "line"))
+      if verb ~= "created" then said = said .. (done.had and " (it had " .. done.had .. ")" or " (it was binary)") end
+      return reply(checked(said, args.path, done), done.diff)
     end,
   })
 
@@ -334,6 +561,7 @@ do
           description = "Instead of `old` and `new`",
           items = { type = "object", properties = { old = old, new = new, all = all }, required = { "old", "new" } },
         },
+        encoding = { type = "string" },
       },
       required = { "path" },
     },
@@ -347,10 +575,10 @@ do
       for _, edit in ipairs(edits) do
         if edit.all == nil then edit.all = args.all end
       end
-      local done = casper.must(casper.fs.edit(args.path, edits, options()))
+      local done = casper.must(casper.fs.edit(args.path, edits, options({ encoding = args.encoding })))
       if done.action == "unchanged" then return args.path .. " is unchanged: the new text is the same as the old" end
       local what = counted(done.replaced, "replacement") .. at(done.lines, done.replaced)
-      return reply(("edited %s: %s"):format(args.path, what), done.diff)
+      return reply(checked(("edited %s: %s"):format(args.path, what), args.path, done), done.diff)
     end,
   })
 
@@ -376,12 +604,70 @@ do
       required = { "patch" },
     },
     run = function(args)
-      local done = casper.must(casper.fs.apply(args.patch, options(args.path)))
+      local done = casper.must(casper.fs.apply(args.patch, options({ path = args.path, guard = true })))
       local said = {}
       for number, file in ipairs(done.files) do
-        said[number] = summary(file)
+        if file.from and file.from:match("%.[^./]*$") ~= file.path:match("%.[^./]*$") then file.before = nil end
+        said[number] = checked(summary(file), file.path, file)
       end
       return reply(table.concat(said, "\n"), done.diff)
+    end,
+  })
+
+  local function ago(seconds)
+    for _, unit in ipairs({ { 86400, "d" }, { 3600, "h" }, { 60, "min" } }) do
+      if seconds >= unit[1] then return ("%d %s ago"):format(seconds // unit[1], unit[2]) end
+    end
+    return seconds .. " s ago"
+  end
+
+  -- "12  3 min ago  apply  a.py, b.py and 4 more (yours, undone)"
+  local function history_line(change)
+    local named, marks = math.min(#change.files, 3), { change.own and "yours" or nil }
+    local files = table.concat(change.files, ", ", 1, named):gsub("%c", "?")
+    if change.count > named then files = ("%s and %d more"):format(files, change.count - named) end
+    if change.undone > 0 then marks[#marks + 1] = change.undone == change.count and "undone" or "partly undone" end
+    if not change.kept then marks[#marks + 1] = "too large to keep" end
+    local tool = change.undoes and "undo of " .. change.undoes or change.tool
+    local line = ("%d  %s  %s  %s"):format(change.id, ago(change.seconds), tool, files)
+    return #marks > 0 and ("%s (%s)"):format(line, table.concat(marks, ", ")) or line
+  end
+
+  local function history(path, id)
+    local changes, lines = casper.must(casper.fs.history({ path = path, id = id, limit = LISTED + 1 })), {}
+    for number, change in ipairs(changes) do
+      lines[number] = number <= LISTED and history_line(change) or ("(more with list=true id=%d)"):format(change.id)
+    end
+    return #lines > 0 and table.concat(lines, "\n") or "(no changes in the history)"
+  end
+
+  casper.tool("undo", {
+    description = "Take back your last `write`, `edit` or `apply`; again for the one before. Not commands.",
+    needs = "write",
+    parameters = {
+      type = "object",
+      properties = {
+        path = { type = "string", description = "Only this file's last change" },
+        list = { type = "boolean", description = "Show the history, with ids" },
+        id = { type = "string", description = "That change, or undo" },
+        force = { type = "boolean", description = "Even over later work" },
+      },
+    },
+    run = function(args)
+      local id = args.id and args.id:match("^%s*(%d+)%s*$")
+      id = id and math.tointeger(tonumber(id))
+      if not id and (args.id or "") ~= "" then return { said = "`id` is a number from `list`", failed = true } end
+      if args.list then return history(args.path, id) end
+      local done = casper.must(casper.fs.undo({ path = args.path, id = id, force = args.force, diff = casper.paint.wanted }))
+      local change = done.change
+      local whose = change.own and "" or " by another caller"
+      local said = { ("took back change %d (%s%s, %s)"):format(change.id, change.tool, whose, ago(change.seconds)) }
+      for _, file in ipairs(done.files) do
+        said[#said + 1] = file.action == "unchanged" and file.path .. " was as before already" or file.action .. " " .. file.path
+      end
+      if done.left > 0 then said[#said + 1] = ("(not its %s; id=%d does that)"):format(counted(done.left, "other file"), change.id) end
+      if done.id then said[#said + 1] = ("(id=%d takes back this undo)"):format(done.id) end
+      return reply(table.concat(said, "\n"), done.diff ~= "" and done.diff or nil)
     end,
   })
 end
