@@ -1,0 +1,69 @@
+"""Syntax errors as tree-sitter's grammars see them."""
+
+from __future__ import annotations
+
+import re
+
+from casper_code import grammars
+from casper_code.rules import rules_for
+from casper_code.rules.common import text
+from casper_code.syntax.brackets import unpaired
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from tree_sitter import Node
+
+    from casper_code.syntax.check import Problem
+
+_FLOW = rb"(?m)^[ \t/*]*@flow\b"  # JavaScript with types that the grammar does not have
+_TEMPLATE_TAG = rb"""(?m)^[^"'#\n]*(?:(?<!\$)\{\{|\{%|<%)"""  # of Helm, Jinja or ERB, outside quotes
+_YAML_LINES = 32_767  # the grammar counts lines in 16 bits, and fails past them
+_BRACKETS = {"(", ")", "[", "]", "{", "}", "${", "#{", "#[", "%w(", "%i("}
+
+
+def tree_problem(language: str, source: bytes) -> Problem | None:
+    source += b"\n"
+    root = grammars.parse(language, source)
+    if root.has_error and (repaired := rules_for(language).repair(source)) != source:
+        root = grammars.parse(language, repaired)
+    if not root.has_error or (language == "javascript" and re.search(_FLOW, source)):
+        return None
+    return unpaired(source, _brackets(root)) or _first(source, root)
+
+
+def yaml_problem(source: bytes) -> Problem | None:
+    lines = source.split(b"\n")
+    if len(lines) > _YAML_LINES or not (root := grammars.parse("yaml", source)).has_error:
+        return None
+    line, what = _first(source, root)
+    return None if re.search(_TEMPLATE_TAG, b"\n".join(lines[max(line - 2, 0) : line + 1])) else (line, what)
+
+
+def _brackets(root: Node) -> Iterator[int]:
+    """The offsets of the brackets in and around the parts that have errors. Those of any sound part pair."""
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        if node.has_error:
+            stack += reversed(node.children)
+        elif node.type in _BRACKETS and (node.text or b" ")[-1] in b"()[]{}":
+            yield node.end_byte - 1
+
+
+def _first(source: bytes, root: Node) -> Problem:
+    error = grammars.first_error(root)
+    if error.is_missing:
+        return _line(source, error.start_byte), f"`{error.type}` is missing"
+    if error.start_point.row == error.end_point.row:
+        return _line(source, error.start_byte), f"unexpected `{text(error)[:40]}`"
+    # Recovery gathers up much that was sound. The parser had stopped at the end of it.
+    stop = min(error.end_byte, len(source.rstrip()) - 1)
+    return _line(
+        source, stop
+    ), f"what starts at line {_line(source, error.start_byte)} cannot go on here, or never ends"
+
+
+def _line(source: bytes, offset: int) -> int:
+    return source.count(b"\n", 0, offset) + 1
