@@ -57,7 +57,7 @@ def assert_restored(program):
     terminal = program.terminal
     assert terminal.lines()[0] == "before"
     assert terminal.cursor.visible and not terminal.alternate
-    assert terminal.encode_mouse("press", 0, 0) == b""
+    assert (terminal.encode_mouse("press", 0, 0), terminal.encode_key("a")) == (b"", b"a")
     assert terminal.feed(b"\x1b[?7$p") == b"\x1b[?7;1$y"
 
 
@@ -74,23 +74,24 @@ def test_a_whole_session(eventually):
         program.wait_for("pid")
         assert program.snapshot().style_at(0, 0) == Style(fg=1)
         program.press("ctrl+c", "esc")
-        eventually(lambda: len(frames()) == 3)
+        eventually(lambda: len(frames()) == 5)
         program.mouse("press", 2, 5)
         program.mouse("release", 9, 5)
         program.mouse("press", 9, 5)
-        eventually(lambda: len(frames()) == 5)
-        program.resize(2, 50)
-        eventually(lambda: len(frames()) == 6)
-        program.resize(40, 100)
         eventually(lambda: len(frames()) == 7)
+        program.resize(2, 50)
+        eventually(lambda: len(frames()) == 8)
+        program.resize(40, 100)
+        eventually(lambda: len(frames()) == 9)
         program.press("q")
         assert_restored(program)
         assert "answered finished\nstatus 0" in program.text()
     assert frames() == [
-        {"event": "open", "rows": 3, "cols": 100, "holds": False, "args": {"a": 1}},
-        *(key("ctrl+c"), key("esc"), mouse("press", 2, 5, button="left"), mouse("release", 2, 5, button="left")),
-        {"event": "resize", "rows": 2, "cols": 50, "holds": False},
-        {"event": "resize", "rows": 3, "cols": 100, "holds": False},
+        {"event": "open", "rows": 3, "cols": 100, "holds": True, "args": {"a": 1}},
+        *(key("ctrl+c"), key("ctrl+c", "up"), key("esc"), key("esc", "up")),
+        *(mouse("press", 2, 5, button="left"), mouse("release", 2, 5, button="left")),
+        {"event": "resize", "rows": 2, "cols": 50, "holds": True},
+        {"event": "resize", "rows": 3, "cols": 100, "holds": True},
         key("q"),
     ]
 

@@ -163,7 +163,7 @@ def test_the_pen_is_saved_with_the_cursor():
         ("^[>q", "^P>|casper-screen^\\"),
         ("^[1;91;48;2;1;2;3m^P$qm^\\", "^P1$r0;1;91;48;2;1;2;3m^\\"),
         ("^[2;3r^P$qr^\\^[4 q^P$q q^\\^P$qz^\\", "^P1$r2;3r^\\^P1$r4 q^\\^P0$r^\\"),
-        ("^]2;secret\a^[21t^]52;c;?\a^[?u", ""),
+        ("^]2;secret\a^[21t^]52;c;aGk=\a^]52;c;?\a", ""),
     ],
 )
 def test_replies(query, reply):
@@ -279,7 +279,7 @@ def test_every_public_name_is_there():
 
 
 @pytest.mark.parametrize(
-    ("name", "unwanted"), [("Terminal", {"subprocess", "ptyprocess", "casper_screen._svg"}), ("host", {"pyte"})]
+    ("name", "unwanted"), [("Terminal", {"subprocess", "asyncio", "casper_screen._svg"}), ("host", {"pyte"})]
 )
 def test_imports_are_lazy(name, unwanted):
     code = f"import sys; from casper_screen import {name}; print(*sys.modules)"

@@ -1,24 +1,39 @@
-"""Drive and test terminal programs from Python."""
+"""Drive and test terminal programs from Python.
+
+A Terminal does no I/O. Its _parser turns bytes into the actions of _sequences and _strings, on a _screen, which is a
+_grid of _line objects under a _carriage. A _connection joins a terminal to a _child, which runs under a _keeper, and
+keeps a _transcript for expect(). Program and AsyncProgram are both a _session on a connection, and run the same _waits.
+_pytest and syrupy serve pytest. _host stands apart: it draws on the person's own terminal.
+"""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._async import AsyncProgram, aspawn
     from ._host import host
-    from ._program import Program, WaitError, spawn
-    from ._snapshot import Cursor, Run, Snapshot
+    from ._locate import Location
+    from ._program import Program, spawn
+    from ._row import Run
+    from ._snapshot import Cursor, Snapshot
     from ._style import Style
     from ._terminal import Terminal
+    from ._waits import Expected, WaitError
 
-__all__ = ["Cursor", "Program", "Run", "Snapshot", "Style", "Terminal", "WaitError", "host", "spawn"]
+__all__ = ["AsyncProgram", "Cursor", "Expected", "Location", "Program", "Run", "Snapshot", "Style", "Terminal"]
+__all__ += ["WaitError", "aspawn", "host", "spawn"]
 
 # Each name is loaded on first use, so that emulating never pays for processes, nor hosting for pyte.
 _HOMES = {
+    "AsyncProgram": "_async",
     "Cursor": "_snapshot",
+    "Expected": "_waits",
+    "Location": "_locate",
     "Program": "_program",
-    "Run": "_snapshot",
+    "Run": "_row",
     "Snapshot": "_snapshot",
     "Style": "_style",
     "Terminal": "_terminal",
-    "WaitError": "_program",
+    "WaitError": "_waits",
+    "aspawn": "_async",
     "host": "_host",
     "spawn": "_program",
 }

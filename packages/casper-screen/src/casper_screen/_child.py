@@ -1,20 +1,19 @@
 """A program on a pty, as the host holds it: descriptors and bytes. Nothing here waits for the program."""
 
 import errno
-import fcntl
 import marshal
 import os
 import selectors
 import signal
 import socket
-import struct
 import subprocess
 import sys
 import termios
 from contextlib import ExitStack, suppress
-from importlib.util import find_spec
 
-_KEEPER = os.path.join(os.path.dirname(__file__), "_keeper.py")
+# Imported and not run as a script, so that it is compiled only once.
+_KEEPER = ["-I", "-S", "-c", "import sys; sys.path.append(sys.argv[1]); import _keeper; _keeper.main()"]
+_IUTF8 = 0x4000  # backspace erases whole characters
 
 
 class Child:
@@ -25,42 +24,50 @@ class Child:
         self._owner = os.getpid()
         with ExitStack() as held:
             self._link, theirs = socket.socketpair()
+            self._link.setblocking(True)  # whatever socket.setdefaulttimeout() says
+            theirs.setblocking(True)
             held.enter_context(self._link)
-            with theirs:
+            with theirs, ExitStack() as lent, ExitStack() as pty:
+                self._pty, far_end = os.openpty()
+                pty.callback(os.close, self._pty)
+                lent.callback(os.close, far_end)
+                attributes = termios.tcgetattr(far_end)
+                attributes[0] |= _IUTF8
+                termios.tcsetattr(far_end, termios.TCSANOW, attributes)
+                self.resize(rows, cols)
                 self._keeper = subprocess.Popen(
-                    [sys.executable, "-I", "-S", _KEEPER],
+                    [sys.executable, *_KEEPER, os.path.dirname(__file__)],
                     stdin=theirs.fileno(),
-                    stdout=subprocess.DEVNULL,
+                    stdout=far_end,
                     stderr=subprocess.DEVNULL,
                     cwd=cwd,
                     start_new_session=True,
                 )
-            held.callback(self._let_go)
-            self.pid, self._pty = self._start(argv, env, rows, cols)
-            held.callback(os.close, self._pty)
-            os.set_inheritable(self._pty, False)
+                held.callback(self._let_go)
+                held.enter_context(pty.pop_all())  # closed before the keeper is waited for: that is the first HUP
+            self.pid = self._start(argv, env)
             os.set_blocking(self._pty, False)
             self.selector = held.enter_context(selectors.DefaultSelector())
             self.selector.register(self._pty, selectors.EVENT_READ)
             self.selector.register(self._link, selectors.EVENT_READ)
             self._held = held.pop_all()
 
-    def _start(self, argv: list[str], env: dict[str, str], rows: int, cols: int) -> tuple[int, int]:
-        # The keeper skips `site` to start quickly, so it is told where ptyprocess is.
-        spec = find_spec("ptyprocess")
-        if spec is None or spec.origin is None:
-            raise ModuleNotFoundError("spawn() needs ptyprocess: install it with `pip install ptyprocess`")
-        library = os.path.dirname(os.path.dirname(spec.origin))
+    def _start(self, argv: list[str], env: dict[str, str]) -> int:
+        directories = [""] if "/" in argv[0] else os.get_exec_path(env)
+        paths = [os.fsencode(os.path.join(directory, argv[0])) for directory in directories]
         words = [os.fsencode(word) for word in argv]
         variables = {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
-        self._link.sendall(marshal.dumps((library, words, variables, (rows, cols))))
-        answer, descriptors, _, _ = socket.recv_fds(self._link, 4, 1)
+        request = marshal.dumps((paths, words, variables))
+        answer = b""
+        with suppress(ConnectionError):
+            self._link.sendall(marshal.dumps(request))  # as one string, which is one read
+            answer = self._link.recv(4)
+        if not answer:
+            raise OSError(f"could not start {argv[0]!r}: its keeper did not run. Is {sys.executable} a Python?")
         number = int.from_bytes(answer, signed=True)
         if number < 0:
             raise OSError(-number, os.strerror(-number), argv[0])
-        if not descriptors:
-            raise OSError(f"could not start {argv[0]!r}: no pty came back from {sys.executable} {_KEEPER}")
-        return number, descriptors[0]
+        return number
 
     def read(self, most: int) -> bytes:
         """What has been written so far, which a pty gives 4 KB at a time."""
@@ -98,7 +105,7 @@ class Child:
         self.selector.modify(self._pty, selectors.EVENT_READ | (selectors.EVENT_WRITE if self.unsent else 0))
 
     def resize(self, rows: int, cols: int) -> None:
-        fcntl.ioctl(self._pty, termios.TIOCSWINSZ, struct.pack("4H", rows, cols, 0, 0))
+        termios.tcsetwinsize(self._pty, (rows, cols))
 
     def poll(self) -> int | None:
         if self.status is None:

@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ._input import encode_key
-from ._program import TIMEOUT, Program, WaitError, spawn
+from ._input import parse_key
+from ._program import Program, spawn
+from ._waits import TIMEOUT, WaitError
 
 _WAITS = ("until", "match", "quiet", "wait")
 _START = 1.0  # seconds that a program gets to show something, when the first step does not say what to wait for
@@ -41,7 +42,7 @@ def _keys(names: str) -> list[str]:
     keys = names.split() or [names]
     try:
         for key in keys:
-            encode_key(key, set())
+            parse_key(key)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
     return keys

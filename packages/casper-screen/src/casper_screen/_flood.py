@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 
+from ._line import Line
+from ._pen import parse_sgr
 from ._screen import Screen
 from ._width import NARROW
 
@@ -10,6 +13,7 @@ from ._width import NARROW
 _TEXT = rf"[{NARROW}\t]*+"
 _STYLING = re.compile(r"\x1b\[(?:[0-;]{0,64}+m|K)")
 _LINES = re.compile(rf"\r\n((?:{_TEXT}(?:\r\n|(?:{_STYLING.pattern}{_TEXT})+\r\n))+)")
+_PIECES = re.compile(rf"({_STYLING.pattern}|\t|\r\n)")
 
 
 def find(text: str, rows: int) -> Iterator[tuple[int, int, int, int]]:
@@ -33,15 +37,33 @@ def skip(screen: Screen, text: str) -> str:
         return text
     styled, tabs = "\x1b" in text, "\t" in text
     plain = _STYLING.sub("", text) if styled else text
-    lines = (plain.expandtabs() if tabs else plain).split("\r\n")
+    lines = (re.sub(r"\t+\r", "\r", plain).expandtabs() if tabs else plain).split("\r\n")
     lines.pop()
     if tabs and screen.tabstops != set(range(8, screen.columns, 8)):
         return text
-    if (tabs or (styled and "\x1b[K" in text)) and max(
-        map(len, lines)
-    ) >= screen.columns:  # both act otherwise at the edge
+    # Tabs and erasing both act otherwise at the edge.
+    if (tabs or (styled and "\x1b[K" in text)) and max(map(len, lines)) >= screen.columns:
         return text
-    screen.pass_over(lines)
-    screen.last_drawn = plain.rstrip("\r\n\t")[-1:] or screen.last_drawn
+    screen.pass_over(lines, cache(partial(_redraw, text, screen.pen, screen.columns)) if styled or screen.pen else None)
     last_reset = max(0, text.rfind("\x1b[m"), text.rfind("\x1b[0m")) if styled else len(text)
     return "".join(_STYLING.findall(text, last_reset)) + "\x1b[K"  # the fresh row takes the pen's background
+
+
+def _redraw(text: str, pen: int, cols: int) -> list[Line]:
+    """The rows that skipped lines would have made, for when someone asks for their styles."""
+    screen = Screen(1, cols, scrollback=len(text))
+    screen.pen = pen
+    screen.erase_line(0)
+    for piece in _PIECES.split(text):
+        if piece == "\r\n":
+            screen.new_line()
+        elif piece == "\t":
+            screen.tabs_forward()
+        elif piece == "\x1b[K":
+            screen.erase_line(0)
+        elif piece.startswith("\x1b"):
+            keep, put = parse_sgr(piece[2:-1])
+            screen.pen = screen.pen & keep | put
+        else:
+            screen.draw(piece)
+    return screen.scrollback.lines()

@@ -34,35 +34,54 @@ _REPORTED = {
 
 
 def encode_text(text: str) -> bytes:
+    if not isinstance(text, str):
+        raise TypeError(f"text must be a str, not {text!r}: send() takes bytes")
     return text.encode("utf-8", "surrogateescape")
 
 
-def encode_key(name: str, mode: Set[int]) -> bytes:
-    key, held = name, 0
-    while (prefix := key.partition("+")[0]).lower() in _MODIFIERS and len(key) > len(prefix) + 1:
-        key, held = key[len(prefix) + 1 :], held | _MODIFIERS[prefix.lower()]
-    if len(key) > 1:
-        key = _ALIASES.get(key.lower(), key.lower())
+def split_modifiers(name: str) -> tuple[str, int]:
+    """`ctrl+alt+x` is x, with CTRL and ALT held."""
+    held = 0
+    while (prefix := name.partition("+")[0]).lower() in _MODIFIERS and len(name) > len(prefix) + 1:
+        name, held = name[len(prefix) + 1 :], held | _MODIFIERS[prefix.lower()]
+    return name, held
+
+
+def parse_key(name: str) -> tuple[str, int]:
+    """The key in its usual spelling, and the modifiers that are held."""
+    if not isinstance(name, str):
+        raise TypeError(f"a key is named by a str, such as 'enter', not by {name!r}")
+    key, held = split_modifiers(name)
+    if len(key) == 1:
+        return key, held
+    key = _ALIASES.get(key.lower(), key.lower())
+    if key == "backtab":
+        return "tab", held | SHIFT
+    if key not in CHARACTER_KEYS and key not in LETTER_KEYS and key not in TILDE_KEYS:
+        names = " ".join([*CHARACTER_KEYS, "backtab", *(k for k in LETTER_KEYS | TILDE_KEYS if k[0] != "f")])
+        raise ValueError(
+            f"unknown key {name!r}: use one character, f1 to f20, or one of {names}; ctrl+, alt+, shift+ may lead"
+        )
+    return key, held
+
+
+def encode_key(key: str, held: int, mode: Set[int]) -> str:
+    """The traditional encoding, which loses some modifiers."""
     if key in LETTER_KEYS:
         application = key.startswith("f") or modes.APPLICATION_CURSOR in mode
         start = f"[1;{held + 1}" if held else "O" if application else "["
-        return f"\x1b{start}{LETTER_KEYS[key]}".encode()
+        return f"\x1b{start}{LETTER_KEYS[key]}"
     if key in TILDE_KEYS:
-        return (f"\x1b[{TILDE_KEYS[key]};{held + 1}~" if held else f"\x1b[{TILDE_KEYS[key]}~").encode()
-    if key == "backtab" or (key == "tab" and held & SHIFT):
+        return f"\x1b[{TILDE_KEYS[key]};{held + 1}~" if held else f"\x1b[{TILDE_KEYS[key]}~"
+    if key == "tab" and held & SHIFT:
         text = "\x1b[Z"
     elif key == "enter" and modes.NEWLINE in mode:
         text = "\r\n"
     elif key == "backspace" and modes.BACKSPACE_IS_BS in mode:
         text = "\b"
-    elif len(key) == 1 or key in CHARACTER_KEYS:
-        text = _modified(CHARACTER_KEYS.get(key, key), held)
     else:
-        names = " ".join([*CHARACTER_KEYS, "backtab", *(k for k in LETTER_KEYS | TILDE_KEYS if k[0] != "f")])
-        raise ValueError(
-            f"unknown key {name!r}: use one character, f1 to f20, or one of {names}; ctrl+, alt+, shift+ may lead"
-        )
-    return encode_text("\x1b" + text if held & ALT else text)
+        text = _modified(CHARACTER_KEYS.get(key, key), held)
+    return "\x1b" + text if held & ALT else text
 
 
 def _modified(char: str, held: int) -> str:
@@ -72,24 +91,35 @@ def _modified(char: str, held: int) -> str:
 
 
 def encode_mouse(kind: str, row: int, col: int, button: str, mode: Set[int]) -> bytes:
+    (kind, held), (button, also_held) = split_modifiers(kind), split_modifiers(button)
+    held |= also_held
     if kind not in _REPORTED:
         raise ValueError(f"unknown mouse event {kind!r}: use one of {' '.join(_REPORTED)}")
     if button not in BUTTONS:
-        raise ValueError(f"unknown mouse button {button!r}: use one of {' '.join(BUTTONS)}")
+        raise ValueError(
+            f"unknown mouse button {button!r}: use one of {' '.join(BUTTONS)}; ctrl+, alt+, shift+ may lead"
+        )
     if _REPORTED[kind].isdisjoint(mode):
         if kind in _WHEEL and modes.WHEEL_IS_ARROWS in mode and modes.ALTERNATE in mode:
-            return encode_key(kind.removeprefix("scroll_"), mode)
+            return encode_key(kind.removeprefix("scroll_"), 0, mode).encode()
         return b""
     code = _NO_BUTTON if kind == "moved" else _WHEEL.get(kind, BUTTONS.index(button))
     if kind in ("drag", "moved"):
         code += _MOTION
+    modifiers = 0 if modes.MOUSE_PRESSES in mode else held << 2
     if modes.MOUSE_SGR in mode:
-        return f"\x1b[<{code};{col + 1};{row + 1}{'m' if kind == 'release' else 'M'}".encode()
-    code = 32 + (_NO_BUTTON if kind == "release" else code)
+        return f"\x1b[<{code + modifiers};{col + 1};{row + 1}{'m' if kind == 'release' else 'M'}".encode()
+    code = 32 + modifiers + (_NO_BUTTON if kind == "release" else code)
     if modes.MOUSE_URXVT in mode:
         return f"\x1b[{code};{col + 1};{row + 1}M".encode()
     encoding, largest = ("utf-8", 2047) if modes.MOUSE_UTF8 in mode else ("latin-1", 255)
     return b"\x1b[M" + "".join(chr(min(value, largest)) for value in (code, 33 + col, 33 + row)).encode(encoding)
+
+
+def encode_focus(focused: bool, mode: Set[int]) -> bytes:
+    if modes.FOCUS_EVENTS not in mode:
+        return b""
+    return b"\x1b[I" if focused else b"\x1b[O"
 
 
 def encode_paste(text: str, mode: Set[int]) -> bytes:

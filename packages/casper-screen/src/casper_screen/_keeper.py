@@ -1,73 +1,75 @@
-"""A script that stands between the host and the program, and ends the program's whole tree when the host lets go.
+"""A process that stands between the host and the program, and ends the program's whole tree when the host lets go.
 
 Being a process of its own, it still runs after the host is killed. Being a fresh one, it has no threads and can fork.
 
-Its stdin is a socket to the host, which sends one marshalled request. It answers with two ints: first the program's pid
-(the pty comes with it) or minus an errno, and later the exit status.
+Its stdout is the program's end of the pty. Its stdin is a socket to the host, which sends one marshalled request. It
+answers with two ints: first the program's pid or minus an errno, and later the exit status.
+
+Every spawn pays for its start, so it uses the C modules behind `os`, `signal` and `ctypes`. Importing those three would
+cost more than all the rest.
 """
 
-import ctypes
+import errno
 import marshal
-import os
 import select
-import signal
-import socket
 import sys
-import termios
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import os
+    import signal
+else:
+    import _signal as signal
+    import posix as os
+
+_HOST, _PTY = 0, 1
+_HANG_UP = 0.01  # seconds in which closing the pty ends most programs, and saves looking for them
 _GRACE = 0.25  # seconds between HUP and KILL
 _PATIENCE = 5.0  # seconds after which we leave what cannot be killed
 _HOST_CHECK = 0.25  # seconds; a fork of the host can hold the socket open after the host has died
 _PR_SET_CHILD_SUBREAPER = 36
-_IUTF8 = 0x4000
+_STOP = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM}
 
 
 class Keeper:
     def __init__(self) -> None:
-        self.host = socket.socket(fileno=0)
         self.host_pid = os.getppid()
         self.program = 0
         self.signals, wakeup = os.pipe()
         os.set_blocking(wakeup, False)
         signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
-        for number in (signal.SIGCHLD, signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        # What Python or the host ignores gets a handler too, since the program would inherit the ignoring.
+        ignored = [number for number in signal.valid_signals() if signal.getsignal(number) == signal.SIG_IGN]
+        for number in (signal.SIGCHLD, *_STOP, *ignored):
             signal.signal(number, lambda *_: None)
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        if sys.platform == "linux":  # orphans come to us, so none escapes by forking twice or by setsid
-            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        if sys.platform == "linux":
+            adopt_orphans()
 
-    def run(self) -> None:
-        with self.host.makefile("rb") as request:
-            library, argv, env, size = marshal.load(request)
-        sys.path.append(library)
+    def start(self, paths: list[bytes], argv: list[bytes], env: dict[bytes, bytes]) -> None:
+        failure, report = os.pipe()
         try:
-            self.start(argv, env, size)
-            self.watch()
-        finally:
-            self.end_all()
-
-    def start(self, argv: list[bytes], env: dict[bytes, bytes], size: tuple[int, int]) -> None:
-        from ptyprocess import ptyprocess  # type: ignore[import-untyped]
-
-        # Leave the lookup to execvpe, which follows the program's PATH, keeps argv[0] and tells why it failed.
-        ptyprocess.which = lambda name: name
-        try:
-            child = ptyprocess.PtyProcess.spawn(argv, env=env, dimensions=size, preexec_fn=_prepare)
+            pid = os.fork()
         except OSError as error:
-            self.host.send(_pack(-(error.errno or 1)))
+            _tell(_HOST, -(error.errno or 1))
             return
-        self.program = child.pid
-        child.closed = True  # its own close() sleeps, and would end the program
-        with child.fileobj:
-            socket.send_fds(self.host, [_pack(child.pid)], [child.fd])
+        if not pid:
+            try:
+                _tell(report, -_become(paths, argv, env))
+            finally:
+                os._exit(127)
+        self.program = pid
+        os.close(report)
+        os.close(_PTY)
         os.chdir("/")
+        _tell(_HOST, int.from_bytes(os.read(failure, 4), signed=True) or pid)
 
     def watch(self) -> None:
         """Until the host closes the socket or dies, or we are told to stop."""
         while os.getppid() == self.host_pid and self.reap():
-            ready = select.select([self.host.fileno(), self.signals], [], [], _HOST_CHECK)[0]
-            if self.host.fileno() in ready or (ready and set(os.read(self.signals, 256)) != {signal.SIGCHLD}):
+            ready = select.select([_HOST, self.signals], [], [], _HOST_CHECK)[0]
+            if _HOST in ready or (ready and _STOP.intersection(os.read(self.signals, 256))):
                 return
 
     def reap(self) -> bool:
@@ -80,21 +82,26 @@ class Keeper:
             if not pid:
                 return True
             if pid == self.program:
-                try:
-                    self.host.send(_pack(os.waitstatus_to_exitcode(status)))
-                    self.host.shutdown(socket.SHUT_WR)
-                except OSError:
-                    pass  # the host is gone
+                _tell(_HOST, os.waitstatus_to_exitcode(status))
+                _tell(_HOST, 0)  # never read, so that the host's end stays readable
 
     def end_all(self) -> None:
-        start = time.monotonic()
-        if self.reap():
+        if self.outlasts(_HANG_UP):
             self.signal_all(signal.SIGHUP, signal.SIGCONT)
-        while self.reap() and (waited := time.monotonic() - start) < _PATIENCE:
-            if waited > _GRACE:
+            deadline, pause = time.monotonic() + _PATIENCE, _GRACE
+            while self.outlasts(pause) and time.monotonic() < deadline:
                 self.signal_all(signal.SIGKILL)
-            if select.select([self.signals], [], [], 0.02)[0]:
+                pause = 0.02
+
+    def outlasts(self, seconds: float) -> bool:
+        """Wait that long for the last child to end. Returns whether any is left."""
+        deadline = time.monotonic() + seconds
+        while self.reap():
+            if (left := deadline - time.monotonic()) <= 0:
+                return True
+            if select.select([self.signals], [], [], left)[0]:
                 os.read(self.signals, 256)
+        return False
 
     def signal_all(self, *numbers: int) -> None:
         for pid in _descendants() if sys.platform == "linux" else [-self.program]:
@@ -105,14 +112,29 @@ class Keeper:
                     pass  # gone already, or another user's
 
 
-def _prepare() -> None:
-    """In the child, before exec: undo what Python and the host ignore, and have backspace erase whole characters."""
-    for number in signal.valid_signals():
-        if signal.getsignal(number) == signal.SIG_IGN:
-            signal.signal(number, signal.SIG_DFL)
-    attributes = termios.tcgetattr(0)
-    attributes[0] |= _IUTF8
-    termios.tcsetattr(0, termios.TCSANOW, attributes)
+def adopt_orphans() -> None:
+    """Have them come to us, so that none escapes by forking twice or by setsid."""
+    try:
+        c = __import__("_ctypes")
+        prctl = type("Function", (c.CFuncPtr,), {"_flags_": c.FUNCFLAG_CDECL})(c.dlsym(c.dlopen(None), "prctl"))
+    except (AttributeError, TypeError):
+        import ctypes
+
+        prctl = ctypes.CDLL(None).prctl
+    prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _become(paths: list[bytes], argv: list[bytes], env: dict[bytes, bytes]) -> int:
+    """Run the first of the paths that can be run, on the pty. Returns the errno that best says why none could."""
+    os.login_tty(_PTY)
+    why = errno.ENOENT
+    for path in paths:
+        try:
+            os.execve(path, argv, env)
+        except OSError as error:
+            if why in (errno.ENOENT, errno.ENOTDIR):
+                why = error.errno or why
+    return why
 
 
 def _descendants() -> list[int]:
@@ -130,9 +152,18 @@ def _descendants() -> list[int]:
     return found
 
 
-def _pack(number: int) -> bytes:
-    return number.to_bytes(4, signed=True)
+def _tell(descriptor: int, number: int) -> None:
+    try:
+        os.write(descriptor, number.to_bytes(4, signed=True))
+    except OSError:
+        pass  # the host is gone
 
 
-if __name__ == "__main__":
-    Keeper().run()
+def main() -> None:
+    keeper = Keeper()
+    try:
+        keeper.start(*marshal.loads(marshal.load(sys.stdin.buffer)))
+        keeper.watch()
+    finally:
+        keeper.end_all()
+    os._exit(0)  # tidying the interpreter takes longer than all of the above

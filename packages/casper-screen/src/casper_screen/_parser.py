@@ -10,12 +10,10 @@ from codecs import utf_8_decode
 from . import _flood
 from ._pen import parse_sgr
 from ._screen import Screen
-from ._sequences import SIMPLE, Action, parse_csi, run_string
+from ._sequences import SIMPLE, Action, parse_csi, parse_numbers
+from ._strings import longest_string, run_string
 
-# Longer ones are read to their end and ignored.
-_LONGEST_SEQUENCE = 256
-_LONGEST_STRING = 4096
-
+_LONGEST_SEQUENCE = 256  # a longer one is read to its end and ignored
 _BATCH = 1 << 16  # bytes tokenised at once
 _REMEMBERED = 4096  # sequences of each kind
 
@@ -27,7 +25,7 @@ _TOKEN = re.compile(
     rf"""
     ([^\x00-\x1f\x7f-\x9f]*+)                             # text, then
     (?: \x1b\[ ([0-;]{{0,64}}+ m)                         # SGR,
-      | \x1b\[ ([ -?]{{0,64}}+ [@-~])                     # another ordinary CSI,
+      | \x1b\[ ([ -?]{{0,64}}+ [@-ac-~])                  # another ordinary CSI (REP is not),
       | ( \r\n                                            # a line's end,
         | \x1b [{_INNER}]*+
           (?: \[ [{_INNER} -?]*+ [@-~]?                   # any other CSI,
@@ -49,6 +47,7 @@ class Parser:
     def __init__(self) -> None:
         self._partial_char = b""
         self._partial_sequence = ""
+        self._repeatable = ""  # the last character of the last read, if no whole control or sequence followed it
 
     def feed(self, screen: Screen, data: bytes) -> bytes:
         """Returns the replies."""
@@ -76,6 +75,8 @@ class Parser:
         draw, sgr_seen, csi_seen = screen.draw, _sgr_seen.get, _csi_seen.get
         tokens = _TOKEN.findall(self._partial_sequence + source)
         tokens.pop()  # the empty match at the end
+        if not tokens:
+            return
         self._partial_sequence = ""
         texts: list[str] = []  # with only SGR between them, so they can be drawn together
         pens: list[int] = []
@@ -103,16 +104,21 @@ class Parser:
             elif other in SIMPLE:
                 reply = SIMPLE[other](screen)
             elif other.startswith("\x1b"):
-                reply = self._escape(screen, other, last=token is tokens[-1])
+                before = text[-1:] or (self._repeatable if token is tokens[0] else "")
+                reply = self._escape(screen, other, before, last=token is tokens[-1])
             else:
                 continue
             if reply:
                 replies.append(reply)
         if texts:
             screen.draw_runs(texts, pens)
+        if (sgr or csi or other) and not self._partial_sequence:
+            self._repeatable = ""
+        elif text or len(tokens) > 1:
+            self._repeatable = text[-1:]
 
-    def _escape(self, screen: Screen, sequence: str, *, last: bool) -> str | None:
-        """The rare cases: strings, and sequences that are unfinished, long, unknown or have controls inside."""
+    def _escape(self, screen: Screen, sequence: str, before: str, *, last: bool) -> str | None:
+        """The rare cases: strings, REP, and sequences that are unfinished, long, unknown or have controls inside."""
         string = _STRING.match(sequence)
         for control in string[1] if string else _INNER_CONTROL.findall(sequence):
             if control in SIMPLE:
@@ -129,6 +135,8 @@ class Parser:
             if re.fullmatch("[0-;]*m", sequence[2:]):
                 keep, put = parse_sgr(sequence[2:-1])
                 screen.pen = screen.pen & keep | put
+            elif re.fullmatch("[0-9;]*b", sequence[2:]):  # as in xterm, only straight after a character
+                screen.repeat(before, parse_numbers(sequence[2:-1])[0] or 1)
             else:
                 action, arguments = parse_csi(sequence[2:])
                 return action(screen, *arguments)
@@ -140,11 +148,11 @@ class Parser:
         if introducer == "]" and body.endswith("\a"):
             body, end = body[:-1], "\a"
         elif last:
-            self._partial_sequence = f"\x1b{introducer}{body[: _LONGEST_STRING + 1]}"
+            self._partial_sequence = f"\x1b{introducer}{body[: longest_string(body) + 1]}"
             return None
         else:
             end = "\x1b\\"  # an ESC follows, and is a token of its own
-        return run_string(screen, introducer, body, end) if len(body) <= _LONGEST_STRING else None
+        return run_string(screen, introducer, body, end) if len(body) <= longest_string(body) else None
 
 
 def _forget() -> None:

@@ -8,15 +8,17 @@ from functools import lru_cache
 from ._style import RGB, Style
 
 # From the low end: eight flags in the order of Style's fields, protection, then two colours of 26 bits.
+# Above those are the bytes of a hyperlink's address, so that no table of links has to be kept and pruned.
 BOLD, DIM, ITALIC, UNDERLINE, BLINK, REVERSE, HIDDEN, STRIKE, PROTECTED = (1 << bit for bit in range(9))
-_FG_SHIFT, _BG_SHIFT = 9, 35
+_FG_SHIFT, _BG_SHIFT, _LINK_SHIFT = 9, 35, 61
 _INDEXED, _DIRECT, _COLOUR = 1 << 24, 1 << 25, (1 << 26) - 1
 FG, BG = _COLOUR << _FG_SHIFT, _COLOUR << _BG_SHIFT
+UNLINKED = (1 << _LINK_SHIFT) - 1
 
 _FLAGS = {1: BOLD, 2: DIM, 3: ITALIC, 4: UNDERLINE, 5: BLINK, 7: REVERSE, 8: HIDDEN, 9: STRIKE}
 _UNCHANGED = (-1, 0)
 _CHANGES: dict[int, tuple[int, int]] = {
-    0: (PROTECTED, 0),
+    0: (PROTECTED | ~UNLINKED, 0),
     **{code: (-1, flag) for code, flag in _FLAGS.items()},
     **{20 + code: (~flag, 0) for code, flag in _FLAGS.items() if code > 2},
     6: (-1, BLINK),
@@ -98,12 +100,21 @@ def _without_colons(field: str) -> str:
 def format_sgr(pen: int) -> str:
     """The parameters that select this pen."""
     codes = [0, *(code for code, flag in _FLAGS.items() if pen & flag)]
-    for base, colour in zip((30, 40), style_of(pen)[:2], strict=True):
+    for base, colour in zip((30, 40), style_of(pen & UNLINKED)[:2], strict=True):
         if isinstance(colour, tuple):
             codes += [base + 8, 2, *colour]
         elif colour is not None:
             codes += [base + colour] if colour < 8 else [base + 52 + colour] if colour < 16 else [base + 8, 5, colour]
     return ";".join(map(str, codes))
+
+
+def with_link(pen: int, address: str) -> int:
+    return pen & UNLINKED | int.from_bytes(address.encode()) << _LINK_SHIFT
+
+
+def link_of(pen: int) -> str | None:
+    address = pen >> _LINK_SHIFT
+    return address.to_bytes((address.bit_length() + 7) // 8).decode() or None
 
 
 @lru_cache(maxsize=1024)

@@ -3,10 +3,6 @@
 from . import _modes as modes
 from ._pen import PROTECTED, format_sgr
 from ._screen import Screen
-from ._style import BACKGROUND, FOREGROUND, PALETTE, RGB
-
-_DYNAMIC_COLOURS = {10: FOREGROUND, 11: BACKGROUND, 12: FOREGROUND}  # the last is the cursor's
-_INDEXED_COLOURS = {str(index): rgb for index, rgb in enumerate(PALETTE)}
 
 
 def identity(_: Screen, which: int, *, reply: str) -> str | None:
@@ -39,24 +35,8 @@ def setting(screen: Screen, name: str) -> str:
     values = {
         "m": format_sgr(screen.pen),
         "r": f"{screen.top + 1};{screen.bottom + 1}",
+        "s": f"{screen.left + 1};{screen.right + 1}",
         " q": str(screen.cursor_shape),
         '"q': "1" if screen.pen & PROTECTED else "0",
     }
     return f"\x1bP1$r{values[name]}{name}\x1b\\" if name in values else "\x1bP0$r\x1b\\"
-
-
-def dynamic_colours(first: int, fields: list[str], end: str) -> str:
-    """OSC 10 to 12, where each further field is about the next colour."""
-    asked = [number for number, field in enumerate(fields, first) if field == "?" and number in _DYNAMIC_COLOURS]
-    return "".join(f"\x1b]{number};{_x11(_DYNAMIC_COLOURS[number])}{end}" for number in asked)
-
-
-def indexed_colours(fields: list[str], end: str) -> str:
-    """OSC 4."""
-    pairs = zip(fields[::2], fields[1::2], strict=False)
-    asked = [index for index, field in pairs if field == "?" and index in _INDEXED_COLOURS]
-    return "".join(f"\x1b]4;{index};{_x11(_INDEXED_COLOURS[index])}{end}" for index in asked)
-
-
-def _x11(rgb: RGB) -> str:
-    return "rgb:" + "/".join(f"{level * 257:04x}" for level in rgb)

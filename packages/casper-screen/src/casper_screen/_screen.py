@@ -1,42 +1,58 @@
-"""The cells, and everything that changes them."""
+"""The whole state of a terminal: a grid, with drawing, modes, frames and size."""
 
 import copy
 from itertools import chain, repeat
+from time import monotonic
+from typing import Self
 
 from . import _modes as modes
-from ._carriage import Carriage, Saved
+from ._grid import Grid
+from ._keyboard import Keyboard
 from ._line import Line
-from ._pen import BG
-from ._scrollback import Scrollback
-from ._width import MARK, TAIL, surely_narrow, to_cells
+from ._reflow import rewrap
+from ._scrollback import Redraw, Scrollback
+from ._style import COLOURS
+from ._width import MARK, TAIL, joined_width, surely_narrow, to_cells
+
+_JOINER = "\N{ZERO WIDTH JOINER}"
 
 
-class Screen(Carriage):
-    """`grid` takes the place of pyte's `buffer`, which costs a dict entry and a tuple for every cell."""
-
+class Screen(Grid):
     def __init__(self, rows: int, cols: int, scrollback: int) -> None:
-        self.scrollback = Scrollback(scrollback)
-        super().__init__(cols, rows)
-        self.reset()  # pyte's constructor ends by putting its own modes back
+        self.clipboard = ""
+        super().__init__(rows, cols, scrollback)
 
     def reset(self) -> None:
         super().reset()
-        self.grid = self._blank_lines(self.lines, 0)
-        self.grid_elsewhere = self._blank_lines(self.lines, 0)  # the screen that is not showing
-        self.last_drawn = ""
+        self.colours = COLOURS
+        self.before_frame: Screen | None = None  # a copy, while a synchronized frame is open
+        self.frame_began = 0.0
 
-    def blank(self) -> "Screen":
+    def soft_reset(self) -> None:
+        super().soft_reset()
+        self.keyboard = Keyboard()
+
+    def blank(self) -> Self:
         """The same state with nothing written."""
         empty: dict[int, object] = {
             id(self.grid): self._blank_lines(self.lines, 0),
             id(self.grid_elsewhere): self._blank_lines(self.lines, 0),
             id(self.scrollback): Scrollback(self.scrollback.limit),
             id(self.buffer): {},
+            id(self.colours): self.colours,
+            id(self.before_frame): None,
         }
-        return copy.deepcopy(self, empty)
+        twin = copy.deepcopy(self, empty)
+        if self.before_frame:
+            twin.before_frame = twin.picture()
+        return twin
 
-    def _blank_lines(self, count: int, pen: int) -> list[Line]:
-        return [Line(self.columns, pen) for _ in range(count)]
+    def picture(self) -> Self:
+        """A copy of all that shows, to be read and not drawn on."""
+        twin = copy.copy(self)
+        twin.grid, twin.scrollback = [line.copy() for line in self.grid], self.scrollback.copy()
+        twin.cursor, twin.mode = copy.copy(self.cursor), set(self.mode)
+        return twin
 
     # Drawing
 
@@ -52,13 +68,18 @@ class Screen(Carriage):
                 line.chars[start:end], line.pens[start:end] = data, [self.pen] * length
             line.frozen = None
             cursor.x = end
-        elif self.direct and MARK not in (cells := to_cells(data)) and start + len(cells) <= self.columns:
-            self._write(line, cells)
+            return
+        if not self.direct:
+            data = self.translate(data)
+            self.shift_once(0)
+        if modes.GRAPHEMES in self.mode:
+            for char in data:
+                if not self._join(char):
+                    self._lay_out(to_cells(char))
+        elif MARK in (cells := to_cells(data)) or not self.direct or start + len(cells) > self.columns:
+            self._lay_out(cells)
         else:
-            if not self.direct:
-                data = self.translate(data)
-            self._lay_out(data)
-        self.last_drawn = data
+            self._write(line, cells)
 
     def draw_runs(self, texts: list[str], pens: list[int]) -> None:
         """Each text in its own pen. Where they all fit as they are, that is one write."""
@@ -68,156 +89,95 @@ class Screen(Carriage):
         if end <= self.columns and self.direct and not line.wide and (data.isascii() or surely_narrow(data)):
             line.chars[start:end] = data
             line.pens[start:end] = chain.from_iterable(map(repeat, pens, map(len, texts)))
-            line.frozen, cursor.x, self.last_drawn = None, end, data
+            line.frozen, cursor.x = None, end
         else:
             pen = self.pen
             for text, self.pen in zip(texts, pens, strict=True):
                 self.draw(text)
             self.pen = pen
 
-    def repeat(self, count: int) -> None:
+    def repeat(self, char: str, count: int) -> None:
         # Beyond a screenful, whole rows more would only cost time.
         screenful = self.lines * self.columns
-        self._lay_out(self.last_drawn[-1:] * min(count, screenful + count % self.columns))
+        if char:
+            self.draw(char * min(count, screenful + count % self.columns))
 
-    def _lay_out(self, text: str) -> None:
-        first, *marked = to_cells(text).split(MARK)
+    def _last_drawn(self) -> int:
+        """The column of the cell that a mark would join, or -1 at the start of a row."""
+        return self.column if self.wrap_pending else self.cursor.x - 1
+
+    def _join(self, char: str) -> bool:
+        """Add a character to the grapheme before the cursor, if it belongs there. That may make the grapheme wide."""
+        line, last = self.grid[self.cursor.y], self._last_drawn()
+        if last < 0:
+            return False
+        col = line.start_of(last)
+        cell, was_wide = line.chars[col], line.chars[col + 1 : col + 2] == [TAIL]
+        # draw() never asks about a narrow character on a narrow line. 🙂‍↔️ ends in one, but its line is wide.
+        if surely_narrow(char) and not (was_wide and cell.endswith(_JOINER)):
+            return False
+        if not (width := joined_width(cell, char)):
+            return False
+        if width == 2 and not was_wide and self.left < self.right:
+            line.erase(col, col + 1, line.pens[col])
+            self.cursor.x = col
+            self._put(" " + TAIL)  # on the next row, if this one is full
+            line = self.grid[self.cursor.y]
+            col = line.start_of(self._last_drawn())
+            line.chars[col] = cell
+        line.add_mark(col, char)
+        line.wide = True
+        return True
+
+    def _lay_out(self, cells: str) -> None:
+        first, *marked = cells.split(MARK)
         self._put(first)
         for cells in marked:
-            if self.cursor.x:
-                self.grid[self.cursor.y].add_mark(self.cursor.x - 1, cells[0])
+            if (col := self._last_drawn()) >= 0:
+                self.grid[self.cursor.y].add_mark(col, cells[0])
             self._put(cells[1:])
 
     def _put(self, cells: str) -> None:
         cursor, start = self.cursor, 0
         while start < len(cells):
-            line = self.grid[cursor.y]
-            end = start + self.columns - cursor.x
+            line, edge = self.grid[cursor.y], self.right_edge() + 1
+            end = start + (0 if self.wrap_pending else edge - cursor.x)
             fitting = cells[start : end - 1 if cells[end : end + 1] == TAIL else end]
             if fitting:
-                if modes.INSERT in self.mode:
-                    line.insert(cursor.x, len(fitting), self.pen)
+                if modes.INSERT in self.mode and self.between_sides():
+                    line.insert(cursor.x, edge, len(fitting), self.pen)
                 self._write(line, fitting)
+                if cursor.x == edge:
+                    self.place(edge - 1, wrap_pending=True)
                 start += len(fitting)
                 continue
             width = 2 if cells[start + 1 : start + 2] == TAIL else 1
             if width > self.columns:
                 start += width
             elif modes.AUTOWRAP in self.mode:
-                line.wrapped_at = cursor.x
-                self.new_line()
+                if not self.narrowed:
+                    line.wrap(min(cursor.x, edge))
+                self.index()
+                cursor.x = self.left
             else:
-                cursor.x = self.columns - width
+                cursor.x = min(self.column, edge - width)
 
     def _write(self, line: Line, cells: str) -> None:
         line.write(self.cursor.x, cells, self.pen)
         line.wide = line.wide or TAIL in cells
         self.cursor.x += len(cells)
 
-    def alignment_display(self) -> None:
-        self.grid = [Line(self.columns, char="E") for _ in range(self.lines)]
-        self.top, self.bottom = 0, self.lines - 1
-        self.move_to(1, 1)
-
-    # Scrolling
-
-    def new_line(self) -> None:
-        self.cursor.x = 0
-        self.index()
-
-    def linefeed(self) -> None:
-        if modes.NEWLINE in self.mode:
-            self.carriage_return()
-        self.index()
-
-    def index(self) -> None:
-        self.settle()
-        cursor = self.cursor
-        if cursor.y == self.bottom:  # scroll_up(1), spelled out because it is most of what scrolling text does
-            gone = self.grid.pop(self.top)
-            self.grid.insert(self.bottom, Line(self.columns, self.pen & BG))
-            if not self.top and modes.ALTERNATE not in self.mode:
-                self.scrollback.add(gone)
-        elif cursor.y < self.lines - 1:
-            cursor.y += 1
-
-    def reverse_index(self) -> None:
-        if self.cursor.y == self.top:
-            self.settle()
-            self.scroll_down(1)
-        else:
-            self.up(1)
-
-    def scroll_up(self, count: int) -> None:
-        gone = self._pull_up(self.top, count)
-        if not self.top and modes.ALTERNATE not in self.mode:
-            for line in gone:
-                self.scrollback.add(line)
-
-    def scroll_down(self, count: int) -> None:
-        self._push_down(self.top, count)
+    # Floods
 
     def scrolls_plainly(self) -> bool:
         whole_screen = self.bottom - self.top + 1 == self.lines
         return whole_screen and self.direct and modes.AUTOWRAP in self.mode
 
-    def pass_over(self, lines: list[str]) -> None:
+    def pass_over(self, lines: list[str], redraw: Redraw | None) -> None:
         """Take lines as drawn from a fresh last row and scrolled off. A screenful more must follow to fill the rest."""
         self.scroll_up(self.lines - 1)
         if modes.ALTERNATE not in self.mode:
-            self.scrollback.add_unseen(lines, self.columns, stand_ins=self.lines - 1)
-
-    def insert_rows(self, count: int) -> None:
-        if self.top <= self.cursor.y <= self.bottom:
-            self._push_down(self.cursor.y, count)
-            self.carriage_return()
-
-    def delete_rows(self, count: int) -> None:
-        if self.top <= self.cursor.y <= self.bottom:
-            self._pull_up(self.cursor.y, count)
-            self.carriage_return()
-
-    def _pull_up(self, top: int, count: int) -> list[Line]:
-        region = self.grid[top : self.bottom + 1]
-        gone = region[:count]
-        self.grid[top : self.bottom + 1] = region[count:] + self._blank_lines(len(gone), self.pen & BG)
-        return gone
-
-    def _push_down(self, top: int, count: int) -> None:
-        region = self.grid[top : self.bottom + 1]
-        self.grid[top : self.bottom + 1] = self._blank_lines(min(count, len(region)), self.pen & BG) + region[:-count]
-
-    # Editing. A blank takes the pen's background and nothing else.
-
-    def insert_cells(self, count: int) -> None:
-        self.grid[self.cursor.y].insert(self.settle(), count, self.pen & BG)
-
-    def delete_cells(self, count: int) -> None:
-        self.grid[self.cursor.y].delete(self.settle(), count, self.pen & BG)
-
-    def erase_cells(self, count: int) -> None:
-        col = self.settle()
-        self.grid[self.cursor.y].erase(col, min(col + count, self.columns), self.pen & BG)
-
-    def erase_line(self, how: int, selective: bool = False) -> None:
-        """From the cursor (0), up to it (1) or all of it (2)."""
-        if how <= 2:
-            col = self.settle()
-            erase = Line.erase_unprotected if selective else Line.erase
-            erase(self.grid[self.cursor.y], 0 if how else col, col + 1 if how == 1 else self.columns, self.pen & BG)
-
-    def erase_display(self, how: int, selective: bool = False) -> None:
-        """As erase_line(), or the scrollback (3)."""
-        if how == 3:
-            self.scrollback.clear()
-        elif how <= 2:
-            self.erase_line(how, selective)
-            start, end = 0 if how else self.cursor.y + 1, self.cursor.y if how == 1 else self.lines
-            if selective:
-                for line in self.grid[start:end]:
-                    line.erase_unprotected(0, self.columns, self.pen & BG)
-            else:
-                self.grid[start:end] = self._blank_lines(end - start, self.pen & BG)
+            self.scrollback.add_unseen(lines, self.columns, redraw, stand_ins=self.lines - 1)
 
     # Modes
 
@@ -227,9 +187,12 @@ class Screen(Carriage):
         elif mode == modes.SAVED_CURSOR:
             (self.save_cursor if on else self.restore_cursor)()
         elif mode == modes.COLUMNS_132:  # the size is the embedder's to choose, but programs count on the clearing
-            self.set_region(1, 0)
+            self.clear_margins()
+            self.move_to(1, 1)
             self.erase_display(2)
         elif mode in modes.KNOWN:
+            if mode == modes.SYNCHRONIZED and on != self.is_on(mode):
+                self.before_frame, self.frame_began = self.picture() if on else None, monotonic()
             if mode in modes.MOUSE_TRACKING:
                 self.mode -= modes.MOUSE_TRACKING
             elif mode in modes.MOUSE_ENCODINGS and on:
@@ -237,6 +200,8 @@ class Screen(Carriage):
             (self.mode.add if on else self.mode.discard)(mode)
             if mode == modes.ORIGIN:
                 self.move_to(1, 1)
+            elif mode == modes.SIDE_MARGINS and not on:
+                self.place_sides(0, self.columns - 1)
             self.reconsider()
 
     def is_on(self, mode: int) -> bool:
@@ -250,6 +215,7 @@ class Screen(Carriage):
                 self.erase_display(2)
             self.grid, self.grid_elsewhere = self.grid_elsewhere, self.grid
             self.saved, self.saved_elsewhere = self.saved_elsewhere, self.saved
+            self.keyboard.switch_screens()
             self.mode ^= {modes.ALTERNATE}
         if mode == modes.ALTERNATE_WITH_CURSOR:
             if on:
@@ -259,34 +225,39 @@ class Screen(Carriage):
 
     # Size
 
-    def set_size(self, rows: int, cols: int) -> None:
-        """As xterm does: text is not wrapped anew, and the cursor stays on its line."""
+    def set_size(self, rows: int, cols: int, *, reflow: bool) -> None:
+        """The cursor stays on its line. Only the main screen is ever wrapped anew: the other's program redraws it."""
         if (rows, cols) == (self.lines, self.columns):
             return
-        alternate = modes.ALTERNATE in self.mode
-        lost = self._fit(self.grid, self.cursor.y, rows, cols, main=not alternate)
-        lost_elsewhere = self._fit(self.grid_elsewhere, self.saved_elsewhere.y, rows, cols, main=alternate)
-
-        def column(x: int) -> int:
-            return x if cols == self.columns else min(x, cols - 1)
-
-        def moved(saved: Saved, by: int) -> Saved:
-            return saved._replace(x=column(saved.x), y=min(max(0, saved.y - by), rows - 1))
-
-        self.cursor.x, self.cursor.y = column(self.cursor.x), self.cursor.y - lost
-        self.saved, self.saved_elsewhere = moved(self.saved, lost), moved(self.saved_elsewhere, lost_elsewhere)
+        alternate, cursor = modes.ALTERNATE in self.mode, self.cursor
+        here, elsewhere = (cursor.y, cursor.x), (self.saved_elsewhere.y, self.saved_elsewhere.x)
+        y, x = self._fit(self.grid, here, rows, cols, main=not alternate, reflow=reflow)
+        saved_x = self.saved.x if cols == self.columns else min(self.saved.x, self.columns, cols - 1)
+        self.saved = self.saved._replace(x=saved_x, y=min(max(0, self.saved.y + y - cursor.y), rows - 1))
+        cursor.y, cursor.x = y, x
+        y, x = self._fit(self.grid_elsewhere, elsewhere, rows, cols, main=alternate, reflow=reflow)
+        self.saved_elsewhere = self.saved_elsewhere._replace(x=x, y=y)
         self.tabstops |= {stop for stop in range(8, cols, 8) if stop >= self.columns}
         self.lines, self.columns = rows, cols
-        self.top, self.bottom = 0, rows - 1
+        self.clear_margins()
+        self.before_frame = None
 
-    def _fit(self, grid: list[Line], cursor_row: int, rows: int, cols: int, *, main: bool) -> int:
-        """Drop rows below the cursor first, then from the top. Returns how many left by the top."""
-        lost = max(0, cursor_row + 1 - rows)
+    def _fit(
+        self, grid: list[Line], cursor: tuple[int, int], rows: int, cols: int, *, main: bool, reflow: bool
+    ) -> tuple[int, int]:
+        """Give a grid the new size, and return where its cursor then is."""
+        y, x = cursor
+        if main and reflow:
+            lines, top, (y, x) = rewrap(self.scrollback.lines(), grid, (y, min(x, self.columns)), rows, cols)
+            self.scrollback.clear()
+        else:  # rows below the cursor go first, then the top ones
+            lines, top = grid, max(0, y + 1 - rows)
+            x = x if cols == self.columns else min(x, self.columns, cols - 1)
         if main:
-            for line in grid[:lost]:
+            for line in lines[:top]:
                 self.scrollback.add(line)
-        grid[:] = grid[lost : lost + rows]
+        grid[:] = lines[top : top + rows]
         for line in grid:
             line.resize(cols)
         grid += [Line(cols) for _ in range(rows - len(grid))]
-        return lost
+        return y - top, x

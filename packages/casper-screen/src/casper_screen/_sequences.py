@@ -6,6 +6,7 @@ from functools import partial
 
 from . import _modes as modes
 from . import _replies as replies
+from ._keyboard import Keyboard
 from ._screen import Screen
 
 Action = Callable[..., str | None]
@@ -33,6 +34,10 @@ def _shape_cursor(screen: Screen, shape: int) -> None:
     screen.cursor_shape = shape
 
 
+def _on_keyboard(method: Action) -> Action:
+    return lambda screen, *numbers: method(screen.keyboard, *numbers)
+
+
 def _window(screen: Screen, operation: int, subject: int) -> str | None:
     """The title is never reported: that would let anything that is printed type at the program."""
     if operation == 22 and subject != 1:
@@ -44,7 +49,7 @@ def _window(screen: Screen, operation: int, subject: int) -> str | None:
 
 # C0 controls, and escapes without parameters.
 SIMPLE: dict[str, Action] = {
-    "\b": Screen.left,
+    "\b": Screen.back,
     "\t": Screen.tabs_forward,
     "\n": Screen.linefeed,
     "\v": Screen.linefeed,
@@ -53,12 +58,14 @@ SIMPLE: dict[str, Action] = {
     "\r\n": Screen.new_line,
     "\x0e": partial(Screen.shift, slot=1),  # SO
     "\x0f": partial(Screen.shift, slot=0),  # SI
+    "\x1b6": Screen.back_index,  # DECBI
     "\x1b7": Screen.save_cursor,  # DECSC
     "\x1b8": Screen.restore_cursor,  # DECRC
+    "\x1b9": Screen.forward_index,  # DECFI
     "\x1b=": partial(Screen.switch, mode=modes.APPLICATION_KEYPAD, on=True),  # DECKPAM
     "\x1b>": partial(Screen.switch, mode=modes.APPLICATION_KEYPAD, on=False),  # DECKPNM
     "\x1bD": Screen.index,  # IND
-    "\x1bE": Screen.new_line,  # NEL
+    "\x1bE": Screen.next_row,  # NEL
     "\x1bH": Screen.set_tab_stop,  # HTS
     "\x1bM": Screen.reverse_index,  # RI
     "\x1bN": partial(Screen.shift_once, slot=2),  # SS2
@@ -79,11 +86,11 @@ _CSI: dict[str, tuple[Action, tuple[int, ...] | None]] = {
     "@": (Screen.insert_cells, (1,)),  # ICH
     "A": (Screen.up, (1,)),  # CUU
     "B": (Screen.down, (1,)),  # CUD
-    "C": (Screen.cursor_forward, (1,)),  # CUF
-    "D": (Screen.left, (1,)),  # CUB
+    "C": (Screen.forward, (1,)),  # CUF
+    "D": (Screen.back, (1,)),  # CUB
     "E": (Screen.next_line, (1,)),  # CNL
     "F": (Screen.previous_line, (1,)),  # CPL
-    "G": (Screen.cursor_to_column, (1,)),  # CHA
+    "G": (Screen.move_to_column, (1,)),  # CHA
     "H": (Screen.move_to, (1, 1)),  # CUP
     "I": (Screen.tabs_forward, (1,)),  # CHT
     "J": (Screen.erase_display, (0,)),  # ED
@@ -95,9 +102,8 @@ _CSI: dict[str, tuple[Action, tuple[int, ...] | None]] = {
     "T": (Screen.scroll_down, (1,)),  # SD
     "X": (Screen.erase_cells, (1,)),  # ECH
     "Z": (Screen.tabs_back, (1,)),  # CBT
-    "`": (Screen.cursor_to_column, (1,)),  # HPA
-    "a": (Screen.cursor_forward, (1,)),  # HPR
-    "b": (Screen.repeat, (1,)),  # REP
+    "`": (Screen.move_to_column, (1,)),  # HPA
+    "a": (Screen.move_columns_on, (1,)),  # HPR
     "c": (partial(replies.identity, reply="\x1b[?62;6;22c"), (0,)),  # DA1: a VT220 with selective erase and colour
     "d": (Screen.move_to_row, (1,)),  # VPA
     "e": (Screen.move_rows_on, (1,)),  # VPR
@@ -107,23 +113,34 @@ _CSI: dict[str, tuple[Action, tuple[int, ...] | None]] = {
     "l": (partial(_switch, sign=-1, on=False), None),  # RM
     "n": (replies.status, (0,)),  # DSR, CPR
     "r": (Screen.set_region, (1, 0)),  # DECSTBM
-    "s": (Screen.save_cursor, ()),  # SCOSC
+    "s": (Screen.set_sides, (1, 0)),  # DECSLRM, SCOSC
     "t": (_window, (0, 0)),  # XTWINOPS
     "u": (Screen.restore_cursor, ()),  # SCORC
+    " @": (Screen.scroll_left, (1,)),  # SL
+    " A": (Screen.scroll_right, (1,)),  # SR
     " q": (_shape_cursor, (0,)),  # DECSCUSR
     "!p": (Screen.soft_reset, ()),  # DECSTR
     '"q': (Screen.protect, (0,)),  # DECSCA
     "$p": (partial(replies.mode, private=False), (0,)),  # DECRQM
-    # DA2. From patch 277 on vim uses SGR mouse reports, and from 279 it would count on left and right margins.
+    "'}": (Screen.insert_columns, (1,)),  # DECIC
+    "'~": (Screen.delete_columns, (1,)),  # DECDC
+    "<u": (_on_keyboard(Keyboard.pop), (1,)),
+    "=u": (_on_keyboard(Keyboard.set_flags), (0, 1)),
+    # DA2. From patch 277 on vim uses SGR mouse reports.
     ">c": (partial(replies.identity, reply="\x1b[>1;277;0c"), (0,)),
+    ">m": (_on_keyboard(Keyboard.modify), (4, 0)),  # XTMODKEYS
+    ">n": (_on_keyboard(Keyboard.modify), (0,)),
     ">q": (partial(replies.identity, reply="\x1bP>|casper-screen\x1b\\"), (0,)),  # XTVERSION
+    ">u": (_on_keyboard(Keyboard.push), (0,)),
     "?J": (partial(Screen.erase_display, selective=True), (0,)),  # DECSED
     "?K": (partial(Screen.erase_line, selective=True), (0,)),  # DECSEL
     "?h": (partial(_switch, sign=1, on=True), None),  # DECSET
     "?l": (partial(_switch, sign=1, on=False), None),  # DECRST
+    "?m": (_on_keyboard(Keyboard.report_level), (0,)),  # XTQMODKEYS
     "?n": (replies.private_status, (0,)),  # DECXCPR
     "?r": (_restore_modes, None),  # XTRESTORE
     "?s": (_save_modes, None),  # XTSAVE
+    "?u": (_on_keyboard(Keyboard.report_flags), ()),
     "?$p": (partial(replies.mode, private=True), (0,)),  # DECRQM
 }
 
@@ -136,30 +153,19 @@ def _ignore(_: Screen) -> None:
 
 
 def parse_csi(body: str) -> tuple[Action, tuple[int, ...]]:
-    """The action and arguments of `CSI body`. SGR is not among them: see _pen."""
+    """The action and arguments of `CSI body`. SGR and REP are not among them: the parser has those."""
     if cell := _TO_A_CELL.fullmatch(body):  # there are too many of these to remember them all
         return Screen.move_to, (int(cell[1]), int(cell[2]))
     parts = _CSI_PARTS.fullmatch(body)
     if not parts or (name := parts[1] + parts[3]) not in _CSI:
         return _ignore, ()
     action, defaults = _CSI[name]
-    numbers = [min(int(digits or 0), _LARGEST_PARAMETER) for digits in parts[2].split(";")]
+    numbers = parse_numbers(parts[2])
     if defaults is None:
         return action, tuple(numbers)
     numbers += defaults[len(numbers) :]
     return action, tuple([number or default for number, default in zip(numbers, defaults, strict=False)])
 
 
-def run_string(screen: Screen, introducer: str, body: str, end: str) -> str | None:
-    """Act on an OSC, DCS, SOS, PM or APC string. A reply to an OSC ends as the question did."""
-    if introducer == "P" and body.startswith("$q"):
-        return replies.setting(screen, body[2:])
-    if introducer == "]":
-        command, _, text = body.partition(";")
-        if command in ("0", "2"):
-            screen.set_title(re.sub(r"[\x00-\x1f\x7f-\x9f]", "", text))
-        elif command == "4":
-            return replies.indexed_colours(text.split(";"), end)
-        elif command in ("10", "11", "12"):
-            return replies.dynamic_colours(int(command), text.split(";"), end)
-    return None
+def parse_numbers(parameters: str) -> list[int]:
+    return [min(int(digits or 0), _LARGEST_PARAMETER) for digits in parameters.split(";")]

@@ -17,6 +17,7 @@ PALETTE: tuple[RGB, ...] = (
     *((r, g, b) for r in _LEVELS for g in _LEVELS for b in _LEVELS),
     *((grey, grey, grey) for grey in range(8, 248, 10)),
 )
+COLOURS = (*PALETTE, FOREGROUND, BACKGROUND, FOREGROUND)  # all that a program can set; the last is the cursor's
 
 
 class Style(NamedTuple):

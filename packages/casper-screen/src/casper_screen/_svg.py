@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import groupby
 
-from ._style import BACKGROUND, FOREGROUND, RGB, Style
-from ._width import clusters, text_width
+from ._row import Cell, Run, cells_of
+from ._style import RGB, Style
 
 _WIDTH, _HEIGHT = 9, 18  # of a cell
 _BASELINE = 14
@@ -43,29 +43,31 @@ def _shapes() -> dict[str, list[Box]]:
 _SHAPES = _shapes()
 
 
-def render(rows: Sequence[Sequence[tuple[str, Style]]], cols: int, cursor: tuple[int, int] | None) -> str:
+def render(rows: Sequence[Sequence[Run]], cols: int, cursor: tuple[int, int] | None, palette: Sequence[RGB]) -> str:
+    background, cursor_colour = palette[-2:]
     width, height = cols * _WIDTH + 2 * _MARGIN, len(rows) * _HEIGHT + 2 * _MARGIN
     behind: list[str] = []
     in_front: list[str] = []
     for number, row in enumerate(rows):
         x, y = _MARGIN, _MARGIN + number * _HEIGHT
-        for text, style in row:
-            length = text_width(text) * _WIDTH
-            ink, paper = _colours(style)
-            if paper != BACKGROUND:
+        for style, group in groupby(cells_of(row), lambda cell: cell.style):
+            cells = list(group)
+            length = sum(cell.width for cell in cells) * _WIDTH
+            ink, paper = _colours(style, palette)
+            if paper != background:
                 behind.append(_rect(x, y, length, _HEIGHT, paper))
             if not style.hidden:
-                in_front += _run(text, style, x, y, ink)
+                in_front += _run(cells, style, x, y, ink)
                 rules = [_BASELINE + 2] * style.underline + [_HEIGHT // 2] * style.strike
                 in_front += [_rect(x, y + down, length, 1, ink) for down in rules]
             x += length
     if cursor:
         x, y = _MARGIN + cursor[1] * _WIDTH, _MARGIN + cursor[0] * _HEIGHT
-        in_front.append(_rect(x, y, _WIDTH, _HEIGHT, FOREGROUND, ' opacity="0.5"'))
+        in_front.append(_rect(x, y, _WIDTH, _HEIGHT, cursor_colour, ' opacity="0.5"'))
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
         f' {_FONT} xml:space="preserve">',
-        _rect(0, 0, width, height, BACKGROUND, ' rx="6"'),
+        _rect(0, 0, width, height, background, ' rx="6"'),
         '<g shape-rendering="crispEdges">',
         *behind,
         "</g>",
@@ -75,12 +77,12 @@ def render(rows: Sequence[Sequence[tuple[str, Style]]], cols: int, cursor: tuple
     return "\n".join(parts)
 
 
-def _run(text: str, style: Style, x: int, y: int, ink: RGB) -> Iterator[str]:
+def _run(run: list[Cell], style: Style, x: int, y: int, ink: RGB) -> Iterator[str]:
     """ASCII goes a stretch at a time. Other glyphs may come from a font of another width, so each is placed alone."""
     face = f' fill="{_hex(ink)}"' + ' font-weight="bold"' * style.bold + ' font-style="italic"' * style.italic
     path = ""
-    for plain, group in groupby(clusters(_NOT_XML.sub("\ufffd", text)), lambda cluster: cluster[0].isascii()):
-        cells = list(group)
+    for plain, group in groupby(run, lambda cell: cell.text.isascii()):
+        cells = [(_NOT_XML.sub("\ufffd", cell.text), cell.width) for cell in group]
         for piece, width in [("".join(char for char, _ in cells), len(cells))] if plain else cells:
             if piece in _SHAPES:
                 path += "".join(f"M{x + dx:g} {y + dy:g}h{w:g}v{h:g}h-{w:g}z" for dx, dy, w, h in _SHAPES[piece])
@@ -93,8 +95,11 @@ def _run(text: str, style: Style, x: int, y: int, ink: RGB) -> Iterator[str]:
         yield f'<path fill="{_hex(ink)}" d="{path}"/>'
 
 
-def _colours(style: Style) -> tuple[RGB, RGB]:
-    ink, paper = style.fg_rgb or FOREGROUND, style.bg_rgb or BACKGROUND
+def _colours(style: Style, palette: Sequence[RGB]) -> tuple[RGB, RGB]:
+    ink, paper = (
+        palette[colour] if isinstance(colour, int) else colour or default
+        for colour, default in ((style.fg, palette[-3]), (style.bg, palette[-2]))
+    )
     if style.reverse:
         ink, paper = paper, ink
     if style.dim:

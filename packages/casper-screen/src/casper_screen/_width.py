@@ -1,6 +1,7 @@
 """How many cells a character takes."""
 
 import re
+from functools import lru_cache
 
 TAIL = "\0"  # fills the second cell of a wide character
 MARK = "\1"  # comes before a character that has no cell, and joins the one before it
@@ -48,6 +49,15 @@ def to_cells(text: str) -> str:
 def text_width(text: str) -> int:
     cells = to_cells(text)
     return len(cells) - 2 * cells.count(MARK)
+
+
+@lru_cache(maxsize=1024)
+def joined_width(cell: str, char: str) -> int:
+    """The cells that the two take as one grapheme, such as 2 for ❤ and U+FE0F; or 0 if `char` begins another."""
+    from wcwidth import iter_graphemes, wcswidth
+
+    joined = cell + char
+    return min(max(wcswidth(joined), 1), 2) if next(iter_graphemes(joined)) == joined else 0
 
 
 def clusters(text: str) -> list[tuple[str, int]]:

@@ -1,0 +1,219 @@
+"""The waits, written once for Program and AsyncProgram.
+
+Each is a generator. It looks at the connection, and yields how many seconds at most to take in output before it looks again.
+"""
+
+import inspect
+import re
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from math import inf
+from time import monotonic
+from typing import TypeVar
+
+from ._connection import Connection
+from ._locate import Location, Wanted, needles_of, pattern_of
+from ._row import cells_of
+from ._snapshot import Snapshot
+from ._terminal import Terminal
+from ._transcript import KEPT
+
+T = TypeVar("T")
+Steps = Generator[float, None, T]
+Predicate = Callable[[Snapshot], T | None] | Callable[[], T | None]
+
+TIMEOUT = 10.0
+
+_POLL = 0.05  # seconds; a frame that is given up, or what a predicate asks about, changes things without any output
+_LONGEST_CATCH_UP = 0.25  # seconds
+_DRAWN_CURSORS = set(" _|█▉▊▋▌▍▎▏▁▂")
+
+
+class WaitError(TimeoutError):
+    """What was waited for did not come in time, or the program exited without it. The message shows the screen."""
+
+
+@dataclass(frozen=True, slots=True)
+class Expected:
+    """What expect() found: which of the list, the text since the previous match, and the match."""
+
+    index: int
+    before: str
+    match: re.Match[str]
+
+
+def expect(connection: Connection, what: Wanted, timeout: float | None) -> Steps[Expected]:
+    patterns, terminal = [pattern_of(needle) for needle in needles_of(what)], connection.terminal
+
+    def look() -> Expected | None:
+        text = terminal.unread(whole_frames=not connection.ended)
+        if not (found := _earliest(patterns, text)):
+            return None
+        index, match = found
+        terminal.transcript.consume(match.end())
+        return Expected(index, text[: match.start()], match)
+
+    if found := (yield from _until(connection, look, timeout)):
+        return found
+    dropped = f" (of which only the last {KEPT:,} characters were kept)" if terminal.transcript.overflowed else ""
+    wanted = f"{what!r} in its output since the last match{dropped}"
+    raise _missed(connection, timeout, f"did not have {wanted}", f"without {wanted}")
+
+
+def wait_for(connection: Connection, what: Wanted, timeout: float | None, scrollback: bool) -> Steps[re.Match[str]]:
+    patterns = [pattern_of(needle) for needle in needles_of(what)]
+    if match := (yield from _until(connection, lambda: _search(connection.shown(), patterns, scrollback), timeout)):
+        return match
+    raise _missed(connection, timeout, f"did not show {what!r}", f"without showing {what!r}")
+
+
+def wait_gone(connection: Connection, what: Wanted, timeout: float | None) -> Steps[None]:
+    patterns = [pattern_of(needle) for needle in needles_of(what)]
+    if not (yield from _until(connection, lambda: not _search(connection.shown(), patterns, False), timeout)):
+        raise _missed(connection, timeout, f"did not stop showing {what!r}", f"still showing {what!r}")
+
+
+def wait_until(connection: Connection, predicate: Predicate[T], timeout: float | None) -> Steps[T]:
+    if not callable(predicate) or inspect.iscoroutinefunction(predicate):
+        raise TypeError(f"wait_until() takes a plain function of a snapshot, or of nothing, not {predicate!r}")
+    ask: Callable[..., T | None] = predicate
+    takes_snapshot = _needs_argument(ask)
+
+    def look() -> T | None:
+        if takes_snapshot:
+            return ask(connection.shown().snapshot())
+        return ask() if connection.shown() is connection.terminal else None  # it may read a half-drawn `terminal`
+
+    if result := (yield from _until(connection, look, timeout)):
+        return result
+    name = getattr(predicate, "__name__", repr(predicate))
+    raise _missed(connection, timeout, f"did not make {name} true", f"without making {name} true")
+
+
+def wait_clickable(connection: Connection, what: Wanted, button: str, timeout: float | None) -> Steps[Location]:
+    """Programs often draw before they ask for the mouse, and a click until then would be lost."""
+    needles_of(what)
+
+    def look() -> list[Location]:
+        listening = connection.terminal.encode_mouse("press", 0, 0, button)
+        found = connection.shown().find_all(what)
+        return found if listening or len(found) > 1 else []
+
+    found = yield from _until(connection, look, timeout)
+    if found and len(found) > 1:
+        places = ", ".join(f"({place.row}, {place.col})" for place in found[:10]) + (", …" if found[10:] else "")
+        advice = "name it more exactly, or pass a place from find_all() to click()"
+        raise _failure(connection, f"shows {what!r} {len(found)} times, at {places}, which is ambiguous: {advice}")
+    if found:
+        return found[0]
+    if connection.shown().find(what):
+        raise _missed(connection, timeout, f"shows {what!r} but did not ask for the mouse", "without taking the click")
+    raise _missed(connection, timeout, f"did not show {what!r}", f"without showing {what!r}")
+
+
+def wait_exit(connection: Connection, timeout: float | None) -> Steps[int]:
+    yield from _until(connection, lambda: connection.ended, timeout)
+    if connection.child.status is None:
+        why = "was closed" if connection.closed else f"was still running after {timeout:g} s"
+        raise _failure(connection, why)
+    return connection.child.status
+
+
+def wait_quiet(connection: Connection, seconds: float, timeout: float | None) -> Steps[None]:
+    deadline, quiet_at = _deadline("timeout", timeout), _deadline("seconds", seconds)
+    writes, seen = connection.writes, [connection.shown().snapshot()]
+    while not connection.ended:
+        yield min(connection.terminal.frame_deadline or quiet_at, deadline) - monotonic()
+        if connection.terminal.frame_deadline is None:
+            noisy = False
+            if connection.writes != writes:
+                writes, seen = connection.writes, [*seen[-2:], connection.terminal.snapshot()]
+                noisy = not _blinked(seen)
+            if noisy:
+                quiet_at = monotonic() + seconds
+            elif monotonic() >= quiet_at:
+                return
+        if not connection.ended and monotonic() >= deadline:
+            raise _failure(connection, f"was not quiet for {seconds:g} s within {timeout:g} s")
+
+
+def _until(connection: Connection, look: Callable[[], T], timeout: float | None) -> Steps[T]:
+    """The first true result; or the last one, when the time is up or the program has exited."""
+    deadline = _deadline("timeout", timeout)
+    while True:
+        ended, began = connection.ended, monotonic()
+        result = look()
+        now = monotonic()
+        if result or ended or now >= deadline:
+            return result
+        yield min(deadline - now, _POLL)
+        # A slow look, such as a pattern over megabytes, must leave as much time for reading.
+        while (left := now + min(now - began, _LONGEST_CATCH_UP) - monotonic()) > 0 and not connection.ended:
+            yield left
+
+
+def _deadline(name: str, seconds: float | None) -> float:
+    if seconds is None:
+        return inf
+    try:
+        return monotonic() + seconds
+    except TypeError:
+        raise TypeError(f"{name} is a number of seconds, not {seconds!r}") from None
+
+
+def _earliest(patterns: list[re.Pattern[str]], text: str) -> tuple[int, re.Match[str]] | None:
+    """The match that starts first, and which pattern made it. The first in the list wins a tie."""
+    found = [(index, match) for index, pattern in enumerate(patterns) if (match := pattern.search(text))]
+    return min(found, key=lambda each: each[1].start(), default=None)
+
+
+def _search(terminal: Terminal, patterns: list[re.Pattern[str]], scrollback: bool) -> re.Match[str] | None:
+    for text in _readings(terminal, scrollback):
+        if found := _earliest(patterns, text):
+            return found[1]
+    return None
+
+
+def _readings(terminal: Terminal, scrollback: bool) -> Iterator[str]:
+    """The screen as it is; with wrapped rows joined; and with the spaces before the cursor, which end a prompt."""
+    yield terminal.text(scrollback=scrollback)
+    yield terminal.text(scrollback=scrollback, unwrap=True)
+    snapshot = terminal.snapshot()
+    lines, (row, col, _) = terminal.lines(), terminal.cursor
+    before_cursor = "".join(cell.text for cell in cells_of(snapshot.rows[row], col) if cell.col < col)
+    lines[row] = max(lines[row], before_cursor, key=len)
+    yield "\n".join(lines).rstrip("\n")
+
+
+def _needs_argument(function: Callable[..., object]) -> bool:
+    try:
+        inspect.signature(function).bind()
+    except TypeError:
+        return True
+    except ValueError:  # one written in C may not say
+        pass
+    return False
+
+
+def _blinked(seen: list[Snapshot]) -> bool:
+    """Whether one cell has changed and changed back, as the cursor that Textual draws in an input does."""
+    if len(seen) < 3 or seen[0].rows != seen[2].rows or len(rows := seen[2].changed_since(seen[1])) != 1:
+        return False
+    was, now = (cells_of(snapshot.rows[rows[0]], snapshot.cols) for snapshot in seen[1:])
+    changed = [{old.text, new.text} for old, new in zip(was, now, strict=False) if old != new]
+    return len(changed) == 1 and (len(changed[0]) == 1 or changed[0] <= _DRAWN_CURSORS)
+
+
+def _missed(connection: Connection, timeout: float | None, in_time: str, at_exit: str) -> WaitError:
+    if not connection.ended:
+        return _failure(connection, f"{in_time} within {timeout:g} s")
+    status = connection.child.status
+    return _failure(connection, f"was closed {at_exit}" if status is None else f"exited with status {status} {at_exit}")
+
+
+def _failure(connection: Connection, what: str) -> WaitError:
+    terminal = connection.shown()
+    if terminal is not connection.terminal:
+        what += ", and is in the middle of a synchronized frame"
+    rule = "-" * min(terminal.cols, 80)
+    return WaitError(f"{connection.name} {what}. The screen:\n{rule}\n{terminal.text()}\n{rule}")
