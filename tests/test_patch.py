@@ -48,4 +48,5 @@ def test_a_sandbox_confines_it_to_the_project(casper):
     casper.write("old", "a")
     casper.env["CASPER_JAIL"] = "1"
     assert casper.said("patch", old="old", new="old") == "no differences"
-    assert "magi.isolation" in casper.failure("patch", old="old", new=str(casper.write(casper.home / "new", "b")))
+    outside = casper.write(casper.home / "new", "secret")
+    assert "secret" not in casper.failure("patch", old="old", new=str(outside))

@@ -34,6 +34,8 @@ SENTENCES = {
 WESTERN = (
     "é|è|già|può|één|naïve|über|äöüß|áéíóú|àèìòù|çà|Ærø|Verktøy|adreça|Inga ändringar|l'argument no és vàlid|¿Qué?|"
     "CONFIGURAÇÃO|ÉCOLE ÉLÉMENTAIRE|£5|5 µm|25°C|€ 20|½ cup|§ 3|3 × 4 ÷ 2|© Acme™|»%s«|“hi”|it’s|a – b|wait…|• one|"
+    "è avrà può più anziché profondità Già già poiché unità né Proprietà modalità verrà Modalità sarà sé|"
+    f"{bytes(range(0xA0, 0x100)).decode('latin-1')}|"
     "José,São Paulo\nMüller,Köln\nSøren,Århus|‰, “hi”, ¼, 3 × 4, ½ cup, £5"
 )
 

@@ -35,7 +35,7 @@ _GUESSED = {
     "cp950": "Big5",
     "cp949": "EUC-KR",
 }
-_LATIN = {"cp1250", "iso8859-2", "cp1254", "cp1257"}  # their text has few bytes beyond ASCII, so scores differ little
+_LATIN = {"cp1250", "iso8859-2", "cp1254", "cp1257"}
 _SUPERSETS = {"shift_jis": "cp932", "big5": "cp950", "euc_kr": "cp949"}
 _CHARDET_NAMES = {"cp950": "big5hkscs", "euc_jp": "euc_jis_2004"}  # it has a model only for these relatives
 _NAMES = {
@@ -46,6 +46,8 @@ _NAMES = {
 _NOT_FOR_FILES = {"charmap", "idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"}
 
 _WORD = re.compile(rb"(?:[\x80-\xff][0-~]?|[A-Za-z])+")  # the second byte of a Shift-JIS character may be `\`
+_IN_LATIN_WORDS = re.compile(rb"(?i)(?<=[a-z])[\x80-\xff]|[\x80-\xff](?=[a-z])")  # the `łę` of `błędy`
+_IN_OTHER_WORDS = re.compile(rb"[\x80-\xff]{2,}")  # `да`, but not the `à` of `già`, which Windows-1251 reads as `а`
 _MOST_WORDS = 5000
 _MOST_BYTES = 1 << 16  # of one line
 _LEAD = 100  # the most ASCII to keep at the start of a line, which may be minified
@@ -81,12 +83,12 @@ def guess(data: bytes) -> str:
         sample, ignore_threshold=True, compat_names=False, include_encodings=[*candidates, "utf-8"]
     )
     scores = {candidates[row["encoding"]]: row["confidence"] for row in ranking if row["encoding"] in candidates}
-    # A few letters say little: alone, chardet takes `già` for Baltic and `5 µm` for Thai. So the Western code page
-    # gives way only to a clear lead. docs/reading.md says how the figures were chosen.
-    different_bytes = len(set(sample.translate(None, _ASCII)))
+    # A few letters say little: alone, chardet takes `già` for Baltic and `5 µm` for Thai. So Western text gives way
+    # only to a lead, and a larger one for fewer different letters. docs/reading.md says how the figures were chosen.
     for codec, score in scores.items():
         lead = score - 1.3 * scores.get("cp1252", 0)
-        if lead * different_bytes > 0.15 and (codec in _LATIN or lead > 0.12):
+        letters, least = (_IN_LATIN_WORDS, 0) if codec in _LATIN else (_IN_OTHER_WORDS, 0.12)
+        if lead > least and lead * len(set(b"".join(letters.findall(sample)))) > 0.15:
             return codec
     disputed = data.translate(None, _NOT_C1)  # the two differ only where Latin-1 has control codes
     return "cp1252" if disputed and "\ufffd" not in disputed.decode("cp1252", "replace") else "latin-1"
