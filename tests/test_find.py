@@ -32,7 +32,7 @@ def test_find_and_grep_read_globs_alike(casper):
     for glob, expected in {"src/**/*.py": both, "./src/*.py": "src/a.py", "*.{py,c}": both}.items():
         assert casper.said("find", glob=glob) == expected
         assert casper.said("grep", pattern="x", glob=glob, files_only=True) == expected
-    assert casper.said("find", glob="*.rs") == "no matches"
+    assert casper.said("find", glob="*.rs") == "no matches\n(searched 3 names)"
     assert casper.said("find", glob="src") == casper.said("find", glob="src/") == casper.said("find")
 
 
@@ -53,8 +53,8 @@ def test_hidden_and_ignored_files_are_not_reported_as_absent(casper):
     casper.write(".gitignore", "dist/\n")
     assert casper.said("find", glob="**/*.yml") == ".github/ci.yml"
     assert casper.said("find", glob="dist/o.js") == casper.said("find", path="dist") == "dist/o.js"
-    assert casper.said("find", glob="*.js") == casper.said("find", glob="dist/*.js") == IGNORED
-    assert casper.said("grep", pattern="x", glob="*.js") == IGNORED
+    assert casper.said("find", glob="*.js") == casper.said("find", glob="dist/*.js") == f"{IGNORED}\n(searched 2 names)"
+    assert casper.said("grep", pattern="x", glob="*.js").startswith(IGNORED)
     assert casper.said("find", glob="*.js", ignored=True) == "dist/o.js"
 
 
@@ -76,13 +76,54 @@ def test_a_limit_is_stated(casper):
     assert casper.said("find", limit=2) == "a\nb\n(2 of 3 files; raise limit, or narrow path or glob)"
 
 
-def test_a_jail_keeps_the_search_beneath_cwd(casper):
+def test_a_jail_keeps_the_search_out_of_home(casper):
     tree(casper, "f", casper.home / "secret")
     (casper.cwd / "out").symlink_to(casper.home)
     casper.env["CASPER_JAIL"] = "1"
     assert casper.said("grep", pattern="x") == "f:1:x"
     for args in ({"path": ".."}, {"path": "out"}, {"glob": "../*/*"}, {"glob": "out/*"}, {"glob": "~/secret"}):
-        assert "magi.isolation" in casper.failure("find", **args)
+        assert "secret:1:x" not in casper.call("grep", {"pattern": "x", **args})["said"]
+
+
+def test_with_literal_paths_a_glob_stays_inside_path(casper):
+    tree(casper, "src/a.c", "other/b.c", casper.home / "c.c")
+    (casper.cwd / "src/out").symlink_to("../other")
+    (casper.cwd / "src/link.c").symlink_to("../other/b.c")
+    casper.configure(literal_paths=True)
+    for glob in ("../other/*.c", f"{casper.cwd}/other/*", "~/*.c", "out/*.c", "out/", "link.c", "../other/b.c"):
+        for tool, args in {"find": {}, "grep": {"pattern": "x", "files_only": True}}.items():
+            advice = casper.failure(tool, path="src", glob=glob, **args).partition("; send ")[2]
+            instead = dict(word.split("=") for word in advice.split() if "=" in word)
+            assert casper.said(tool, **instead, **args).endswith(("other/b.c", "/c.c")), glob
+    for glob in ("src/a.*", f"{casper.cwd}/src/a.*", "../src/a.*"):
+        assert casper.said("find", path="src", glob=glob) == "src/a.c"
+    assert "link.c: it is a link that leads outside" in casper.said("grep", pattern="x", path="src")
+
+
+def test_a_dot_is_the_default_path(casper):
+    tree(casper, "f", casper.home / "g")
+    for glob in ("*", "~/g", f"{casper.home}/g*", "absent"):
+        assert casper.said("find", glob=glob, path=".") == casper.said("find", glob=glob, path="")
+    assert casper.said("find", glob="~/g", path=".") == f"{casper.home}/g"
+
+
+@pytest.mark.parametrize(
+    ("glob", "hint"),
+    [
+        ("**/migrations", "directories: db/migrations/; use glob=**/migrations/**"),
+        ("migr*", "directories: db/migrations/; use glob=**/migr*/**"),
+        ("migrations/", "directories: db/migrations/; use glob=**/migrations/**"),
+        ("migrations/*.sql", "glob=**/migrations/*.sql would match db/migrations/1.sql"),
+        ("db/*.sql", "glob=db/**/*.sql would match db/migrations/1.sql"),
+        ("*.c, *.sql", "glob={*.c,*.sql} would match db/migrations/1.sql"),
+        (".sql", "glob=*.sql* would match db/migrations/1.sql"),
+        ("*.SQL", "db/migrations/1.sql differs only in case"),
+    ],
+)
+def test_an_empty_result_says_what_nearly_matched(casper, glob, hint):
+    tree(casper, "db/migrations/1.sql")
+    said = casper.said("find", glob=glob)
+    assert said.startswith("no matches\n(searched 1 name)\n(") and said.endswith(f"{hint})")
 
 
 def test_a_deep_link_in_a_large_tree_is_listed(casper):
@@ -120,4 +161,4 @@ def test_a_tree_that_is_shared_between_cores_gives_the_same_answer(casper):
     assert casper.said("find", glob="*.c", limit=2000).splitlines() == paths
     assert casper.said("find", glob="*.c", limit=3).splitlines()[:3] == paths[:3]
     assert "3 of 1200 files" in casper.said("find", glob="*.c", limit=3)
-    assert casper.said("find", glob="*.o") == IGNORED
+    assert casper.said("find", glob="*.o").startswith(IGNORED)

@@ -45,8 +45,7 @@ def both(project, program, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setenv("PATH", "")
             built_in = search(Call(str(cwd)), *args, **options)
-        # The built-in search always chooses its own files.
-        assert built_in == (answer | {"unchecked": False} if "unchecked" in answer else answer), (args, options)
+        assert built_in == answer, (args, options)
         return answer
 
     return both

@@ -1,3 +1,4 @@
+import gzip
 import os
 import random
 import shutil
@@ -5,8 +6,7 @@ import subprocess
 
 import pytest
 
-from casper_core.call import Call
-from casper_core.search import counts
+from casper_core.search import matcher
 from casper_core.search.find import find
 from casper_core.search.glob.matcher import Glob
 from casper_core.search.grep import grep
@@ -143,20 +143,24 @@ def test_ignored_paths_are_mentioned_only_if_there_are_some(write, both):
     assert both(find, "*.o")["skipped_ignored"]
 
 
-def test_in_a_large_tree_ripgrep_is_trusted_unless_the_rules_are_odd(project, write, both, monkeypatch):
-    monkeypatch.setattr(counts, "MOST_ENTRIES", 1)
-    write({".gitignore": "build/", "build/f.c": "x", "d/a.o": "x", "d/old.c": b"x \xfcber", "d/new.c": "über"})
-    assert both(grep, "x", files_only=True)["paths"] == ["d/a.o", "d/old.c"]
-    assert both(grep, "über", glob="d/*.c")["total"] == 2
-    assert both(grep, "(?<=x) ")["total"] == 1
-    nothing = grep(Call(str(project)), "absent")
-    assert nothing["unchecked"] and nothing["skipped_ignored"]
-    for rules in (b"# g\xe9n\xe9r\xe9s\nbuild/", b"\xef\xbb\xbfbuild/", b"build/\n*.{o,a}"):
-        write({".gitignore": rules})
-        assert both(grep, "x", files_only=True)["paths"] == ["d/a.o", "d/old.c"]
+def test_work_that_is_shared_between_cores_loses_nothing(project, write, both, monkeypatch):
+    monkeypatch.setattr(matcher, "BATCH_BYTES", 2000)
+    names = [f"d{number:03}/f" for number in range(300)]
+    write({name: f"hit {name}\n" * (1 + index % 3) for index, name in enumerate(names)})
+    write({f"d{number}/z.gz": gzip.compress(b"x") for number in range(100, 300, 10)})
+    for number in range(100, 300, 10):
+        (project / f"d{number}/out").symlink_to(__file__)
+    found = both(grep, "hit", limit=1000)
+    assert found["counts"] == [{"path": name, "matches": 1 + index % 3} for index, name in enumerate(names)]
+    assert [line["text"] for line in found["lines"]] == [f"hit {line['path']}" for line in found["lines"]]
+    assert (len(found["lines"]), found["unreadable"]) == (600, 20)
+    nothing = both(grep, "HIT d29", explain=True)
+    assert (nothing["searched"], nothing["skipped_binary"]) == (300, True)
+    assert nothing["hints"][0] == "ignore_case=true would match d290/f:1:hit d290/f"
+    assert nothing["hints"][1].startswith("d100/z.gz and 19 more are compressed")
 
 
-def test_what_cannot_be_read_is_reported(project, write, both, monkeypatch):
+def test_what_cannot_be_read_is_reported(project, write, both):
     write({"open": "x"})
     directory = os.open(project, os.O_RDONLY)
     for _ in range(25):  # too deep to open by name, even for root
@@ -168,6 +172,4 @@ def test_what_cannot_be_read_is_reported(project, write, both, monkeypatch):
         found = both(find, ignored=ignored)
         assert (found["paths"], found["unreadable"]) == (["open"], 1)
         assert found["problems"][0].endswith("d: File name too long")
-    assert both(grep, "x")["problems"] == found["problems"]
-    monkeypatch.setattr(counts, "MOST_ENTRIES", 1)
     assert both(grep, "x")["problems"] == found["problems"]

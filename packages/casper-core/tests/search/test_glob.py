@@ -36,7 +36,7 @@ def test_globs(glob, matched, unmatched):
     assert list(filter(Glob(glob).matches, f"{matched} {unmatched}".split())) == matched.split()
 
 
-def test_names_match_as_in_fnmatch_and_the_hints_exclude_no_match():
+def test_names_match_as_in_fnmatch():
     rng = random.Random(3)
     for _ in range(500):
         text = "".join(rng.choices(["a", "b", "é", "*", "?", "[ab]", "[!a]"], k=rng.randint(1, 6)))
@@ -44,8 +44,6 @@ def test_names_match_as_in_fnmatch_and_the_hints_exclude_no_match():
         for _ in range(20):
             name = "".join(rng.choices("abé", k=rng.randint(1, 6)))
             assert bool(glob.matches(name)) == fnmatch.fnmatchcase(name, text), (text, name)
-            if glob.matches(name) and glob.names:
-                assert fnmatch.fnmatchcase(name, glob.names[0])
 
 
 def test_braces_cannot_explode():

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import fcntl
+import io
 import os
-import resource
 
-from casper_core.process import lifeline
+from casper_core.process import environment, lifeline
 from casper_core.process.spawning import duplicates, spawn
 from casper_core.system import storage
 from casper_core.system.cpython import signal
@@ -14,30 +15,26 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.call import Call
 
-_MOST_MEMORY = 2 << 30
-
 
 class Child:
-    """A short-lived program with no holder. It writes to files in memory, so it never waits for us to read."""
+    """A short-lived program with no holder. It writes to a file in memory, so it never waits for us to read."""
 
     def __init__(self, call: Call, argv: list[str]) -> None:
         self._status: int | None = None
+        stdin, feed = os.pipe()
+        self._in = io.FileIO(feed, "w")  # with no buffer, whose flush could block after a deadline
+        self._out, stderr = storage.nameless(), storage.nameless()
         watched, self._lifeline = os.pipe()
-        self._out = storage.nameless()
-        self._err = storage.nameless()
         try:
-            self._pid = spawn(call, argv, os.environ, None, duplicates([watched, self._out, self._err]))
-            lifeline.tie(watched, self._pid)  # which it keeps open, as its stdin
+            files = duplicates([stdin, self._out, stderr, watched])
+            self._pid = spawn(call, argv, environment.inherited(call), None, files)
+            lifeline.tie(watched, self._pid)  # which it keeps open
         except BaseException:
             self._close()
             raise
         finally:
-            os.close(watched)
-        try:  # ripgrep reads on and on in an ignore file that is a link to /dev/zero
-            resource.prlimit(self._pid, resource.RLIMIT_DATA, (_MOST_MEMORY, _MOST_MEMORY))
-            resource.prlimit(self._pid, resource.RLIMIT_CORE, (0, 0))
-        except OSError:  # it has ended, or has a lower limit
-            pass
+            for descriptor in (stdin, stderr, watched):
+                os.close(descriptor)
 
     def __enter__(self) -> Child:
         return self
@@ -45,24 +42,29 @@ class Child:
     def __exit__(self, *_: object) -> None:
         if self._status is None:
             os.kill(self._pid, signal.SIGKILL)
-            self.wait()
+            self._wait()
         self._close()
 
-    def wait(self) -> int:
+    def finish(self, given: list[bytes]) -> int:
+        """Write all of its input, and wait for its exit status."""
+        try:
+            fcntl.fcntl(self._in, fcntl.F_SETPIPE_SZ, 1 << 20)  # so that we take turns less often
+        except OSError:  # the user's pipes are at their limit
+            pass
+        for data in given:
+            while data:
+                data = data[self._in.write(data) :]
+        self._in.close()
+        return self._wait()
+
+    def output(self) -> bytes:
+        return os.pread(self._out, os.fstat(self._out).st_size, 0)
+
+    def _wait(self) -> int:
         self._status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
         return self._status
 
-    def output(self) -> bytes:
-        """All that it has written so far."""
-        return _contents(self._out)
-
-    def errors(self) -> bytes:
-        return _contents(self._err)
-
     def _close(self) -> None:
-        for end in (self._lifeline, self._out, self._err):
-            os.close(end)
-
-
-def _contents(descriptor: int) -> bytes:
-    return os.pread(descriptor, os.fstat(descriptor).st_size, 0)
+        self._in.close()
+        os.close(self._lifeline)
+        os.close(self._out)

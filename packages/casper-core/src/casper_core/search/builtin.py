@@ -1,95 +1,69 @@
-"""Searching the contents of files without ripgrep."""
+"""Matching with Python's `re`."""
 
 from __future__ import annotations
 
-from casper_core.errors import Failure
-from casper_core.fs.textfile import TextFile
-from casper_core.system.encodings import UTF_8, redecode
+from casper_core.system.text import to_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import re
     from collections.abc import Iterator
 
-    from casper_core.search.excerpts import MatchPosition
+    from casper_core.search.matcher import Span
     from casper_core.search.pattern import Pattern
-    from casper_core.search.scope import Scope
-
-_LONGEST_LINE = 64 << 20
 
 
 class BuiltIn:
-    """A search with Python's `re`, one file at a time."""
+    """The engine for when ripgrep is missing, or does not take the pattern."""
 
-    def __init__(self, scope: Scope, pattern: Pattern) -> None:
-        self.met_binary = False
-        self._scope = scope
+    def __init__(self, pattern: Pattern) -> None:
         self._pattern = pattern
-        self._compiled: re.Pattern[str] | None = None
+        self._compiled = pattern.compile()
 
-    def count(self, path: str) -> int:
-        try:
-            return sum(1 for _ in self._matches(path))
-        except (Failure, OSError) as error:
-            self._scope.skip(path, error)
-            return 0
+    def count(self, texts: list[bytes]) -> Iterator[int]:
+        return (sum(1 for _ in self._spans(text)) for text in texts)
 
-    def find_positions(self, paths: list[str], most: int, positions: dict[str, list[MatchPosition]]) -> None:
-        for path in paths:
-            try:
-                for line, before in self._matches(path):
-                    positions.setdefault(path, []).append((line, len(before.encode("utf-8", "surrogateescape")), 0))
-                    if len(positions[path]) == most:
-                        break
-            except (Failure, OSError) as error:
-                self._scope.skip(path, error)
+    def locate(self, texts: list[bytes], _width: int) -> Iterator[Iterator[Span]]:
+        return map(self._spans, texts)
 
-    def _matches(self, path: str) -> Iterator[tuple[int, str]]:
-        """The number of each matching line, and its text before the match."""
-        line = 1
-        for raw in self._passages(path):
-            self._compiled = self._compiled or self._pattern.compile()  # ripgrep may take one that Python does not
-            search = self._compiled.search
-            text = self._readable(raw) if path == self._scope.named or self._pattern.beyond_ascii else raw
-            counted = start = 0
-            # Searching many lines at once is far quicker, but such a match may span lines: each is checked alone.
-            while start < len(text):
-                if not self._pattern.looks_around:
-                    if not (candidate := search(text, start)):
-                        break
-                    start = text.rfind("\n", 0, candidate.start()) + 1
-                if (end := text.find("\n", start)) < 0:
-                    break
-                if match := search(text[start:end]):
-                    line += text.count("\n", counted, start)
-                    counted = start
-                    yield line, raw[start : start + match.start()]
-                start = end + 1
-            line += text.count("\n", counted)
+    def _spans(self, data: bytes) -> Iterator[Span]:
+        text = data.decode(errors="surrogateescape")
+        matches = self._across_lines(text) if self._pattern.multiline else self._within_lines(text)
+        if len(text) == len(data):
+            yield from matches
+            return
+        character = byte = 0
+        for first, last in matches:
+            byte += len(to_bytes(text[character:first]))
+            character = first
+            yield byte, byte + len(to_bytes(text[first:last]))
 
-    def _passages(self, path: str) -> Iterator[str]:
-        """The file as runs of whole lines, each with its newline."""
-        with TextFile(self._scope.root + path, path) as file:
-            if not file.searchable:
-                self.met_binary = True
+    def _within_lines(self, text: str) -> Iterator[Span]:
+        start = 0
+        # Searching many lines at once is far quicker, but such a match may span lines: each is checked alone.
+        while start < len(text):
+            if not self._pattern.looks_around:
+                if not (candidate := self._compiled.search(text, start)):
+                    return
+                start = text.rfind("\n", 0, candidate.start()) + 1
+            if (end := text.find("\n", start)) < 0:
                 return
-            held: list[str] = []
-            for block in file.blocks(file.start):
-                lines, newline, rest = block.rpartition("\n")
-                if newline:
-                    yield self._plain("".join([*held, lines, newline]))
-                    held.clear()
-                held.append(rest)
-                if len(held) * len(block) > _LONGEST_LINE:
-                    raise Failure("it has a line too long for the built-in search")
-            if last := "".join(held):
-                yield self._plain(last + "\n")
+            if match := self._compiled.search(text[start:end]):
+                yield start + match.start(), start + match.start()
+            start = end + 1
 
-    @staticmethod
-    def _readable(raw: str) -> str:
-        """The text in its own 8-bit encoding, if that moves no character: `é` then matches the Latin-1 byte E9."""
-        text, _ = redecode(raw, UTF_8)
-        return text if len(text) == len(raw) else raw
-
-    def _plain(self, text: str) -> str:
-        return text.replace("\r\n", "\n") if self._pattern.crlf and "\r" in text else text
+    def _across_lines(self, text: str) -> Iterator[Span]:
+        """Matches that share a line are joined, so that no line is counted or shown twice."""
+        span, line_end = None, -1
+        for match in self._compiled.finditer(text):
+            first, last = match.start(), max(match.start(), match.end() - 1)
+            if first == len(text) and text.endswith("\n"):  # as `^` does, where there is no line
+                break
+            if span and first <= line_end:
+                first = span[0]
+            elif span:
+                yield span
+            span = first, last
+            if last > line_end and (line_end := text.find("\n", last)) < 0:
+                line_end = len(text)
+        if span:
+            yield span

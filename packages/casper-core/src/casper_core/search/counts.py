@@ -1,120 +1,101 @@
-"""How many lines match in each file of a scope.
-
-Our own walk decides which files count. ripgrep reads ignore rules a little differently from git, follows no link, and
-passes over any file with a zero byte, so it is asked which files it searched, and the built-in search takes the rest.
-That costs half as much again, so in a large tree whose top shows no such difference in rules, ripgrep's word is taken:
-the walk, nearest the top first, stops after MOST_ENTRIES, unless it has met a rule that ripgrep would misread, such as
-`*.{a,b}`, or a tracked file that a rule matches.
-"""
+"""The first pass of `grep`: how many matches each file has."""
 
 from __future__ import annotations
 
 import os
+import time
 
-from casper_core.errors import Failure
-from casper_core.fs.textfile import TextFile
-from casper_core.search import ripgrep
-from casper_core.search.builtin import BuiltIn
-from casper_core.search.walk import top, walk
-from casper_core.system.encodings import UTF_8
+from casper_core.search.matcher import BATCH_BYTES, batches
+from casper_core.system.deadline import Deadline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from casper_core.call import Call
-    from casper_core.search.excerpts import MatchPosition
-    from casper_core.search.pattern import Pattern
+    from collections.abc import Iterable, Iterator
+
+    from casper_core.search.contents import Contents, Passage
+    from casper_core.search.matcher import Matcher
     from casper_core.search.scope import Scope
 
-MOST_ENTRIES = 5000
+    # What one process found: counts, suspects, problems and whether time ran out; then what its `Contents` met.
+    Part = tuple[tuple[dict[str, int], set[str], dict[str, str], bool], tuple[int, bool, list[str]]]
+
+MOST_SUSPECTS = 10_000  # the files in which clues are looked for, since that doubles a search's work
+_PARALLEL_FROM = 256  # files
+_TASKS = 1024
 
 
 class MatchCounts:
-    """The first pass of a search, and the record of which files ripgrep searched."""
+    """The matches in each file. Until there is one, files with any of the `clues` are noted as `suspects`."""
 
-    def __init__(self, call: Call, scope: Scope, pattern: Pattern) -> None:
+    def __init__(self, scope: Scope, contents: Contents, matcher: Matcher, clues: list[bytes]) -> None:
         self.counts: dict[str, int] = {}
-        self.unchecked = False  # whether ripgrep alone chose the files
-        self.built_in = BuiltIn(scope, pattern)
+        self.suspects: set[str] = set()
+        self.sifted = 0  # how many of the first files the suspects come from
+        self.timed_out = False
         self._scope = scope
-        self._pattern = pattern
-        self._reachable = (scope.root, os.path.join(os.path.realpath(call.cwd), ""))
-        self._files = [scope.named] if scope.named else []
-        self._links: list[str] = []
-        self._unwalked = walk(scope, top(scope))
-        self._searched: set[str] = set()  # by ripgrep
+        self._contents = contents
+        self._matcher = matcher
+        self._clues = clues
+        self._last_suspect = ""
 
-        program = ripgrep.installed(call) if scope.walks or scope.named else None
-        if scope.named:
-            with TextFile(scope.root + scope.named, scope.shown(scope.named)) as file:
-                if not file.searchable:
-                    raise Failure(f"{file.name} is a binary file, and grep searches text; use `shell` with `grep -a`")
-                if not scope.walks and not (file.encoding and file.encoding.codec == UTF_8.codec):
-                    program = None
-        self._ripgrep = ripgrep.Ripgrep(program, scope, pattern) if program else None
+    def count(self, paths: list[str], overall: Deadline) -> None:
+        """Count in `paths`, which are sorted."""
+        self.sifted = min(len(paths), MOST_SUSPECTS)
+        self._last_suspect = paths[self.sifted - 1] if paths else ""
+        if not self._is_much(paths):
+            self._count(paths, overall)
+            return
+        from casper_core.process.parallel import run_in_parallel
 
-    def count(self) -> None:
-        """Fill in `counts`, so that a deadline keeps what was found."""
-        reader = self._scope.reader
-        large = self._walk(MOST_ENTRIES) if self._ripgrep else False
-        if large and reader.unlike_ripgrep:
-            large = self._walk()
-        if reader.endless or not (self._ripgrep and self._count_with(self._ripgrep, large)):
-            self._pattern.compile()  # a bad one fails even where there is nothing to search
-            self._walk()
-        for path in [path for path in self._files if path not in self._searched]:
-            if count := self.built_in.count(path):
-                self.counts[path] = count
-        for path in self._links:
-            if count := self._count_through(path):
-                self.counts[path] = count
+        contents, step = self._contents, len(paths) // _TASKS + 1
 
-    def find_positions(self, paths: list[str], most: int, positions: dict[str, list[MatchPosition]]) -> None:
-        """Fill in where each file's first matches are, by the search that counted them."""
-        if self._ripgrep:
-            self._ripgrep.find_positions([path for path in paths if path in self._searched], most, positions)
-        self.built_in.find_positions([path for path in paths if path not in self._searched], most, positions)
+        def work(tasks: Iterator[int]) -> Part:
+            self._count((path for task in tasks for path in paths[task * step : (task + 1) * step]), overall)
+            found = self.counts, self.suspects, self._scope.problems, self.timed_out
+            return found, (contents.searched, contents.met_binary, contents.packed)
 
-    def _walk(self, most: int | None = None) -> bool:
-        """Go on with the walk, and say whether it stopped for having seen `most` entries."""
-        for files, links in self._unwalked:
-            self._files += files
-            self._links += links
-            if most and self._scope.entries_seen > most:
-                return True
-        return False
+        _, *forks = run_in_parallel(len(paths) // step + 1, work)  # this process's own part is in place already
+        for (counts, suspects, problems, timed_out), (searched, met_binary, packed) in forks:
+            self.counts |= counts
+            self.suspects |= suspects
+            contents.searched += searched
+            contents.met_binary |= met_binary
+            contents.packed += packed
+            self._scope.problems |= problems
+            self.timed_out |= timed_out
 
-    def _count_with(self, program: ripgrep.Ripgrep, large: bool) -> bool:
-        """Whether ripgrep took the pattern and ran to the end."""
-        legacy = self._pattern.legacy_bytes()
+    def _count(self, paths: Iterable[str], overall: Deadline) -> None:
+        seconds = overall.seconds_left()
+        with Deadline(seconds) as deadline:
+            # Reading stops a little early, so that there is time to match the last batch.
+            for batch in batches(self._candidates(paths, time.monotonic() + seconds * 0.95)):
+                for (path, _, _), count in self._matcher.count(batch):
+                    if count:
+                        self.counts[path] = self.counts.get(path, 0) + count
+        self.timed_out |= deadline.expired
+
+    def _candidates(self, paths: Iterable[str], until: float) -> Iterator[Passage]:
+        """The passages that are worth matching. Looking for a word costs less than handing the text to an engine."""
+        could_match = self._matcher.pattern.could_match
+        for path in paths:
+            if time.monotonic() > until:
+                self.timed_out = True
+                return
+            suspect = self._clues and not self.counts and path <= self._last_suspect
+            for passage in self._contents.passages(path, self._has_clue if suspect else could_match):
+                if suspect:
+                    self.suspects.add(path)
+                if could_match(passage[1]):
+                    yield passage
+
+    def _has_clue(self, data: bytes) -> bool:
+        return any(map(data.lower().__contains__, self._clues))
+
+    def _is_much(self, paths: list[str]) -> bool:
+        """Whether the files are worth dividing between cores."""
+        if not 1 < len(paths) < _PARALLEL_FROM:
+            return len(paths) > 1
         try:
-            child = program.start_count(legacy, zeros=not large)
-        except (OSError, ValueError):
+            return sum(os.lstat(self._scope.root + path).st_size for path in paths) > BATCH_BYTES
+        except OSError:  # which reading will report
             return False
-        with child:
-            try:
-                status = child.wait()
-            finally:  # also at the deadline
-                counts, named = program.counts(child)
-                files = self._files
-                if large:
-                    files = self._scope.select("", list(counts)) + ([self._scope.named] if self._scope.named else [])
-                # A file that may have matched only a legacy byte is counted again, in its own encoding.
-                self._searched = named.difference(counts) if legacy else named
-                self.counts = {path: counts[path] for path in files if path in counts and not legacy}
-            if not (status in (0, 1) or (status == 2 and (program.report_unreadable(child) or named))):
-                self.counts, self._searched = {}, set()
-                return False
-        if large:
-            self.unchecked, self._files, self._links = True, files, []
-        return True
-
-    def _count_through(self, link: str) -> int:
-        """Only into what the call was allowed to read: a link may lead anywhere."""
-        absolute = self._scope.root + link
-        if not os.path.isfile(absolute):
-            return 0
-        target = os.path.realpath(absolute)
-        if not target.startswith(self._reachable):
-            self._scope.skip(link, "it is a link that leads outside the search; give it as path")
-            return 0
-        return self.built_in.count(link)

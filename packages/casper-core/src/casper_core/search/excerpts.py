@@ -1,103 +1,96 @@
-"""The text of matching lines and of those around them, whichever search found them."""
+"""The second pass of `grep`: the text of matching lines and of those around them.
+
+Each line is cut from the very bytes that were matched, so a file that changes meanwhile cannot show a wrong one.
+"""
 
 from __future__ import annotations
 
-from casper_core.fs.textfile import BLOCK
-from casper_core.system.encodings import UTF_8, redecode
+from casper_core.search.matcher import batches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from casper_core.fs.textfile import TextFile
+    from casper_core.search.contents import Contents, Passage
+    from casper_core.search.matcher import Matcher, Span
 
-    # A match's line, its byte within that line, and the line's byte in the file, or 0 where that is not known.
-    MatchPosition = tuple[int, int, int]
-
-
-def excerpts(file: TextFile, positions: list[MatchPosition], context: int, width: int) -> Iterator[dict[str, object]]:
-    """The lines at and around `positions`, which are in order. It seeks to distant ones, since decoding is slow."""
-    seekable = file.start == 0 and not (file.encoding and file.encoding.wide)
-    position, number, last = file.start, 1, (0, 0)
-    matches: dict[int, int] = {}
-    for line, column, offset in positions:
-        if seekable and offset - last[1] > BLOCK and line - last[0] > 2 * context:
-            yield from _stretch(file, position, number, matches, context, width)
-            position = file.from_end(context, "\n", offset)[0] if context else offset
-            number, matches = line - context, {}
-        matches[line], last = column, (line, offset)
-    yield from _stretch(file, position, number, matches, context, width)
+    Line = dict[str, object]  # casper.Line, in lua/types/searching.lua
 
 
-def _stretch(
-    file: TextFile, position: int, first: int, matches: dict[int, int], context: int, width: int
-) -> Iterator[dict[str, object]]:
-    """The excerpts around `matches`, reading on from line `first`, which starts at byte `position`."""
-    blocks = file.blocks(position) if matches else iter(())
-    for number, skipped, text, more in _lines(blocks, first, _wanted(matches, context), matches, width):
-        text, encoding = redecode(text, file.encoding or UTF_8)
-        yield {
-            "line": number,
-            "text": text.replace("\0", "␀"),
-            "match": number in matches,
-            "column": skipped + 1 if skipped else None,
-            "more": more or None,
-            "encoding": None if encoding.name == UTF_8.name else encoding.name,
+class Excerpt:
+    """The lines to show of one file, which arrives in passages: its first `quota` matches, with their context."""
+
+    def __init__(self, quota: int, before: int, after: int, width: int) -> None:
+        self.matches = 0
+        self._quota = quota
+        self._before = before
+        self._after = after
+        self._width = width
+        self._number = 1  # of the next line
+        self._owed = 0  # lines still to show after the last match
+        self._recent: list[bytes] = []  # the lines just before the next, if they were not shown
+
+    @property
+    def complete(self) -> bool:
+        return self.matches == self._quota and not self._owed
+
+    def feed(self, text: bytes, spans: Iterator[Span]) -> Iterator[Line]:
+        position = 0
+        while self.matches < self._quota and (span := next(spans, None)):
+            first, last = span
+            start, end = text.rfind(b"\n", 0, first) + 1, text.find(b"\n", last)
+            end = len(text) if end < 0 else end
+            yield from self._between(text[position:start])
+            self._number -= len(self._recent)
+            yield from map(self._line, self._recent)
+            opening, *others = text[start:end].split(b"\n")
+            self.matches += 1
+            yield self._line(opening, first - start)
+            yield from (self._line(line, 0) | {"continues": True} for line in others)
+            position, self._owed, self._recent = end + 1, self._after, []
+        yield from self._between(text[position:])
+
+    def _between(self, text: bytes) -> Iterator[Line]:
+        """Show what is owed of some lines that hold no match, and keep the last of them for the next."""
+        if text and not text.endswith(b"\n"):
+            text += b"\n"
+        *shown, text = text.split(b"\n", self._owed)
+        self._owed -= len(shown)
+        yield from map(self._line, shown)
+        self._number += text.count(b"\n")
+        if self._before and text:
+            lines = text[:-1].rsplit(b"\n", self._before)[-self._before :]
+            most = 4 * (self._width + 2)  # bytes that surely hold more characters than are shown
+            self._recent = (self._recent + [line[:most] for line in lines])[-self._before :]
+
+    def _line(self, data: bytes, match: int | None = None) -> Line:
+        """The next line, cut to the width around byte `match`, where its first match is."""
+        text = data.decode(errors="replace").removesuffix("\r")
+        column = len(data[:match].decode(errors="replace")) if match else 0
+        start = max(min(column - self._width // 4, len(text) - self._width), 0)
+        self._number += 1
+        return {
+            "line": self._number - 1,
+            "text": text[start : start + self._width].replace("\0", "␀"),
+            "match": match is not None,
+            "column": start + 1 if start else None,
+            "more": len(text) > start + self._width or None,
         }
 
 
-def _wanted(matches: dict[int, int], context: int) -> Iterator[int]:
-    last = 0
-    for line in matches:
-        yield from range(max(last + 1, line - context), line + context + 1)
-        last = line + context
+def read_lines(
+    contents: Contents, matcher: Matcher, excerpts: dict[str, Excerpt], width: int
+) -> Iterator[tuple[str, Line]]:
+    """The lines of each file's excerpt, with its path. A file is read little further than they need."""
 
+    def passages() -> Iterator[Passage]:
+        for path, excerpt in excerpts.items():
+            for passage in contents.passages(path):
+                if excerpt.complete:
+                    break
+                yield passage
 
-def _lines(
-    blocks: Iterator[str], number: int, wanted: Iterator[int], matches: dict[int, int], width: int
-) -> Iterator[tuple[int, int, str, bool]]:
-    """Each wanted line's number, how many characters were cut from its start, its text, and whether it goes on."""
-    target = next(wanted, 0)
-    clip = _Clip(matches.get(target, 0), width)
-    for block in blocks:
-        if number + (ended := block.count("\n")) < target:
-            number += ended
-            continue
-        for index, piece in enumerate(block.split("\n")):
-            if index:
-                if number == target:
-                    yield number, *clip.result()
-                    if not (target := next(wanted, 0)):
-                        return
-                    clip = _Clip(matches.get(target, 0), width)
-                number += 1
-            if number == target:
-                clip.feed(piece)
-    if number == target and clip.text:
-        yield number, *clip.result()
-
-
-class _Clip:
-    """Of a line that arrives in pieces, keeps only what is near byte `match`."""
-
-    def __init__(self, match: int, width: int) -> None:
-        self.text = ""
-        self._width = width
-        self._to_match = match
-        self._before = 0  # characters of `text` that come before the match
-        self._dropped = 0
-
-    def feed(self, piece: str) -> None:
-        if self._to_match:
-            data = piece.encode("utf-8", "surrogateescape")[: self._to_match]
-            self._to_match -= len(data)
-            self._before += len(data.decode("utf-8", "surrogateescape"))
-        drop = max(self._before - self._width, 0)
-        self.text = (self.text + piece)[drop : self._before + self._width + 2]
-        self._before -= drop
-        self._dropped += drop
-
-    def result(self) -> tuple[int, str, bool]:
-        text = self.text.removesuffix("\r")
-        start = max(min(self._before - self._width // 4, len(text) - self._width), 0)
-        return self._dropped + start, text[start : start + self._width], len(text) > start + self._width
+    for batch in filter(None, batches(passages())):
+        for (path, text, encoding), spans in matcher.locate(batch, width):
+            for line in excerpts[path].feed(text, spans):
+                yield path, line | {"encoding": encoding}

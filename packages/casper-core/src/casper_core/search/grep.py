@@ -6,20 +6,30 @@ lines from the few files that come first by name. So the order is stable and the
 
 from __future__ import annotations
 
+import sys
+
 from casper_core.errors import Failure
-from casper_core.fs.textfile import TextFile
+from casper_core.search.contents import Contents
 from casper_core.search.counts import MatchCounts
-from casper_core.search.excerpts import excerpts
+from casper_core.search.excerpts import Excerpt, read_lines
+from casper_core.search.matcher import Matcher
+from casper_core.search.near_glob import explain_glob
+from casper_core.search.near_pattern import clues, explain_pattern
 from casper_core.search.pattern import Pattern
 from casper_core.search.scope import Scope
+from casper_core.search.walk import list_files
+from casper_core.system import encodings
 from casper_core.system.deadline import Deadline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from casper_core.call import Call
-    from casper_core.search.excerpts import MatchPosition
+    from casper_core.search.excerpts import Line
 
 _MOST_LINES = 50_000
+_MOST_BEYOND = 10
 
 
 def grep(
@@ -30,45 +40,74 @@ def grep(
     glob: str = "",
     ignore_case: bool = False,
     literal: bool = False,
+    multiline: bool = False,
+    encoding: str = "",
     context: int = 0,
+    before: int | None = None,
+    after: int | None = None,
     files_only: bool = False,
     limit: int = 200,
     ignored: bool = False,
+    explain: bool = False,
     width: int = 400,
     seconds: float = 20,
 ) -> dict[str, object]:
-    if limit < 1 or width < 1 or context < 0:
-        raise Failure("`limit` and `width` must be at least 1, and `context` at least 0")
+    before, after = (min(context if lines is None else lines, _MOST_LINES // 2) for lines in (before, after))
+    if limit < 1 or width < 1 or min(context, before, after) < 0:
+        raise Failure("`limit` and `width` must be at least 1, and `context`, `before` and `after` at least 0")
+    overall = Deadline(seconds)
     scope = Scope(call, path, glob, ignored)
-    counter = MatchCounts(call, scope, Pattern(pattern, literal, ignore_case))
-    with Deadline(seconds) as counting:
-        counter.count()
-    counts = counter.counts
+    wanted = Pattern(pattern, literal, ignore_case, multiline)
+    given = encodings.named(encoding)
+    contents, matcher = Contents(scope, wanted, given), Matcher(call, wanted)
+    if scope.named:
+        contents.require_text(scope.named)
+
+    files = list_files(scope, sys.maxsize, Deadline(seconds / 2))  # an endless tree leaves time to search some of it
+    counter = MatchCounts(scope, contents, matcher, clues(wanted) if explain else [])
+    counter.count(files.paths(), overall)
+    counts, timed_out = counter.counts, files.timed_out or counter.timed_out
     paths = sorted(counts)
 
-    found: dict[str, object] = {"total": sum(counts.values()), "total_files": len(paths)}
-    lines: list[dict[str, object]] = []
-    with Deadline(seconds / 4 if counting.expired else seconds) as reading:
-        if not counts and not counting.expired:
-            found |= {
-                "skipped_ignored": scope.ignored_some or (counter.unchecked and scope.reader.met_rules),
-                "skipped_binary": counter.built_in.met_binary,
-            }
-        elif counts and not files_only:
-            _read(lines, counter, scope, _first(paths, counts, min(limit, _MOST_LINES)), context, width)
-    found["unchecked"] = counter.unchecked
+    lines: list[Line] = []
+    if counts and not files_only:
+        excerpts = {name: Excerpt(quota, before, after, width) for name, quota in _quotas(paths, counts, limit).items()}
+        with Deadline(seconds / 4 if timed_out else seconds) as reading:
+            _read(lines, scope, excerpts, read_lines(contents, matcher, excerpts, width))
+        timed_out |= reading.expired
+
+    def counted(names: list[str]) -> list[dict[str, object]]:
+        return [{"path": scope.shown(name), "matches": counts[name]} for name in names]
+
+    found: dict[str, object] = {
+        "total": sum(counts.values()),
+        "total_files": len(paths),
+        "counts": counted(paths[:limit]),
+        "beyond": counted(sorted(paths[limit:], key=counts.__getitem__, reverse=True)[:_MOST_BEYOND]),
+        "lines": lines,
+        "cut": len(lines) == _MOST_LINES,
+        "timed_out": timed_out,
+        "unreadable": len(scope.problems),
+        "problems": scope.first_problems(),
+    }
     if files_only:
-        found["paths"] = [scope.shown(path) for path in paths[:limit]]
-    return (
-        found
-        | scope.report()
-        | {"lines": lines, "cut": len(lines) == _MOST_LINES, "timed_out": counting.expired or reading.expired}
-    )
+        found["paths"] = [scope.shown(name) for name in paths[:limit]]
+    if not counts and not timed_out:
+        found |= {"skipped_ignored": scope.ignored_some, "skipped_binary": contents.met_binary}
+        if explain and files.total:
+            found["searched"] = contents.searched
+            near = explain_pattern(call, scope, wanted, given, sorted(counter.suspects))
+            if not near and counter.sifted < files.total:
+                near = [f"near misses were looked for only in the first {counter.sifted} files"]
+            found["hints"] = near + _explain_packed(scope, contents)
+        elif explain:
+            found |= {"searched": 0, "hints": explain_glob(call, path, glob, ignored)[1]}
+    return found
 
 
-def _first(paths: list[str], counts: dict[str, int], limit: int) -> dict[str, int]:
+def _quotas(paths: list[str], counts: dict[str, int], limit: int) -> dict[str, int]:
     """How many matches to take from each file."""
-    quotas = {}
+    quotas, limit = {}, min(limit, _MOST_LINES)
     for path in paths:
         if limit <= 0:
             break
@@ -77,20 +116,19 @@ def _first(paths: list[str], counts: dict[str, int], limit: int) -> dict[str, in
     return quotas
 
 
-def _read(
-    lines: list[dict[str, object]], counter: MatchCounts, scope: Scope, quotas: dict[str, int], context: int, width: int
-) -> None:
+def _read(lines: list[Line], scope: Scope, excerpts: dict[str, Excerpt], found: Iterator[tuple[str, Line]]) -> None:
     """Add to `lines` one by one, so that a deadline keeps those that were read."""
-    positions: dict[str, list[MatchPosition]] = {}
-    counter.find_positions(list(quotas), max(quotas.values()), positions)
-    for path, quota in quotas.items():
-        if path not in positions:
+    for path, line in found:
+        lines.append(line | {"path": scope.shown(path)})
+        if len(lines) == _MOST_LINES:
+            return
+    for path, excerpt in excerpts.items():
+        if not excerpt.matches:
             scope.skip(path, "it changed during the search")
-        try:
-            with TextFile(scope.root + path, path) as file:
-                for line in excerpts(file, positions.get(path, [])[:quota], min(context, _MOST_LINES // 2), width):
-                    if len(lines) == _MOST_LINES:
-                        return
-                    lines.append(line | {"path": scope.shown(path)})
-        except (Failure, OSError):
-            scope.skip(path, "it changed during the search")
+
+
+def _explain_packed(scope: Scope, contents: Contents) -> list[str]:
+    if not (contents.packed and (advice := contents.how_to_search(first := min(contents.packed)))):
+        return []
+    others = len(contents.packed) - 1
+    return [f"{scope.shown(first)} {f'and {others} more are' if others else 'is'} compressed; {advice}"]

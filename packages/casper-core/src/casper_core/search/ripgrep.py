@@ -1,9 +1,10 @@
-"""Searching the contents of files with ripgrep."""
+"""Matching with ripgrep. It is given text on its standard input, and never a path."""
 
 from __future__ import annotations
 
 import os
-import sys
+import re
+from bisect import bisect_left
 
 from casper_core.errors import Failure
 from casper_core.process.child import Child
@@ -11,111 +12,82 @@ from casper_core.process.programs import find_program
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from casper_core.call import Call
-    from casper_core.search.excerpts import MatchPosition
+    from casper_core.search.matcher import Span
     from casper_core.search.pattern import Pattern
-    from casper_core.search.scope import Scope
 
-_FILES_A_RUN = 200
-
-
-class Installed:
-    """The ripgrep on PATH, as one call may run it."""
-
-    def __init__(self, call: Call, path: str) -> None:
-        self._call = call
-        self._path = path
-
-    def start(self, arguments: list[str]) -> Child:
-        return Child(self._call, [self._path, *arguments])
+# Each matching line gives a record such as `1024:text`, which starts with its byte offset.
+_OPTIONS = ["--no-config", "--color=never", "--text", "--encoding=none", "--byte-offset"]
 
 
-def installed(call: Call) -> Installed | None:
-    """The program, if it may be used. A relative directory in PATH would run whatever the project calls `rg`."""
+class Refused(Exception):
+    """ripgrep could not start, did not take the pattern, or did not run to the end."""
+
+
+def installed() -> str | None:
+    """The program on PATH. A relative directory there would run whatever the project calls `rg`."""
     path = ":".join(filter(os.path.isabs, os.environ.get("PATH", "").split(":")))
-    program = find_program("rg", path) if path and not call.settings.jailed else None
-    return Installed(call, program) if program else None
+    return find_program("rg", path) if path else None
 
 
 class Ripgrep:
-    """One search by ripgrep: it counts the matches in every file, then locates those that will be shown."""
+    """The engine that runs ripgrep once for each list of texts, all of which end in a line feed."""
 
-    def __init__(self, program: Installed, scope: Scope, pattern: Pattern) -> None:
-        self._program = program
-        self._scope = scope
-        self._common = ["--no-config", "--null", "--color=never", "--with-filename", "--no-heading"]
-        if pattern.ignore_case:
-            self._common.append("--ignore-case")
-        if pattern.crlf:
-            self._common.append("--crlf")
-        self._regexp = ["--regexp", pattern.for_ripgrep()]
+    def __init__(self, call: Call, program: str, pattern: Pattern) -> None:
+        self._call = call
+        self._argv = [program, *_OPTIONS, "--ignore-case" if pattern.ignore_case else "--case-sensitive"]
+        self._regexp = pattern.for_ripgrep()
 
-    def start_count(self, also: str | None, zeros: bool) -> Child:
-        """Start counting the lines that match the pattern, or `also`. With `zeros` it names files that have none."""
-        scope = self._scope
-        options = ["--count"]
-        if zeros:
-            options.append("--include-zero")
-        if also:
-            options += ["--regexp", also]
-        options += self._regexp
-        if not scope.walks:
-            return self._program.start([*self._common, *options, "--text", "--", scope.root + (scope.named or "")])
-        return self._program.start([*self._common, *options, *_walk_options(scope), "--", scope.root])
+    def count(self, texts: list[bytes]) -> Iterator[int]:
+        output = self._run(texts, self._regexp, "--max-columns=32")
+        return (output.count(b"\n", start, end) for _, start, end in _divide(output, texts))
 
-    def counts(self, child: Child) -> tuple[dict[str, int], set[str]]:
-        """The files that have matched so far, and all that it has named. One with a zero byte is in neither."""
-        root = self._scope.root
-        # Nearly every count is 0, and splitting at those is far quicker than reading each record.
-        output = os.fsdecode(child.output())
-        none = "0\r\n" if output.endswith("\r\n") else "0\n"
-        runs = (output + root)[len(root) :].split("\0" + none + root)
-        counts, searched = {}, set(runs)
-        for run in [run for run in runs if "\0" in run]:
-            path, *records = run.split("\0")
-            for record in records:
-                count, ended, following = record.partition("\n")
-                if ended and int(count):
-                    counts[path] = int(count)
-                searched.add(path := following.removeprefix(root))
-        return counts, searched.union(counts) - {""}
+    def locate(self, texts: list[bytes], width: int) -> Iterator[Iterator[Span]]:
+        output = self._run(texts, self._regexp, f"--max-columns={width}")
+        starts = [int(start) for start in re.findall(rb"(?m)^(\d+):\[Omitted long", output)]
+        columns = self._columns(b"".join(texts), starts) if starts else {}
 
-    def report_unreadable(self, child: Child) -> bool:
-        """Note the paths that it could not read, as in `rg: /a/b: Permission denied (os error 13)`. True if any."""
-        lines = [line.removeprefix("rg: ") for line in os.fsdecode(child.errors()).split("\n")]
-        lines = [line for line in lines if line.startswith(self._scope.root) and " (os error" in line]
-        for line in lines:
-            self._scope.skip(line.partition(": ")[0], line.partition(" (os error")[0])
-        return bool(lines)
+        def spans(offset: int, start: int, end: int) -> Iterator[Span]:
+            while start < end:
+                line = _offset_at(output, start)
+                first = line - offset + columns.get(line, 0)
+                yield first, first
+                start = output.index(b"\n", start) + 1
 
-    def find_positions(self, paths: list[str], most: int, positions: dict[str, list[MatchPosition]]) -> None:
-        """Fill in where each file's first matches are."""
-        root = self._scope.root
-        options = [*self._regexp, "--line-number", "--column", "--byte-offset", "--text", "--max-columns=1"]
-        options += [f"--max-count={most}", "--"]
-        for first in range(0, len(paths), _FILES_A_RUN):
-            files = [root + path for path in paths[first : first + _FILES_A_RUN]]
-            with self._program.start(self._common + options + files) as child:
-                if (status := child.wait()) not in (0, 1, 2):
-                    raise Failure(f"ripgrep failed in the middle of the search (status {status})")
-                data, start = child.output(), 0
-            # Each record is a path, a NUL, some fields and a newline. The path may hold newlines too.
-            while (middle := data.find(b"\0", start)) >= 0 and (end := data.find(b"\n", middle)) >= 0:
-                # An empty match at the very end has no column.
-                line, *column, offset, _ = data[middle + 1 : end].split(b":", 3)
-                position = int(line), int(b"".join(column) or sys.maxsize) - 1, int(offset)
-                positions.setdefault(os.fsdecode(data[start:middle]).removeprefix(root), []).append(position)
-                start = end + 1
+        return (spans(*part) for part in _divide(output, texts))
+
+    def _columns(self, text: bytes, starts: list[int]) -> dict[int, int]:
+        """How far into each of the lines at `starts` its first match is. This is slow, so only long lines are asked."""
+        lines = [text[start : text.index(b"\n", start) + 1] for start in starts]
+        # ripgrep lists every match in the line, at 16 bytes each, so the first is made to take all the rest.
+        output = self._run(lines, f"(?:{self._regexp}).*", "--max-columns=1", "--line-number", "--column")
+        records = re.findall(rb"(?m)^(\d+):(\d+):\d+:", output)
+        return {starts[int(number) - 1]: int(column) - 1 for number, column in records}
+
+    def _run(self, texts: list[bytes], regexp: str, *options: str) -> bytes:
+        try:
+            with Child(self._call, [*self._argv, *options, "--regexp", regexp, "-"]) as child:
+                if child.finish(texts) in (0, 1):
+                    return child.output()
+        except (OSError, ValueError, Failure):
+            pass
+        raise Refused
 
 
-def _walk_options(scope: Scope) -> list[str]:
-    options = ["--hidden", "--glob=!.git", "--no-ignore-messages"]
-    if scope.rules is None:
-        options.append("--no-ignore")
-    elif not (scope.rules.repository or os.path.lexists(scope.root + ".git")):
-        options += ["--no-require-git", "--no-ignore-global"]
-    if scope.glob and scope.glob.names:  # as a type, because a --glob would override the ignore rules
-        options += [*(f"--type-add=wanted:{name}" for name in scope.glob.names), "--type=wanted"]
-    if scope.glob and scope.glob.depth:
-        options.append(f"--max-depth={scope.glob.depth}")
-    return options
+def _divide(output: bytes, texts: list[bytes]) -> Iterator[tuple[int, int, int]]:
+    """For each text, its offset in the input and where its records start and end. Few records are ever parsed."""
+    offset = start = 0
+    for text in texts:
+        end, following = start, offset + len(text)
+        if start < len(output) and _offset_at(output, start) < following:
+            end = bisect_left(range(len(output)), following, start, key=lambda at: _offset_at(output, at))
+        yield offset, start, end
+        offset, start = following, end
+
+
+def _offset_at(output: bytes, position: int) -> int:
+    """The offset that is given by the record which `position` is in."""
+    start = output.rfind(b"\n", 0, position) + 1
+    return int(output[start : output.index(b":", start)])

@@ -30,11 +30,9 @@ class Glob:
 
             self.matches = matcher(alternatives, negated)
 
-        # What a search may use to do less work. Neither ever excludes a match. `src/*.py` has depth 2, names `*.py`.
+        # How deep a walk need go, if there is a bound: 2 for `src/*.py`.
         bounded = not negated and not any(["**"] in parts for parts in alternatives)
         self.depth = max(map(len, alternatives)) if bounded else None
-        names = {_loose(parts[-1]) for parts in alternatives}
-        self.names = [] if negated or "*" in names else sorted(names)
 
 
 def split_fixed(text: str) -> tuple[str, str]:
@@ -116,14 +114,3 @@ def _is_ending(parts: list[list[str]]) -> bool:
     name = parts[-1]
     plain = all(len(token) == 1 and token not in "*?" for token in name[1:])
     return parts[:-1] == [["**"]] and name[:1] == ["*"] and plain
-
-
-def _loose(tokens: list[str]) -> str:
-    """A glob that any matcher reads alike, and that matches every name that these do: `[ab].py` is `*.py`."""
-    loose = ""
-    for token in tokens:
-        if token.isascii() and (token.isalnum() or token in "._-"):
-            loose += token
-        elif not loose.endswith("*"):
-            loose += "*"
-    return loose or "*"

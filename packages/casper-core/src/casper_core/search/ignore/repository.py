@@ -24,9 +24,8 @@ class Repository:
             self._git_directory = os.path.join(top, self._text(self._git_directory).removeprefix("gitdir:").strip())
         self._common = os.path.join(self._git_directory, self._text(self._git_directory + "/commondir").strip())
         self._user = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
-        own = self._merged([self._common + "/config", self._git_directory + "/config.worktree"])
-        self._config = self._merged(self._outer_config_files()) | own
-        self.names_exclude_file = "core.excludesfile" in own
+        own = [self._common + "/config", self._git_directory + "/config.worktree"]
+        self._config = self._merged(self._outer_config_files() + own)
         self._index: bytes | None = None
         self._tracked: list[bytes] | None = None
         self._scans = 0

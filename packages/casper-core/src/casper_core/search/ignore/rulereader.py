@@ -1,4 +1,4 @@
-"""Reads the files that ignore rules come from, and remembers what was odd about them."""
+"""Reads the files that ignore rules come from."""
 
 from __future__ import annotations
 
@@ -20,9 +20,6 @@ class RuleReader:
     """The reader of one search's ignore files. `skip` is told of each that cannot be read."""
 
     def __init__(self, skip: Callable[[str, object], None]) -> None:
-        self.met_rules = False
-        self.endless = False  # one is a pipe or a device, which ripgrep would read for ever
-        self.unlike_ripgrep = False  # they choose other files than ripgrep would
         self._skip = skip
 
     def parse(self, directory: str, paths: list[str]) -> list[IgnoreFile]:
@@ -31,10 +28,7 @@ class RuleReader:
             return []
         from casper_core.search.ignore.ignorefile import IgnoreFile
 
-        files = [file for text in texts if (file := IgnoreFile(text, directory))]
-        self.met_rules |= bool(files)
-        self.unlike_ripgrep |= any(map(_misread_by_ripgrep, texts))
-        return files
+        return [file for text in texts if (file := IgnoreFile(text, directory))]
 
     def read(self, path: str) -> bytes:
         """The bytes of a file, or none if it is missing or cannot be read."""
@@ -48,15 +42,5 @@ class RuleReader:
             if os.path.isfile(path):
                 self._skip(path, error)
             elif os.path.realpath(path) != os.devnull:
-                self.endless = True
                 self._skip(path, "it is a pipe or a device, so it gives no rules")
             return b""
-
-
-def _misread_by_ripgrep(text: str) -> bool:
-    """Whether ripgrep would read these rules otherwise than git.
-
-    It expands `*.{a,b}`, knows no `[[:digit:]]`, keeps a byte order mark, and stops at a byte that is not UTF-8.
-    """
-    valid = text.encode("utf-8", "ignore").decode() == text
-    return not valid or any(mark in text for mark in ("{", "[:", "\ufeff"))

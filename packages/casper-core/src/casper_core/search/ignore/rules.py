@@ -48,12 +48,9 @@ class Rules:
 
             rules.repository, rules._only_tracked = Repository(directory, self._reader.read), False
             rules._git_files = self._reader.parse(directory, rules.repository.exclude_files())
-            self._reader.unlike_ripgrep |= rules.repository.names_exclude_file
         if ".gitignore" in names:
             found = self._reader.parse(directory, [path := directory + ".gitignore"])
-            if rules.repository and os.path.islink(path):  # git follows no such link
-                self._reader.unlike_ripgrep = True
-            else:
+            if not (rules.repository and os.path.islink(path)):  # git follows no such link
                 rules._git_files = found + rules._git_files
         overrides = [directory + name for name in (".rgignore", ".ignore") if name in names]
         rules._overrides = self._reader.parse(directory, overrides) + rules._overrides
@@ -77,7 +74,6 @@ class Rules:
                 continue
             path = f"{directory}{name}/" if are_directories else directory + name
             if name not in overrides and self.repository and self.repository.tracks(path):
-                self._reader.unlike_ripgrep = True
                 kept[name] = self._copy()
                 kept[name]._only_tracked = True
             else:
