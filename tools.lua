@@ -674,8 +674,20 @@ end
 
 -- Commands: shell, pwd, job -------------------------------------------------------------------------------------------
 
+-- The seconds that the argument `name` means, and a remark if they may not be what was meant. Other agents' tools take
+-- milliseconds: 120000 is more than the day that is allowed, so it is read as those, but 5000 may well be seconds.
+local function seconds_of(args, name)
+  local given, day = args[name], 86400
+  if not given or given < 1000 then return given end
+  local round = given % 1000 == 0
+  local seconds = math.min(round and given > day and given / 1000 or given, day)
+  if not round and given <= day then return seconds end
+  local how = round and given > day and "milliseconds" or "seconds, not milliseconds"
+  return seconds, ("(`%s` takes seconds, up to a day; %.14g was read as %s: %g s)"):format(name, given, how, seconds)
+end
+
 do
-  local TIMEOUT, LONGEST, UNTIL_WAIT = 120, 86400, 30
+  local TIMEOUT, UNTIL_WAIT, AT_ONCE = 120, 30, 2
   -- What programs print when they wanted a person.
   local WANTS_A_TERMINAL = { "/dev/tty", "not a terminal", "not a tty", "not to a terminal", "terminal is required" }
 
@@ -703,29 +715,100 @@ do
     end
   end
 
+  local function status(job)
+    local state = job.state == "running" and "running"
+      or job.state == "dead" and "dead (the process that held it was killed)"
+      or job.stopped == "killed" and "killed"
+      or job.stopped and "stopped (" .. job.stopped .. ")"
+      or "finished (" .. ending(job) .. ")"
+    return ("job %s %s after %d s"):format(job.id, state, job.seconds)
+  end
+
+  local function brief(command) return casper.text.clip((command:gsub("%s+", " ")), 60) end
+
+  -- `esbuild --watch` stops at the end of its stdin, and says nothing of it.
+  local function add_stdin_hint(remarks, job)
+    if job.code ~= 0 or job.stopped or job.seconds >= AT_ONCE then return end
+    table.insert(remarks, { "muted", "(if it was to keep running: a job's stdin is empty, so run it in `term`)" })
+  end
+
+  -- The cancelled commands, and the jobs that have ended, but for this call's `own` and those that it has `listed`.
+  local function add_news(remarks, own, listed)
+    local news = casper.must(casper.job.news(own))
+    for _, job in ipairs(news.jobs) do
+      if not (listed and listed[job.id]) then
+        table.insert(remarks, { "warn", ("(%s: %s)"):format(status(job), brief(job.command)) })
+      end
+      add_stdin_hint(remarks, job)
+    end
+    for _, call in ipairs(news.cancelled) do
+      local output = not call.printed and "had printed nothing"
+        or call.path and "left its output in " .. call.path
+        or "its output could not be saved"
+      table.insert(remarks, { "warn", ("(`%s` was cancelled, and %s)"):format(brief(call.command), output) })
+    end
+  end
+
+  -- The remarks on a job that was read, which end with its status.
+  local function add_reading(remarks, job, pattern)
+    local lost = job.lost + (job.unlogged or 0)
+    if lost > 0 then
+      table.insert(remarks, { "warn", ("(%d earlier bytes were dropped: the log is capped)"):format(lost) })
+    end
+    if pattern and not job.matched then
+      local hint = job.read_before and " in the new output; it is in output that was already read"
+        or job.out == "" and job.state == "running" and "; if it buffers its output, run it in `term`"
+      table.insert(remarks, { "warn", "(`until` was not seen" .. (hint or "") .. ")" })
+    end
+    table.insert(remarks, { job.state == "dead" and "error" or "muted", "(" .. status(job) .. ")" })
+    add_stdin_hint(remarks, job)
+  end
+
+  local function in_background(args, timeout, pattern, remarks)
+    local options = { background = true, cwd = args.cwd, pattern = pattern, timeout = timeout or UNTIL_WAIT }
+    local started = casper.must(casper.shell.run(args.command, options))
+    local head, job = ("job %s started"):format(started.job), started.read
+    if job then
+      add_reading(remarks, job, pattern)
+      job.out, job.coloured = head .. "\n" .. job.out, head .. "\n" .. job.coloured
+    else
+      head, remarks = head .. (timeout and " (a job has no `timeout`)" or ""), {}
+    end
+    add_news(remarks, started.job)
+    if not job and #remarks == 0 then return head end
+    local failed = job and not job.matched and job.state ~= "running" and job.code ~= 0
+    return transcript(job or { out = head, coloured = head }, remarks, failed)
+  end
+
   casper.tool("shell", {
-    description = "Run a bash command. The directory and exported variables carry over to the next; functions do not."
+    description = "Run a bash command. The directory, exported variables and functions carry over to the next."
       .. " There is no stdin and no terminal: use `term` or `screen` for interactive programs.",
     needs = "run",
     parameters = {
       properties = {
         command = { type = "string" },
+        cwd = { type = "string", description = "For this command only" },
         timeout = { type = "number", minimum = 0, description = ("Seconds (default %d)"):format(TIMEOUT) },
         background = { type = "boolean", description = "Return at once, and run it as a job" },
+        ["until"] = { type = "string", description = "With `background`: a regex to wait for" },
       },
       required = { "command" },
     },
     run = function(args)
-      local timeout = math.min((args.timeout or 0) > 0 and args.timeout or TIMEOUT, LONGEST)
-      local done = casper.must(casper.shell.run(args.command, { timeout = timeout, background = args.background }))
-      if args.background then
-        return ("job %s started%s"):format(done.job, args.timeout and " (a job has no `timeout`)" or "")
-      end
+      local timeout, how_read = seconds_of(args, "timeout")
+      timeout = timeout ~= 0 and timeout or nil
+      local pattern, remarks = args["until"] ~= "" and args["until"] or nil, { how_read and { "muted", how_read } }
+      if args.background then return in_background(args, timeout, pattern, remarks) end
+      casper.must(not pattern, "nothing was run: `until` needs `background`, which leaves the command running")
+      timeout = timeout or TIMEOUT
+      local done = casper.must(casper.shell.run(args.command, { timeout = timeout, cwd = args.cwd }))
 
-      local remarks = {}
+      -- The reply to a cancelled call may never be read.
+      if done.stopped ~= "interrupted" then add_news(remarks, done.job) end
       local function remark(role, text, ...) table.insert(remarks, { role, text:format(...) }) end
       if done.job then remark("warn", "(still running in the background as job %s)", done.job) end
       if done.moved then remark("muted", "(the directory is now %s)", done.directory) end
+      if done.moved and done.project then remark("muted", "(file tools still start in %s)", done.project) end
       if done.unknown == "directory" and not done.stopped then
         remark("muted", "(the shell's directory and variables could not be learned; it stays in %s)", done.directory)
       elseif done.unknown == "variables" and not done.stopped then
@@ -753,15 +836,6 @@ do
     run = function() return casper.shell.directory() end,
   })
 
-  local function status(job)
-    local state = job.state == "running" and "running"
-      or job.state == "dead" and "dead (the process that held it was killed)"
-      or job.stopped == "killed" and "killed"
-      or job.stopped and "stopped (" .. job.stopped .. ")"
-      or "finished (" .. ending(job) .. ")"
-    return ("job %s %s after %d s"):format(job.id, state, job.seconds)
-  end
-
   casper.tool("job", {
     description = "Read a background job's status and new output, wait for it, or kill it. No `id` lists the jobs.",
     needs = "run",
@@ -780,25 +854,21 @@ do
       local pattern = args["until"] ~= "" and args["until"] or nil
       if not args.id or args.id == "" then
         casper.must(not (args.kill or pattern), "`kill` and `until` need an `id`; call `job` alone to list the jobs")
-        local lines = {}
+        local lines, ended, remarks = {}, {}, {}
         for i, job in ipairs(casper.must(casper.job.list())) do
-          lines[i] = status(job) .. ": " .. job.command:gsub("%s+", " ")
+          lines[i], ended[job.id] = status(job) .. ": " .. job.command:gsub("%s+", " "), job.state ~= "running"
         end
-        return #lines > 0 and table.concat(lines, "\n") or "no jobs"
+        local list = #lines > 0 and table.concat(lines, "\n") or "no jobs"
+        add_news(remarks, nil, ended)
+        return #remarks == 0 and list or transcript({ out = list, coloured = list }, remarks)
       end
 
-      local wait = math.min(args.wait or pattern and UNTIL_WAIT or 0, LONGEST)
-      local job = casper.must(casper.job.read(args.id, { wait = wait, pattern = pattern, kill = args.kill }))
-      local remarks = {}
-      local lost = job.lost + (job.unlogged or 0)
-      if lost > 0 then
-        table.insert(remarks, { "warn", ("(%d earlier bytes were dropped: the log is capped)"):format(lost) })
-      end
-      if pattern and not job.matched then
-        local hint = job.out == "" and job.state == "running" and "; if it buffers its output, run it in `term`" or ""
-        table.insert(remarks, { "warn", "(`until` was not seen" .. hint .. ")" })
-      end
-      table.insert(remarks, { job.state == "dead" and "error" or "muted", "(" .. status(job) .. ")" })
+      local wait, how_read = seconds_of(args, "wait")
+      local options = { wait = wait or pattern and UNTIL_WAIT or 0, pattern = pattern, kill = args.kill }
+      local job = casper.must(casper.job.read(args.id, options))
+      local remarks = { how_read and { "muted", how_read } }
+      add_reading(remarks, job, pattern)
+      add_news(remarks, args.id)
       return transcript(job, remarks, job.state == "dead")
     end,
   })
@@ -809,9 +879,9 @@ end
 if casper.term then
   local SCREEN_ROWS, ROWS, COLS = 16, 24, 80
   -- How long `term` waits at most when `wait` is not given.
-  local FOR_PATTERN, FOR_START, FOR_INPUT, LONGEST = 10, 5, 2, 86400
+  local FOR_PATTERN, FOR_START, FOR_INPUT = 10, 5, 2
 
-  local function given(text) return text ~= "" and text or nil end
+  local function given(value) return value ~= "" and value ~= 0 and value or nil end
 
   local function command_or_id(args)
     local command, id = given(args.command), given(args.id)
@@ -835,7 +905,7 @@ if casper.term then
       local command, id = command_or_id(args)
       casper.must(command or id, "give a `command` to run, or the `id` of a `term` terminal")
       casper.must(casper.term.list(id))
-      local rows = math.max(3, math.min(args.rows or SCREEN_ROWS, 30))
+      local rows = math.max(3, math.min(given(args.rows) or SCREEN_ROWS, 30))
       return casper.surface({ rows = rows, about = command or "term " .. id })
     end,
     screen = function(args)
@@ -853,22 +923,26 @@ if casper.term then
       or "exited (exit " .. (term.code or "unknown") .. ")"
   end
 
-  local function report(term, pattern)
+  local function report(term, pattern, remarks)
     local head = ("term %s %s"):format(term.id, state(term))
-    if term.cursor then
+    if term.cursor and not term.new then
       local row, column = term.cursor.row + 1, term.cursor.col + 1
       head = ("%s; %dx%d, cursor at row %d, column %d"):format(head, term.cols, term.rows, row, column)
     end
-    local remarks = {}
+    if term.new == "" then table.insert(remarks, "(nothing new was drawn)") end
+    if term.new and term.overflowed then table.insert(remarks, "(earlier lines scrolled off and were not kept)") end
     if term.attached then table.insert(remarks, "(the person is attached)") end
     if term.unsent then table.insert(remarks, "(nothing was typed: the program no longer runs)") end
-    if pattern and not term.matched then table.insert(remarks, "(`until` was not seen in the new output)") end
+    if pattern and not term.matched then
+      table.insert(remarks, "(`until` was not seen in the new output)")
+      if term.on_screen then table.insert(remarks, "(it is on the screen, in what was drawn before)") end
+    end
     if term.scrolled then
       local where = term.scrolled.path and "; they are in " .. term.scrolled.path or ""
       table.insert(remarks, ("(at least %d lines scrolled off the top%s)"):format(term.scrolled.lines, where))
     end
 
-    local said, lines = { head, given(term.screen) }, { { { role = "title", text = head } } }
+    local said, lines = { head, given(term.new or term.screen) }, { { { role = "title", text = head } } }
     if casper.paint.wanted then
       for _, line in ipairs(term.lines or casper.paint.plain(term.screen or "").lines) do table.insert(lines, line) end
       while #lines[#lines] == 0 do table.remove(lines) end
@@ -883,24 +957,28 @@ if casper.term then
 
   casper.tool("term", {
     description = "Your own terminal, kept between calls, for REPLs, debuggers and full-screen programs. Starts "
-      .. "`command` or finds `id`, types, presses, waits for `until` or for quiet, and says the screen.",
+      .. "`command` or finds `id`, types, pastes, presses, waits for `until` or for quiet, and says the screen.",
     needs = "run",
     parameters = {
       properties = {
         command = { type = "string" },
         id = { type = "string" },
+        cwd = { type = "string" },
         type = { type = "string", description = "Text to type. Enter is never implied." },
-        press = { type = "array", items = { type = "string" }, description = "Keys, such as enter, esc, up, ctrl+c" },
+        paste = { type = "string", description = "Text to paste, for code with indents" },
+        press = { type = "array", items = { type = "string" }, description = "Such as enter, esc, up, ctrl+c, text:hi" },
         ["until"] = { type = "string", description = "Regular expression to wait for in what is drawn next" },
         wait = { type = "number", minimum = 0, description = ("Most seconds (%d for `until`)"):format(FOR_PATTERN) },
+        only_new = { type = "boolean", description = "Say only the lines drawn since the last reply" },
         close = { type = "boolean" },
-        rows = { type = "integer", minimum = 1, description = ("Default %d"):format(ROWS) },
-        cols = { type = "integer", minimum = 1, description = ("Default %d"):format(COLS) },
+        rows = { type = "integer", minimum = 0, description = ("Default %d"):format(ROWS) },
+        cols = { type = "integer", minimum = 0, description = ("Default %d"):format(COLS) },
       },
     },
     run = function(args)
       local command, id = command_or_id(args)
-      local pattern, input = given(args["until"]), given(args.type) or args.press and args.press[1]
+      local pattern, cwd, rows, cols = given(args["until"]), given(args.cwd), given(args.rows), given(args.cols)
+      local input = given(args.type) or given(args.paste) or given(table.concat(args.press or {}))
       if not command and not id then
         casper.must(not (input or pattern or args.close), "give a `command` to start, or the `id` of a terminal")
         local lines = {}
@@ -910,14 +988,19 @@ if casper.term then
         return #lines > 0 and table.concat(lines, "\n") or "no terminals; give a `command` to start one"
       end
 
-      id = id or casper.must(casper.term.start(command, { rows = args.rows or ROWS, cols = args.cols or COLS }))
-      local stirred = input or args.rows or args.cols
-      local wait = args.wait or pattern and FOR_PATTERN or command and FOR_START or stirred and FOR_INPUT or 0
+      local wait, how_read = seconds_of(args, "wait")
+      local remarks = { how_read }
+      if id and cwd then table.insert(remarks, "(`cwd` is only for a new `command`)") end
+      id = id or casper.must(casper.term.start(command, { rows = rows or ROWS, cols = cols or COLS, cwd = cwd }))
+      wait = wait or pattern and FOR_PATTERN or command and FOR_START or (input or rows or cols) and FOR_INPUT or 0
       local term = casper.must(casper.term.use(id, {
-        type = args.type, press = args.press, pattern = pattern, wait = math.min(wait, LONGEST),
-        rows = args.rows, cols = args.cols, close = args.close,
+        type = args.type, paste = args.paste, press = args.press, pattern = pattern, wait = wait, rows = rows,
+        cols = cols, close = args.close, only_new = args.only_new or args.only_new == nil and casper.compact,
       }))
-      return report(term, pattern)
+      if term.brackets and (args.type or ""):find("\n[ \t]+%S") then
+        table.insert(remarks, "(this program may indent typed lines itself; `paste` sends them as they are)")
+      end
+      return report(term, pattern, remarks)
     end,
   })
 end
