@@ -98,3 +98,50 @@ def test_the_next_file_call_rolls_back_a_killed_patch(casper):
     assert "rolled back an unfinished change" in casper.said("patch", old="a", new="b")
     assert tree(casper.cwd) == before
     assert "rolled back" not in casper.said("patch", old="a", new="b")
+
+
+ENVELOPE = ["*** Begin Patch", "*** Update File: f", " -a", "-b", "+B", "*** Delete File: g", "*** End Patch"]
+
+
+@pytest.mark.parametrize("indented", [[0], [1], [5], [6], [0, 1, 5, 6], [1, 2, 3, 4, 5, 6]])
+def test_a_marker_may_be_indented(casper, indented):
+    file, gone = casper.write("f", "-a\nb\n"), casper.write("g", "")
+    casper.said("apply", patch="\n".join(" " * (at in indented) + line for at, line in enumerate(ENVELOPE)))
+    assert file.read_text() == "-a\nB\n" and not gone.exists()
+
+
+def test_an_indented_marker_that_the_file_has_is_context(casper):
+    file, other = casper.write("f", "b\n*** Delete File: g\n*** End Patch\n"), casper.write("g", "")
+    casper.said("apply", patch="*** Update File: f\n-b\n+B\n *** Delete File: g\n *** End Patch\n*** End Patch")
+    assert file.read_text().startswith("B\n***") and other.exists()
+
+
+@pytest.mark.parametrize("name", ["f", "link"])
+def test_deleting_and_adding_a_file_keeps_what_write_keeps(casper, name):
+    file = casper.write("f", "a\r\n".encode("utf-16"))
+    file.chmod(0o750)
+    (casper.cwd / "link").symlink_to("f")
+    (casper.cwd / "twin").hardlink_to(file)
+    casper.said("apply", patch=f"*** Delete File: {name}\n*** Add File: {name}\n+é\n+b\n*** End Patch")
+    assert (casper.cwd / "twin").read_bytes() == "é\r\nb\r\n".encode("utf-16")
+    assert file.stat().st_mode & 0o777 == 0o750 and (casper.cwd / "link").is_symlink()
+
+
+def test_only_the_first_missing_names_get_suggestions(casper):
+    for number in range(50):
+        casper.write(f"file{number}.txt", "")
+    patch = "".join(f"*** Delete File: file{number}.text\n" for number in range(50))
+    said = casper.failure("apply", patch=patch + "*** End Patch")
+    assert (said.count("does not exist"), said.count("Did you mean")) == (50, 3)
+
+
+@pytest.mark.parametrize("name", [".git/hooks/x", "sub/.git/config", ".magi.lua", "hooks/x", "real.lua"])
+def test_with_literal_paths_a_patch_cannot_reach_what_the_harness_asks_about(casper, name):
+    (casper.cwd / ".git/hooks").mkdir(parents=True)
+    (casper.cwd / "hooks").symlink_to(".git/hooks")
+    (casper.cwd / ".balthasar.lua").symlink_to("real.lua")
+    casper.configure(literal_paths=True)
+    said = casper.failure("apply", patch=f"*** Add File: f\n+a\n*** Add File: {name}\n+a\n*** End Patch", path=".")
+    assert "send `write` or `edit` with path=" in said and not (casper.cwd / "f").exists()
+    casper.said("apply", patch="*** Add File: .gitignore\n+a\n*** End Patch", path=".")
+    casper.said("apply", patch="*** Add File: x\n+a\n*** End Patch", path=".git/hooks")

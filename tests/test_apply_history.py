@@ -1,4 +1,4 @@
-"""A repository's history, replayed through `apply`, gives each commit's tree."""
+"""A repository's history, replayed through `apply`, gives each commit's tree, and `undo` goes back through them."""
 
 import random
 import subprocess
@@ -36,9 +36,17 @@ def test_replay(casper, command):
 
     program("git")
     shell("git init -q", source)
+
+    def tree():
+        return shell("git add -A; git write-tree", casper.cwd, GIT_INDEX_FILE=str(casper.root / "index"))
+
     for script in COMMITS:
         shell(f"{script}; git add -A; git commit -qm 'A step' -m '- with a bullet'", source)
         casper.said("apply", patch=shell(f"git {command}", source))
-        replayed = shell("git add -A; git write-tree", casper.cwd, GIT_INDEX_FILE=str(casper.root / "index"))
-        assert replayed == shell("git rev-parse HEAD^{tree}", source), script
+        assert tree() == shell("git rev-parse HEAD^{tree}", source), script
+    assert not list(casper.cwd.iterdir())
+    for back in range(1, len(COMMITS)):
+        casper.said("undo")
+        assert tree() == shell(f"git rev-parse HEAD~{back}^{{tree}}", source)
+    casper.said("undo")
     assert not list(casper.cwd.iterdir())

@@ -140,3 +140,10 @@ def test_a_huge_file_is_refused_unread(casper):
 def test_a_missing_file_gets_a_suggestion(casper):
     casper.write("main.py", "a")
     assert "main.py" in casper.failure("edit", path="mian.py", old="a", new="b")
+
+
+def test_with_literal_paths_a_look_alike_is_named_and_not_used(casper):
+    file = casper.write("l’été", "a")
+    casper.configure(literal_paths=True)
+    assert "Send path=l’été" in casper.failure("edit", path="l'été", old="a", new="b")
+    assert file.read_text() == "a"

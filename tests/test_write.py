@@ -1,8 +1,11 @@
 import json
 import os
 import resource
+import subprocess
 
 import pytest
+
+from support.world import missing, program
 
 
 def test_it_creates_the_file_and_its_directories(casper):
@@ -83,16 +86,144 @@ def test_only_a_change_that_needs_the_journal_needs_a_home(casper):
     assert (casper.cwd / "h").read_text() == "b"
 
 
+@pytest.mark.parametrize("how", [{"append": True}, {"mode": "append"}])
+@pytest.mark.parametrize(("encoding", "ending"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_it_appends_to_the_very_file_in_its_own_form(casper, how, encoding, ending):
+    file = casper.write("f", f"a{ending}b{ending}".encode(encoding))
+    inode = file.stat().st_ino
+    assert casper.said("write", path="f", contents="é\n", **how).startswith("appended to f (1 line) (it had 2)")
+    assert (file.read_bytes(), file.stat().st_ino) == (f"a{ending}b{ending}é{ending}".encode(encoding), inode)
+    casper.said("undo")
+    assert file.read_bytes() == f"a{ending}b{ending}".encode(encoding)
+
+
+def test_appending_creates_a_file_and_says_when_it_joins_two_lines(casper):
+    assert casper.said("write", path="f", contents="a", append=True) == "created f (1 line)"
+    assert "continues its last line" in casper.said("write", path="f", contents="b", append=True)
+    assert "nothing to add" in casper.said("write", path="f", contents="", append=True)
+    assert (casper.cwd / "f").read_text() == "ab"
+
+
+def test_an_append_that_does_not_fit_adds_nothing(casper):
+    file = casper.write("f", "kept")
+    request = json.dumps({"path": "f", "contents": "x" * 20_000, "append": True}).encode()
+    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))}
+    [result] = casper.verb("run", "write", stdin=request, env={"PYTHONDONTWRITEBYTECODE": "1"}, **limit)["result"]
+    assert result["failed"] and file.read_text() == "kept"
+
+
+def test_encoding_is_that_of_the_result(casper):
+    casper.said("write", path="f", contents="да\n", encoding="koi8-r")
+    casper.said("write", path="f", contents="нет\n", encoding="koi8-r", append=True)
+    casper.said("edit", path="f", old="да", new="ага", encoding="koi8-r")
+    assert (casper.cwd / "f").read_bytes() == "ага\nнет\n".encode("koi8-r")
+
+
+LONG = "".join(f"def f{n}():\n    return {n}\n\n" for n in range(30))
+
+
 @pytest.mark.parametrize(
-    ("tool", "args"),
+    ("line", "warns"),
     [
-        ("write", {"path": "f", "contents": "b"}),
-        ("edit", {"path": "f", "old": "a", "new": "b"}),
-        ("apply", {"patch": "--- f\n+++ f\n@@\n-a\n+b\n"}),
+        ("# ... rest of the code unchanged ...", True),
+        ("    // ... existing code ...", True),
+        ("<!-- rest of file stays the same -->", True),
+        ("{/* … other methods … */}", True),
+        ("[Remaining sections omitted for brevity]", True),
+        ("# ...", True),
+        ("    ...", False),
+        ("  ...rest,", False),
+        ("print('loading the rest of the file...')", False),
+        ("# Wait for the lock...", False),
     ],
 )
-def test_nothing_is_written_when_a_sandbox_was_asked_for(casper, tool, args):
-    file = casper.write("f", "a\n")
-    casper.env["CASPER_JAIL"] = "1"
-    assert "magi.isolation" in casper.failure(tool, **args)
-    assert file.read_text() == "a\n"
+def test_it_says_how_many_lines_there_were_and_warns_of_a_stand_in(casper, line, warns):
+    casper.write("f", LONG)
+    said = casper.said("write", path="f", contents=f"def f0():\n    return -1\n\n{line}\n")
+    assert said.startswith("replaced f (4 lines) (it had 90)")
+    assert ("`undo`" in said) == warns
+    assert "`undo`" not in casper.said("write", path="f", contents=f"{line}\n")
+
+
+def test_a_stand_in_in_an_edit_or_a_patch_warns_too(casper):
+    casper.write("f", LONG)
+    assert "`undo`" in casper.said("edit", path="f", old=LONG[:200], new="# ... existing code ...\n")
+    casper.said("undo")
+    hunk = "-def f0():\n-    return 0\n-\n+# ... existing code ...\n"
+    assert "`undo`" in casper.said("apply", patch=f"--- f\n+++ f\n@@\n{hunk}")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "reading"),
+    [
+        ("f", LONG, ("cat", {"path": "f", "limit": 5})),
+        ("f", "x" * 99 + "\n" * 2 + LONG * 3000, ("shell", {"command": "cat f"})),
+        ("f", "é".encode() * 50 + b"\xff\n", ("cat", {"path": "f"})),
+        (
+            "f.ipynb",
+            '{"nbformat":4,"cells":[{"cell_type":"code","source":["1"]}]}',
+            ("cat", {"path": "f.ipynb", "cells": True}),
+        ),
+    ],
+    ids=["window", "cut", "stray byte", "cells"],
+)
+def test_writing_back_what_casper_showed_only_in_part_is_refused(casper, name, data, reading):
+    before = casper.write(name, data).read_bytes()
+    shown = casper.said(reading[0], **reading[1])
+    assert "was not changed" in casper.failure("write", path=name, contents=shown)
+    assert (casper.cwd / name).read_bytes() == before
+    casper.said("write", path=name, contents=shown, force=True)
+
+
+def test_after_cd_a_reply_says_which_file_it_took(casper):
+    for name in ("pkg.json", "sub/pkg.json", "top"):
+        casper.write(name, "a\n")
+    casper.said("shell", command="cd sub")
+    note = f"pkg.json is {casper.cwd}/pkg.json, not {casper.cwd}/sub/pkg.json"
+    assert note in casper.said("cat", path="pkg.json")
+    assert note in casper.said("write", path="pkg.json", contents="b\n")
+    assert note in casper.said("edit", path="pkg.json", old="b", new="c")
+    assert note in casper.said("apply", patch="--- a/pkg.json\n+++ b/pkg.json\n@@\n-c\n+d\n")
+    assert note in casper.said("undo", path="pkg.json")
+    assert "shell's" in casper.said("write", path="new", contents="")
+    for plain in ("top", "sub/new", str(casper.cwd / "pkg.json")):
+        assert "shell's" not in casper.said("write", path=plain, contents="")
+
+
+@pytest.mark.parametrize("path", ["$HOME/n.txt", "${TMPDIR}/n", "a/$USER/n", "$(pwd)/n", "%USERPROFILE%/n"])
+def test_a_variable_in_a_path_is_refused(casper, path):
+    assert "only a shell expands" in casper.failure("write", path=path, contents="")
+    assert "only a shell expands" in casper.failure("cat", path=path)
+    assert "only a shell expands" in casper.failure("apply", patch=f"*** Add File: {path}\n+a\n*** End Patch")
+    assert not list(casper.cwd.iterdir())
+
+
+@pytest.mark.parametrize("path", ["$id.tsx", "routes/$slug/edit.tsx", "100%", "$REAL/f"])
+def test_a_name_with_a_dollar_stays_a_name(casper, path):
+    (casper.cwd / "$REAL").mkdir()
+    casper.said("write", path=path, contents="a")
+    assert (casper.cwd / path).read_text() == "a"
+
+
+def test_a_path_beyond_the_kernels_limit_is_refused_for_that(casper):
+    path = "d/" * 4000 + "f"
+    assert "too long" in casper.failure("write", path=path, contents="")
+    assert "too long" in casper.failure("apply", patch=f"*** Add File: {path}\n+a\n*** End Patch")
+    assert not list(casper.cwd.iterdir())
+
+
+def test_a_read_only_mount_is_named_as_the_cause(casper):
+    casper.write("f", "a")
+    mount = [
+        program("unshare"),
+        "-rm",
+        "sh",
+        "-ec",
+        'mount --bind . .; mount -o remount,bind,ro "$PWD"; cd "$PWD"; "$@"',
+        "-",
+    ]
+    if subprocess.run([*mount, "true"], cwd=casper.cwd, capture_output=True).returncode:
+        missing("mount namespaces are not allowed here")
+    edit = [casper.exe, "run", "edit", "path=f", "old=a", "new=b"]
+    said = subprocess.run(mount + edit, cwd=casper.cwd, env=casper.env, capture_output=True, text=True).stdout
+    assert "Read-only file system" in said and "644" not in said

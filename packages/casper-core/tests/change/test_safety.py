@@ -1,6 +1,7 @@
 import errno
 import itertools
 import os
+import resource
 import shutil
 import signal
 import tempfile
@@ -15,6 +16,7 @@ from casper_core.change.apply import apply
 from casper_core.change.commit import locks
 from casper_core.change.commit.journal import recover
 from casper_core.change.edit import edit
+from casper_core.change.undo import list_changes, undo
 from casper_core.change.write import write
 from casper_core.errors import Failure
 from casper_core.system import directories
@@ -40,6 +42,12 @@ PATCH = """*** Begin Patch
 *** End Patch
 """
 STEPS = ["write", "rename", "unlink", "link", "mkdir", "rmdir", "ftruncate", "fsync", "chmod"]
+
+
+@pytest.fixture(autouse=True)
+def _quick_disk(monkeypatch):
+    """A kill loses nothing that is in the page cache."""
+    monkeypatch.setattr(os, "fsync", lambda _: None)
 
 
 def prepare(project):
@@ -94,23 +102,24 @@ def was_killed(action, at, steps=STEPS):
 
 
 def kill_after_changing_plain(project):
-    for at in itertools.count():
-        before = prepare(project)
-        shutil.rmtree(directories.state(), ignore_errors=True)
-        assert was_killed(lambda: apply(project.call, PATCH), at, ["unlink"])
-        if project.read("plain") == b"one\n":
-            return before
-    raise AssertionError
+    def doomed():
+        os.unlink = lambda path, real=os.unlink: os._exit(9) if project.read("plain") == b"one\n" else real(path)
+        apply(project.call, PATCH)
+
+    before = prepare(project)
+    assert os.waitstatus_to_exitcode(os.waitpid(in_a_child(doomed), 0)[1]) == 9
+    return before
 
 
 def journal():
     return list(Path(directories.state()).glob("journal/*"))
 
 
-def was_cut_short(project, patch, at):
-    """A kill that comes after the journal has let go of a change must find that change whole."""
-    before = project.state()
-    return was_killed(lambda: apply(project.call, patch), at) and bool(journal() or project.state() == before)
+def outcome(project, prepare, action):
+    """The project's state before `action`, and after it."""
+    before = prepare()
+    action()
+    return before, project.state()
 
 
 def test_the_journal_reaches_the_disk_before_the_change_and_leaves_it_after(project, monkeypatch):
@@ -136,16 +145,19 @@ def test_kept_copies_are_swept_once_they_are_old(project):
     assert os.listdir(kept) == ["recent"]
 
 
-def test_a_kill_at_any_step_is_rolled_back(project):
+def test_a_kill_at_any_step_leaves_all_or_nothing_and_the_history_knows_which(project):
+    before, after = outcome(project, lambda: prepare(project), lambda: apply(project.call, PATCH))
     for at in itertools.count():
-        before = prepare(project)
-        if not was_cut_short(project, PATCH, at):
+        prepare(project)
+        shutil.rmtree(directories.state(), ignore_errors=True)
+        if not was_killed(lambda: apply(project.call, PATCH), at):
             break
-        half_done = project.state() != before
+        half_done = project.state() not in (before, after)
         recover(project.call)
-        assert project.state() == before, at
-        assert not half_done or "rolled back" in project.call.notes[0]
+        assert project.state() in (before, after), at
+        assert not half_done or project.call.notes
         assert not journal()
+        assert len(list_changes(project.call)) == (project.state() == after), at
     assert at > 30
     assert project.files() == {
         **dict.fromkeys(["linked", "linked too"], b"two, and longer\n"),
@@ -176,27 +188,157 @@ def test_a_link_and_a_directory_trade_places_without_harm_to_the_target(project,
     link()
     git("add", "-A")
     patch = git("diff", "--cached", tree, direction)
+    states = start(), end()
     for at in itertools.count():
-        before = start()
-        if not was_cut_short(project, patch, at):
+        start()
+        if not was_killed(lambda: apply(project.call, patch), at):
             break
         recover(project.call)
-        assert project.state() == before, at
-    assert project.state() == end()
+        assert project.state() in states, at
+    assert project.state() == states[1]
+    undo(project.call)
+    assert project.state() == states[0]
 
 
 def test_a_kill_during_the_rollback_is_rolled_back_too(project):
     for at in itertools.count():
-        before = prepare(project)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(os, "unlink", lambda path, real=os.unlink: None if "/journal/" in path else real(path))
-            apply(project.call, PATCH)
+        before = kill_after_changing_plain(project)
         killed = was_killed(lambda: recover(project.call), at)
         recover(project.call)
         assert project.files() == {name: data for name, (_, _, data) in before.items() if data}, at
         assert (project.root / "moving").samefile(project.root / "moving too")
         if not killed:
             break
+
+
+def test_a_kill_at_any_step_of_an_undo_loses_nothing(project):
+    before, after = outcome(project, lambda: prepare(project), lambda: apply(project.call, PATCH))
+    for at in itertools.count():
+        prepare(project)
+        write(project.call, "earlier", "x")
+        apply(project.call, PATCH)
+        killed = was_killed(lambda: undo(project.call), at)
+        recover(project.call)
+        state = project.state()
+        assert state.pop("earlier") and state in (before, after), at
+        if state == before:  # it can be taken back, and then both ways lead on alike
+            undo(project.call, id=list_changes(project.call)[0]["id"])
+        assert undo(project.call)["change"]["tool"] == "apply", at
+        assert undo(project.call)["change"]["tool"] == "write", at
+        assert project.state() == before, at
+        if not killed:
+            break
+    assert at > 30
+
+
+def test_a_kill_at_any_step_of_undoing_one_file_loses_nothing(project):
+    for at in itertools.count():
+        project.fill({"f": "old\n"})
+        write(project.call, "f", "new\n")
+        killed = was_killed(lambda: undo(project.call), at)
+        if project.read("f") == b"new\n":
+            undo(project.call)
+        assert project.files() == {"f": b"old\n"}
+        undo(project.call, id=list_changes(project.call)[0]["id"])
+        assert project.files() == {"f": b"new\n"}
+        if not killed:
+            break
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGQUIT, signal.SIGUSR1])
+def test_a_signal_at_any_step_leaves_all_or_nothing_without_help(project, number):
+    def signalled():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        interrupt(setattr, at, lambda: os.kill(os.getpid(), number), [step for step in STEPS if step != "write"])
+        apply(project.call, PATCH)
+
+    states, reached = outcome(project, lambda: prepare(project), lambda: apply(project.call, PATCH)), set()
+    for at in itertools.count():  # noqa: B007
+        prepare(project)
+        if not (status := os.waitstatus_to_exitcode(os.waitpid(in_a_child(signalled), 0)[1])):
+            break
+        assert status == -number and not journal()
+        reached.add(states.index(project.state()))
+    assert reached == {0, 1}
+
+
+TWO = "".join(f"--- {name}\n+++ {name}\n@@ -1 +1 @@\n-{name}\n+{name.upper()}\n" for name in "ab")
+
+
+def kill_between_two_files(project):
+    project.fill({"a": "a\n", "b": "b\n"})
+    assert was_killed(lambda: apply(project.call, TWO), 2, ["rename"])
+    assert (project.read("a"), project.read("b")) == (b"A\n", b"b\n")
+
+
+@pytest.mark.parametrize("by_hand", ["B\n", "B\nand more\n"])
+def test_a_change_that_was_finished_by_hand_stays(project, by_hand):
+    kill_between_two_files(project)
+    project.fill({"b": by_hand})
+    recover(project.call)
+    assert project.files() == {"a": b"A\n", "b": by_hand.encode()}
+    assert "so it stays" in project.call.notes[0] and not journal()
+
+
+def test_the_change_to_a_project_that_has_gone_is_reported_once(project):
+    kill_after_changing_plain(project)
+    shutil.rmtree(project.root)
+    recover(project.call)
+    [note] = project.call.notes
+    assert "the directory is gone" in note and Path(note.rpartition(" ")[2]).exists()
+    assert not journal() and not project.root.exists()
+
+
+def add_to(file, text="theirs\n"):
+    with open(file, "a") as opened:
+        opened.write(text)
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_what_another_program_adds_at_any_step_of_an_edit_is_kept(project, linked):
+    for at in itertools.count():
+        project.clear()
+        project.fill({"f": "old\n"})
+        if linked:
+            os.link(project.root / "f", project.root / "g")
+        with pytest.MonkeyPatch.context() as patch:
+            interrupt(patch.setattr, at, lambda: add_to(project.root / "f"), ["rename", "unlink", "link", "fsync"])
+            edit(project.call, "f", [{"old": "old", "new": "new"}])
+        if project.read("f") == b"new\n":
+            break
+        assert project.read("f") == b"new\ntheirs\n", at
+    assert at > 4
+
+
+def test_a_rewrite_at_the_very_moment_of_the_rename_is_saved(project, monkeypatch):
+    project.fill({"f": "old\n"})
+    interrupt(monkeypatch.setattr, 0, lambda: project.fill({"f": "theirs\n"}), ["rename"])
+    edit(project.call, "f", [{"old": "old", "new": "new"}])
+    assert Path(project.call.notes[0].rpartition(" ")[2].rstrip(")")).read_text() == "theirs\n"
+
+
+def test_a_patch_is_done_again_if_its_second_file_changes_under_it(project, monkeypatch):
+    project.fill({"a": "a\n", "b": "b\n"})
+    interrupt(monkeypatch.setattr, 1, lambda: add_to(project.root / "b"), ["rename"])
+    apply(project.call, TWO)
+    assert project.files() == {"a": b"A\n", "b": b"B\ntheirs\n"}
+    assert len(list_changes(project.call)) == 1
+
+
+def test_a_file_that_appears_meanwhile_is_not_overwritten_by_a_patch(project, monkeypatch):
+    interrupt(monkeypatch.setattr, 0, lambda: add_to(project.root / "f"), ["fsync"])
+    with pytest.raises(Failure, match="exists already"):
+        apply(project.call, "*** Begin Patch\n*** Add File: f\n+mine\n*** End Patch\n")
+    assert project.files() == {"f": b"theirs\n"}
+
+
+def test_an_edit_gives_up_on_a_file_that_never_rests(project, monkeypatch):
+    project.fill({"f": "old\n"})
+    monkeypatch.setattr(os, "fsync", lambda _: add_to(project.root / "f"))
+    with pytest.raises(Failure, match="another program keeps changing"):
+        edit(project.call, "f", [{"old": "old", "new": "new"}])
+    assert project.read("f").startswith(b"old\ntheirs\n") and list(project.files()) == ["f"]
+    assert not list_changes(project.call)
 
 
 def test_a_full_disk_at_any_step_changes_nothing(project):

@@ -6,35 +6,17 @@ from casper_core.change import plan
 from casper_core.change.apply import apply
 from casper_core.change.commit.nodes import Change, new_file
 from casper_core.change.commit.transaction import transact
-from casper_core.change.edit import edit
 from casper_core.change.patch.applying import Patcher
-from casper_core.change.write import write
 from casper_core.errors import Failure
 
 PATCH = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n"
-
-
-@pytest.mark.parametrize(
-    ("act", "primitive", "arguments"),
-    [
-        ("write f", write, ["f", "b"]),
-        ("edit f", edit, ["f", [{"old": "a", "new": "b"}]]),
-        ("edit missing", edit, ["missing", []]),
-        ("apply a patch", apply, [PATCH]),
-    ],
-)
-def test_a_jailed_call_is_refused_before_anything_else(project, act, primitive, arguments):
-    project.fill({"f": "a\n"})
-    project.call.settings.jailed = True
-    with pytest.raises(Failure, match=f"^cannot {act}: the harness asked for a sandbox"):
-        primitive(project.call, *arguments)
-    assert project.files() == {"f": b"a\n"}
 
 
 class Creating:
     """An operation that announces no path, and creates the next of `names` each time that it plans."""
 
     def __init__(self, root, names):
+        self.label = {"tool": "create"}
         self.paths = [str(root / name) for name in names]
 
     def prepare(self):
@@ -43,18 +25,18 @@ class Creating:
     def plan(self):
         return [Change(self.paths.pop(0), None, new_file(b"x"))]
 
-    def report(self):
+    def report(self, number):
         return "done"
 
 
 def test_a_plan_is_committed_only_once_its_paths_are_locked(project):
-    assert transact(project.call, "create", Creating(project.root, "abb")) == "done"
+    assert transact(project.call, Creating(project.root, "abb")) == "done"
     assert project.files() == {"b": b"x"}
 
 
 def test_a_plan_that_never_stays_within_its_locks_changes_nothing(project):
     with pytest.raises(Failure, match="keep changing"):
-        transact(project.call, "create", Creating(project.root, "abcdefgh"))
+        transact(project.call, Creating(project.root, "abcdefgh"))
     assert project.files() == {}
 
 

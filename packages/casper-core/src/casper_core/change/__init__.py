@@ -1,10 +1,12 @@
 """Changing files: only the bytes asked for, in every file or in none.
 
-`write`, `edit` and `apply` are the primitives. Each hands an `Operation` to `commit.transaction.transact`, which locks
-the files, asks the operation for its changes, and writes them; nothing outside `commit` writes. `edit` finds its text
-with `match`. `apply` reads its patch with `patch`, and `plan` works out the result on an `overlay` of the directory.
-`compare` only reads, and uses `diff`, as the previews of the others do. `text` decodes a file so that it encodes back
-to the same bytes.
+`write`, `edit`, `apply` and `undo` are the primitives. Each hands an `Operation` to `commit.transaction.transact`,
+which locks the files, asks the operation for its changes, and writes them; nothing outside `commit` writes. `write`
+encodes with `rewriting`. `edit` finds its text with `match`. `apply` reads its patch with `patch`, and `plan` works out
+the result on an `overlay` of the directory. `undo` picks a change from the `timeline`, and `reversal` works out its
+opposite. `guard`, `omissions` and `protected` stop or flag what the caller is unlikely to have meant. `compare` only
+reads, and uses `diff`, as the `results` of the others do. `text` decodes a file so that it encodes back to the same
+bytes.
 
 Imports go one way: the primitives, `plan`, `overlay`, `patch`, `match`, `commit`, `diff`, `text`.
 """

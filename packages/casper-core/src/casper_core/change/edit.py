@@ -5,44 +5,59 @@ from __future__ import annotations
 import os
 import time
 
+from casper_core.change import guard
 from casper_core.change.commit.nodes import MAX_BYTES, Change, read_file, require_size, require_writable
 from casper_core.change.commit.transaction import transact
 from casper_core.change.match.replacing import Replaced, replace
+from casper_core.change.results import add_extras
 from casper_core.change.text import Text
 from casper_core.errors import Failure
 from casper_core.fs.locate import locate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Literal, NotRequired, TypedDict
+    from typing import Literal
 
     from casper_core.call import Call
+    from casper_core.change.commit.history import Label
+    from casper_core.change.results import Extras
 
-    class Edited(TypedDict):
+    class Edited(Extras):
         action: Literal["changed", "unchanged"]
         replaced: int  # how many matches
         lines: list[int]  # of the matches, each as of its own edit
-        diff: NotRequired[str]
 
 
 _SECONDS = 20
 
 
 def edit(
-    call: Call, path: str, edits: list[dict[str, object]], *, diff: bool = False, max_bytes: int = MAX_BYTES
+    call: Call,
+    path: str,
+    edits: list[dict[str, object]],
+    *,
+    encoding: str = "",
+    diff: bool = False,
+    texts: int = 0,
+    max_bytes: int = MAX_BYTES,
 ) -> Edited:
     """Make every edit, each on the result of the one before, or none of them."""
-    return transact(call, f"edit {path}", _Edit(call, path, edits, diff, max_bytes))
+    operation = _Edit(call, path, edits, encoding, max_bytes)
+    result = transact(call, operation)
+    for change in operation.changes:
+        add_extras(result, change, path, diff, texts, encoding)
+    return result
 
 
 class _Edit:
     """The `Operation` that makes a list of replacements in one file."""
 
-    def __init__(self, call: Call, name: str, edits: list[dict[str, object]], diff: bool, max_bytes: int) -> None:
+    def __init__(self, call: Call, name: str, edits: list[dict[str, object]], encoding: str, max_bytes: int) -> None:
+        self.label: Label = {"tool": "edit"}
         self._call = call
         self._name = name
         self._edits = edits
-        self._diff = diff
+        self._encoding = encoding
         self._max_bytes = max_bytes
 
     def prepare(self) -> set[str]:
@@ -58,33 +73,39 @@ class _Edit:
         name, resolved = self._name, self._resolved
         before = read_file(resolved if os.path.lexists(resolved) else self._located, name, self._max_bytes)
         require_writable(resolved, before, name)
-        text = Text(before.data, "".join(old for old, _, _ in self._wanted))
-        self._done = _replace_each(text, self._wanted, name, self._max_bytes)
-        self._old, self._new = before.data, text.encode(text.string, name)
-        require_size(len(self._new), f"the edited {name}", self._max_bytes)
+        text = Text(before.data, "".join(old for old, _, _ in self._wanted), encoding=self._encoding)
+        self._done = _replace_each(self._call, text, self._wanted, name, self._max_bytes)
+        data = text.encode(text.string, name)
+        require_size(len(data), f"the edited {name}", self._max_bytes)
         self._notes = text.remarks(name)
-        return [] if self._new == self._old else [Change(resolved, before, before.with_data(self._new))]
+        self.changes = [] if data == before.data else [Change(resolved, before, before.with_data(data))]
+        return self.changes
 
-    def report(self) -> Edited:
+    def report(self, number: int | None) -> Edited:
+        guard.follow(self._call, self.changes)
         for note in self._notes:
             self._call.note(note)
-        for number, replaced in enumerate(self._done, 1):
+        for place, (replaced, (old, new, _)) in enumerate(zip(self._done, self._wanted, strict=True), 1):
+            prefix = _prefix(place, len(self._edits))
             if replaced.mismatch:
-                prefix = _prefix(number, len(self._edits))
                 self._call.note(f"{prefix}the match was loose: the file has different {replaced.mismatch}")
-        result: Edited = {
-            "action": "unchanged" if self._new == self._old else "changed",
+            if replaced.remark:
+                self._call.note(f"{prefix}{replaced.remark}")
+            if old.count("\n") > 1:  # a few lines are not worth standing in for
+                from casper_core.change.omissions import warnings
+
+                for warning in warnings(old, new, self._name):
+                    self._call.note(warning)
+        return {
+            "action": "changed" if self.changes else "unchanged",
             "replaced": sum(replaced.count for replaced in self._done),
             "lines": [line for replaced in self._done for line in replaced.lines],
         }
-        if self._diff and self._new != self._old:
-            from casper_core.change.diff.unified import preview
-
-            result["diff"] = preview(self._name, self._name, self._old, self._new)
-        return result
 
 
-def _replace_each(text: Text, wanted: list[tuple[str, str, bool]], name: str, max_size: int) -> list[Replaced]:
+def _replace_each(
+    call: Call, text: Text, wanted: list[tuple[str, str, bool]], name: str, max_size: int
+) -> list[Replaced]:
     """Edit `text.string`. It goes on after a miss, so that one reply names them all."""
     # Not a `Deadline`, which would interrupt: an edit that has started is allowed to finish.
     deadline = time.monotonic() + _SECONDS
@@ -94,7 +115,13 @@ def _replace_each(text: Text, wanted: list[tuple[str, str, bool]], name: str, ma
             problems.append(f"stopped before edit {number}, after {_SECONDS} s; send fewer edits at a time")
             break
         try:
-            text.string, replaced = replace(text.string, old, new, every, exactly=text.binary, max_size=max_size)
+            if name.endswith(".ipynb") and not text.binary:
+                from casper_core.change import cells
+
+                shown = call.settings.compact
+                text.string, replaced = cells.replace(text.string, old, new, every, shown=shown, max_size=max_size)
+            else:
+                text.string, replaced = replace(text.string, old, new, every, exactly=text.binary, max_size=max_size)
             done.append(replaced)
         except Failure as failure:
             problems.append(f"{_prefix(number, len(wanted))}{failure}")

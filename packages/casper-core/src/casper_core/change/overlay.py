@@ -8,6 +8,7 @@ import stat
 from casper_core.change.commit.disk import ancestors
 from casper_core.change.commit.nodes import Change, Node, alike, is_directory, read_node
 from casper_core.errors import Failure
+from casper_core.fs.locate import require_short
 
 _MOST_LINKS = 40
 _FILES_WORTH = 4
@@ -22,6 +23,7 @@ class Overlay:
         self._room = _FILES_WORTH * max_bytes
         self._before: dict[str, Node | None] = {}
         self._after: dict[str, Node | None] = {}
+        self._links: set[str] = set()  # among `_before`
 
     def name(self, path: str) -> str:
         return os.path.relpath(path, self.root)
@@ -31,7 +33,8 @@ class Overlay:
         if "\0" in name:
             raise Failure("a path cannot hold a NUL character")
         path, links = "/", 0
-        parts = os.path.join(self.root, os.path.expanduser(name) if name.startswith("~/") else name).split("/")[::-1]
+        require_short(absolute := os.path.join(self.root, os.path.expanduser(name) if name.startswith("~/") else name))
+        parts = absolute.split("/")[::-1]
         while parts:
             part = parts.pop()
             step = os.path.dirname(path) if part == ".." else path if part in ("", ".") else os.path.join(path, part)
@@ -50,8 +53,10 @@ class Overlay:
         """What the disk has at `path`."""
         if path not in self._before:
             # Beneath a link that the patch removes there is nothing yet, wherever that link leads today.
-            hidden = any(self._before.get(up) and os.path.islink(up) for up in ancestors(path))
-            self._before[path] = self._counted(None if hidden else read_node(path, "it", self._max_bytes))
+            hidden = bool(self._links) and not self._links.isdisjoint(ancestors(path))
+            self._before[path] = node = self._counted(None if hidden else read_node(path, "it", self._max_bytes))
+            if node and node.kind == stat.S_IFLNK:
+                self._links.add(path)
         return self._before[path]
 
     def get(self, path: str) -> Node | None:
@@ -88,9 +93,9 @@ class Overlay:
         if path in self._after and not is_directory(self._before[path]):  # a directory has yet to be emptied
             node = self._after[path]
             return os.fsdecode(node.data) if node and node.kind == stat.S_IFLNK else None
-        if any(up in self._after for up in ancestors(path)):
+        if not os.path.islink(path) or any(up in self._after for up in ancestors(path)):
             return None
-        return os.readlink(path) if os.path.islink(path) else None
+        return os.readlink(path)
 
     def _counted(self, node: Node | None) -> Node | None:
         """`node`, after charging its size to the limit for the whole patch."""

@@ -9,13 +9,16 @@ from collections import Counter
 from collections.abc import Callable
 from copy import copy
 
+from casper_core.change import omissions
 from casper_core.change.commit.nodes import Node, is_directory, new_file, require_size, require_writable
 from casper_core.change.overlay import Overlay
 from casper_core.change.patch.applying import Patcher
 from casper_core.change.patch.hunks import is_blank
 from casper_core.change.patch.model import FilePatch
+from casper_core.change.rewriting import Rewrite
 from casper_core.change.text import Text
 from casper_core.errors import Failure
+from casper_core.fs.locate import require_no_variable
 from casper_core.system.deadline import Deadline
 
 _SECONDS = 30
@@ -42,6 +45,8 @@ class Plan:
         self.outcomes: list[Outcome] = []
         self.notes: list[str] = []
         self.problems: list[str] = []
+        self.moves: list[list[str]] = []  # each a path and its new one
+        self.unchecked: dict[str, str] = {}  # the paths and names of files that go, whatever they hold
         self._overlay = overlay
         self._explain_missing = explain_missing
         self._max_bytes = max_bytes
@@ -49,7 +54,7 @@ class Plan:
         # Git's renames all happen at once, so a file may arrive where another has yet to leave.
         self._leaving = Counter(file.old for file in files if _moves(file))
         self._displaced: dict[str, Node] = {}
-        for file in files:
+        for file in self._with_rewrites(files):
             try:
                 self._add(self._named(file))
             except Failure as failure:
@@ -57,6 +62,27 @@ class Plan:
         self.problems += [f"{overlay.name(path)}: it exists already" for path in self._displaced]
         self.changes, conflicts = overlay.changes()
         self.problems += conflicts
+
+    def _with_rewrites(self, files: list[FilePatch]) -> list[FilePatch]:
+        """`files`, with `*** Delete File: f` and a later `*** Add File: f` as one rewrite, which keeps what f had."""
+        mentions = Counter(name for file in files for name in {file.old, file.new})
+        merged: list[FilePatch] = []
+        deletions: dict[str, FilePatch] = {}
+        for file in map(copy, files):
+            plain = mentions[file.name] == 2 and not (file.guesses or file.old_mode or file.new_mode)
+            if plain and not file.new and not file.hunks:
+                deletions[file.name] = file
+            elif plain and not file.old and (first := deletions.get(file.name)) and self._leads_to_file(file.name):
+                first.new, first.hunks, first.rewrite = file.new, file.hunks, True
+                continue
+            merged.append(file)
+        return merged
+
+    def _leads_to_file(self, name: str) -> bool:
+        try:
+            return self._is_as_found(self._overlay.resolve(name, follow=True))
+        except Failure:
+            return False
 
     def _named(self, file: FilePatch) -> FilePatch:
         """`file` with the reading of its names that fits the directory: `a/f` means `f` if only that exists."""
@@ -86,6 +112,8 @@ class Plan:
         source = self._overlay.resolve(file.old, follow) if file.old else None
         target = self._overlay.resolve(file.new, follow and not file.copy) if file.new else None
         before = self._source(file, source) if source else None
+        if file.new and file.new != file.old and not (file.new_mode or file.old_id):  # git's names are real ones
+            require_no_variable(self._overlay.root, file.new)
         if file.old_mode and before and stat.S_IFMT(file.old_mode) == stat.S_IFLNK and before.kind != stat.S_IFLNK:
             raise Failure("the patch is for a symbolic link, and this is a file")
         lines: list[int] = []
@@ -105,6 +133,11 @@ class Plan:
             if target != source or file.copy:
                 self._make_room(file, target)
             self._overlay.put(target, after)
+        if source and target and _moves(file):
+            self.moves.append([source, target])
+        blind = file.rewrite or not (file.new or file.hunks or file.old_id)
+        if source and blind and before is self._overlay.original(source):
+            self.unchecked[source] = file.name
         self.notes += [f"{file.name}: {note}" for note in file.notes]
         self.outcomes.append(Outcome(file, before, after, lines))
 
@@ -140,7 +173,13 @@ class Plan:
         if file.binary is not None:
             return self._binary_contents(file, old)
         if file.old is None:
-            return _added(file)
+            return Text(b"").encode(_added(file), "it")
+        if file.rewrite:
+            rewrite = Rewrite(_added(file), file.name)
+            data = rewrite.encode(old)
+            rewrite.check_for_omissions()
+            self.notes += [f"({file.name} was deleted and added, which rewrites it)", *rewrite.notes]
+            return data
         if not file.hunks:
             if file.new is None and old and file.old_id.startswith(_EMPTY_IDS):
                 raise Failure("the patch deletes it as an empty file, and it is not empty")
@@ -155,8 +194,12 @@ class Plan:
         if file.new is None and result:
             raise Failure("the patch deletes it, but it has lines that the patch does not list; read it again")
         lines += patcher.lines
+        data = text.encode(result, "it")
         self.notes += [f"{file.name}: {note}" for note in patcher.notes] + (text.remarks(file.new) if file.new else [])
-        return text.encode(result, "it")
+        for hunk in file.hunks:
+            if sum(mark == "-" for mark, _ in hunk.steps) > 2 and not file.old_id:
+                self.notes += omissions.warnings("".join(hunk.old), "".join(hunk.new), file.name)
+        return data
 
     def _run_hunks(self, text: Text, file: FilePatch) -> Patcher:
         """Match the hunks of `file`, in the time that the whole patch has left."""
@@ -207,9 +250,9 @@ def _moves(file: FilePatch) -> bool:
     return bool(file.old and file.new and file.old != file.new and not file.copy)
 
 
-def _added(file: FilePatch) -> bytes:
+def _added(file: FilePatch) -> str:
     steps = [step for hunk in file.hunks for step in hunk.steps]
     for mark, line in steps:
         if mark == "-" or (mark == " " and not is_blank(line)):
             raise Failure(f"every line of a new file must start with `+`, and {line.rstrip()[:80]!r} does not")
-    return Text(b"").encode("".join(line for _, line in steps), "it")
+    return "".join(line for _, line in steps)

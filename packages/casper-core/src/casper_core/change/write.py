@@ -1,78 +1,110 @@
-"""`casper.fs.write`: give a file new contents."""
+"""`casper.fs.write`: give a file new contents, or add to its end."""
 
 from __future__ import annotations
 
 import os
 
+from casper_core.change import guard as guarding
 from casper_core.change.commit.nodes import MAX_BYTES, Change, Node, new_file, read_file, require_size, require_writable
 from casper_core.change.commit.transaction import transact
-from casper_core.change.text import Text
+from casper_core.change.results import add_extras
+from casper_core.change.rewriting import Rewrite
 from casper_core.errors import Failure
-from casper_core.system.text import count_lines, ending_at, ending_of, split_lines, without_ending
+from casper_core.fs import seen
+from casper_core.fs.locate import locate_new
+from casper_core.system.text import count_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Literal, NotRequired, TypedDict
+    from typing import Literal, NotRequired
 
     from casper_core.call import Call
+    from casper_core.change.commit.history import Label
+    from casper_core.change.results import Extras
 
-    class Written(TypedDict):
+    class Written(Extras):
         action: Literal["created", "changed", "unchanged"]
         lines: int  # of the contents
         bytes: int  # of the file
-        diff: NotRequired[str]
+        had: NotRequired[int]  # lines, if it was text
 
 
 def write(
-    call: Call, path: str, contents: str, *, raw: bool = False, diff: bool = False, max_bytes: int = MAX_BYTES
+    call: Call,
+    path: str,
+    contents: str,
+    *,
+    append: bool = False,
+    guard: bool = False,
+    force: bool = False,
+    encoding: str = "",
+    raw: bool = False,
+    diff: bool = False,
+    texts: int = 0,
+    max_bytes: int = MAX_BYTES,
 ) -> Written:
-    """Create or replace a file. Unless `raw`, one that exists keeps its encoding, its mark and its line endings."""
-    return transact(call, f"write {path}", _Write(call, path, contents, raw, diff, max_bytes))
+    """Create or replace a file. Unless `raw`, one that exists keeps its encoding, its mark and its line endings.
+
+    `guard` says that the contents come from the model, and `force` that it is sure of them.
+    """
+    operation = _Write(call, path, Rewrite(contents, path, append, raw, encoding), guard, force, max_bytes)
+    result = transact(call, operation)
+    for change in operation.changes:
+        add_extras(result, change, path, diff, texts, encoding if append else "")
+    return result
 
 
 class _Write:
     """The `Operation` that gives one file new contents."""
 
-    def __init__(self, call: Call, name: str, contents: str, raw: bool, diff: bool, max_bytes: int) -> None:
+    def __init__(self, call: Call, name: str, rewrite: Rewrite, guard: bool, force: bool, max_bytes: int) -> None:
+        self.label: Label = {"tool": "write"}
         self._call = call
         self._name = name
-        self._contents = contents
-        self._raw = raw
-        self._diff = diff
+        self._rewrite = rewrite
+        self._guard = guard
+        self._force = force
         self._max_bytes = max_bytes
 
     def prepare(self) -> set[str]:
         if os.path.basename(self._name) in ("", ".", ".."):
             raise Failure(f"{self._name!r} does not name a file; end the path with the file's name")
-        self._absolute = self._call.absolute(self._name)
+        self._absolute = locate_new(self._call, self._name)
         self._resolved = os.path.realpath(self._absolute)
         return {self._resolved}
 
     def plan(self) -> list[Change]:
-        self._before = before = self._read()
-        model = before.data if before and not self._raw else b""
-        self._data, self._notes = _encode_like(model, self._contents, self._name)
-        require_size(len(self._data), f"the new {self._name}", self._max_bytes)
+        path, rewrite = self._resolved, self._rewrite
+        before = self._read()
+        data = rewrite.encode(before.data if before else b"")
+        require_size(len(data), f"the new {self._name}", self._max_bytes)
         if before is None:
-            return [Change(self._resolved, None, new_file(self._data))]
-        if self._data == before.data:
-            return []
-        require_writable(self._resolved, before, self._name)
-        return [Change(self._resolved, before, before.with_data(self._data))]
+            self._change = Change(path, None, new_file(data))
+        else:
+            self._change = Change(path, before, before.with_data(data), rewrite.append and data.startswith(before.data))
+        self._size = len(data)
+        self.changes = [] if before and data == before.data else [self._change]
+        if before and self.changes:
+            require_writable(path, before, self._name)
+            if self._guard and not self._force and not rewrite.append:
+                record = seen.recall(self._call, [path]).get(path)
+                rewrite.notes += guarding.require_seen(record, before, self._name, ", or set `force` to replace it")
+                rewrite.check_for_omissions()
+        return self.changes
 
-    def report(self) -> Written:
-        for note in self._notes:
+    def report(self, number: int | None) -> Written:
+        before, rewrite = self._change.before, self._rewrite
+        known = self._guard and not (before and rewrite.append)
+        guarding.follow(self._call, [self._change], [self._resolved] if known else [])
+        for note in rewrite.notes:
             self._call.note(note)
-        before, data = self._before, self._data
         result: Written = {
-            "action": "created" if before is None else "unchanged" if data == before.data else "changed",
-            "lines": count_lines(self._contents),
-            "bytes": len(data),
+            "action": "created" if before is None else "changed" if self.changes else "unchanged",
+            "lines": count_lines(rewrite.contents),
+            "bytes": self._size,
         }
-        if self._diff and result["action"] != "unchanged":
-            from casper_core.change.diff.unified import preview
-
-            result["diff"] = preview(self._name if before else None, self._name, before.data if before else b"", data)
+        if before and not rewrite.old.binary:
+            result["had"] = count_lines(rewrite.old.string)
         return result
 
     def _read(self) -> Node | None:
@@ -81,32 +113,3 @@ class _Write:
         if os.path.exists(self._absolute):  # a link under /proc can lead to a pipe that no resolved path names
             return read_file(self._absolute, self._name, self._max_bytes)
         return None
-
-
-def _encode_like(old: bytes, contents: str, name: str) -> tuple[bytes, list[str]]:
-    """`contents` in the encoding and line endings of the file that holds `old`, and the notes to add."""
-    text = Text(old, contents)
-    notes = text.remarks(name)
-    if not text.binary and "\r\n" in text.string and "\n" in contents and "\r\n" not in contents:
-        contents = _with_endings_of(text.string, contents)
-        notes.append(f"kept the CRLF line endings of {name}")
-    return text.encode(contents, name), notes
-
-
-def _with_endings_of(old: str, new: str) -> str:
-    """`new`, whose lines end in LF, with each line ended as it was in `old`, or as the line that it replaces."""
-    if old.count("\r\n") == old.count("\n"):
-        return new.replace("\n", "\r\n")
-
-    from casper_core.change.diff.alignment import differences
-
-    a, b = split_lines(old), split_lines(new)
-    sources: list[int] = []
-    done = 0
-    for start, end, new_start, new_end in differences([*map(without_ending, a)], [*map(without_ending, b)]):
-        sources += range(done, start)
-        sources += (max(min(start + n, end - 1), 0) for n in range(new_end - new_start))
-        done = end
-    sources += range(done, len(a))
-    endings = [ending_of(line) or ending_at(old, len(old)) for line in a]
-    return "".join(line.replace("\n", endings[source]) for line, source in zip(b, sources, strict=True))

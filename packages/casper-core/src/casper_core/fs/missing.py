@@ -17,17 +17,21 @@ _MOST_NAMED = 5
 _MOST_COMPARED = 20_000
 
 
-def require_look_alike(call: Call, path: str) -> str:
-    """The absolute path of the one entry that looks like `path`. Otherwise a failure that says where to look."""
+def require_look_alike(call: Call, path: str, shell: str | None) -> str:
+    """The absolute path of the one entry that looks like `path`. Otherwise a failure that says where to look.
+
+    `shell` is the shell's directory, if that is another.
+    """
     found = _look_alikes(call, path)
     if len(found) == 1:
-        call.require_readable(found[0])
+        if call.settings.literal_paths:  # the harness asked the person about the name as it was sent
+            raise Failure(f"{path} does not exist, but a name looks like it. Send path={_with_escapes(call, found[0])}")
         call.note(f"({path} is spelled differently on disk; used {_with_escapes(call, found[0])})")
         return found[0]
     if found:
         names = "".join(f"\n  {_with_escapes(call, each)}" for each in found)
         raise Failure(f"{path} does not exist, and {len(found)} names look like it. Give one exactly:{names}")
-    raise Failure(f"{path} does not exist{_shell_directory_hint(call, path) or _similar_path_hint(call, path)}")
+    raise Failure(f"{path} does not exist{_shell_directory_hint(call, path, shell) or _similar_path_hint(call, path)}")
 
 
 def _appearance(name: str) -> str:
@@ -42,7 +46,7 @@ def _look_alikes(call: Call, path: str) -> list[str]:
     directory, parts = _split_existing(call.absolute(path))
     found = [directory]
     for part in parts:
-        found = [os.path.join(parent, name) for parent in found for name in _alike(call, parent, part)]
+        found = [os.path.join(parent, name) for parent in found for name in _alike(parent, part)]
     return found if parts else []
 
 
@@ -55,18 +59,17 @@ def _split_existing(absolute: str) -> tuple[str, list[str]]:
     return directory, parts
 
 
-def _alike(call: Call, directory: str, wanted: str) -> list[str]:
+def _alike(directory: str, wanted: str) -> list[str]:
     if os.path.lexists(os.path.join(directory, wanted)):
         return [wanted]
     look = _appearance(wanted)
-    return sorted(name for name in _names(call, directory) if _appearance(name) == look)
+    return sorted(name for name in _names(directory) if _appearance(name) == look)
 
 
-def _names(call: Call, directory: str) -> list[str]:
+def _names(directory: str) -> list[str]:
     try:
-        call.require_readable(directory)
         return os.listdir(directory)
-    except (OSError, Failure):
+    except OSError:
         return []
 
 
@@ -81,9 +84,8 @@ def _with_escapes(call: Call, absolute: str) -> str:
     return escaped if name.isascii() else f"{name}, that is {escaped}"
 
 
-def _shell_directory_hint(call: Call, path: str) -> str:
+def _shell_directory_hint(call: Call, path: str, directory: str | None) -> str:
     """The hint for a path given from the shell's directory: `main.py` for `src/main.py`, after `cd src`."""
-    directory = call.caller.shell_directory(call.cwd)
     if directory is None or not os.path.lexists(there := os.path.join(directory, path)):
         return ""
     return (
@@ -99,7 +101,7 @@ def _similar_path_hint(call: Call, path: str) -> str:
         return f": {_relative(call, directory)} is not a directory"
     if not parts:
         return ""
-    near = [os.path.join(directory, name) for name in _similar(parts[0], _names(call, directory))]
+    near = [os.path.join(directory, name) for name in _similar(parts[0], _names(directory))]
     corrected = [whole for start in near if os.path.lexists(whole := os.path.join(start, *parts[1:]))]
     if near:
         return f". Did you mean {', '.join(_relative(call, each) for each in corrected or near)}?"

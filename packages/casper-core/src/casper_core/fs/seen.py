@@ -62,8 +62,9 @@ def digest_of(data: bytes, stamp: str) -> str:
     return storage.sha256(data) if len(data) <= MOST_HASHED else stamp
 
 
-def recall(call: Call, path: str) -> Seen | None:
-    return Seen.decode(call.unconfined(_load, path))
+def recall(call: Call, paths: list[str]) -> dict[str, Seen]:
+    """The records that there are of the resolved `paths`."""
+    return {file.path: file for file in map(Seen.decode, call.unconfined(_load, paths)) if file}
 
 
 def keep(call: Call, files: Iterable[Seen]) -> None:
@@ -76,7 +77,7 @@ def record_read(call: Call, absolute: str, status: os.stat_result, first: int, l
     `status` is from before it was read, so that a change made meanwhile does not pass for seen.
     """
     path, stamp = os.path.realpath(absolute), stamp_of(status)
-    earlier = recall(call, path)
+    earlier = recall(call, [path]).get(path)
     now = _version(path)
     version = now if now and now[0] == stamp else (stamp, "unknown")
     lines = earlier.lines if earlier and earlier.digest == version[1] and not earlier.by_command else 0
@@ -102,9 +103,12 @@ class OwnCommand:
         self._current = [file for file in files if file.path not in now or now[file.path][1] == file.digest]
 
     def __exit__(self, *_: object) -> None:
-        for path, version in _moved_on(self._call, self._current).items():
-            if file := recall(self._call, path):  # again, since another call may have run beside this one
-                keep(self._call, [Seen(path, version, file.lines, file.by_command or file.digest != version[1])])
+        if now := _moved_on(self._call, self._current):
+            files = recall(self._call, list(now)).values()  # again, since another call may have run beside this one
+            for file in files:
+                file.by_command |= file.digest != now[file.path][1]
+                file.stamp, file.digest = now[file.path]
+            keep(self._call, files)
 
 
 def _moved_on(call: Call, files: list[Seen]) -> dict[str, Version]:
@@ -116,7 +120,14 @@ def _moved_on(call: Call, files: list[Seen]) -> dict[str, Version]:
                 paths.append(file.path)
         except OSError:
             pass
-    return _versions(call, paths) if paths else {}
+    if not (paths and call.settings.jailed):
+        return _versions(call, paths)
+    from casper_core.process.confined import confined  # a jailed command chooses where those paths lead
+
+    try:
+        return confined(call, _versions, paths)
+    except (Failure, OSError):
+        return {}
 
 
 def _versions(call: Call, paths: list[str]) -> dict[str, Version]:
@@ -148,13 +159,14 @@ def _everything(call: Call) -> list[Seen]:
         return []
 
 
-def _load(call: Call, path: str) -> bytes:
-    try:
-        if directories.is_private(os.path.dirname(call.caller.path)):
-            return storage.read(f"{call.caller.path}/{_FOLDER}/{slot('file', path)}")
-    except OSError:
-        pass
-    return b""
+def _load(call: Call, paths: list[str]) -> list[bytes]:
+    records = []
+    for path in paths if directories.is_private(os.path.dirname(call.caller.path)) else ():
+        try:
+            records.append(storage.read(f"{call.caller.path}/{_FOLDER}/{slot('file', path)}"))
+        except OSError:
+            pass
+    return records
 
 
 def _store(call: Call, records: list[tuple[str, bytes]]) -> None:

@@ -12,13 +12,22 @@ from casper_core.change.commit.nodes import is_directory
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+    from typing import Protocol
 
     from casper_core.change.commit.nodes import Change, Node
+
+    class Checks(Protocol):
+        """What may stop changes on their way, by raising."""
+
+        def while_preparing(self) -> None: ...
+
+        def before_touching(self, change: Change) -> None: ...
+
 
 _INHERITED_ACL = "system.posix_acl_access"
 
 
-def write_changes(changes: list[Change]) -> None:
+def write_changes(changes: list[Change], checks: Checks | None = None) -> None:
     """Make the changes. An OSError names the path that it was for; the caller rolls back what was done by then."""
     changes = sorted(changes, key=lambda change: change.path)  # a directory comes before what is in it
     linked = {change.before.inode: change for change in changes if change.before and change.before.inode}
@@ -28,27 +37,40 @@ def write_changes(changes: list[Change]) -> None:
     def in_the_way(change: Change) -> bool:
         return bool(retyped) and not retyped.isdisjoint([change.path, *ancestors(change.path)])
 
+    def check(change: Change) -> None:
+        if checks:
+            checks.before_touching(change)
+
     def write_temporary(change: Change) -> None:
-        if change.after and not is_directory(change.after) and not change.in_place:
+        if checks:
+            checks.while_preparing()
+        if change.after and not is_directory(change.after) and not change.in_place and not change.appends:
             top = min(retyped.intersection(ancestors(change.path)), default=change.path)
             directory = next(up for up in ancestors(top) if os.path.isdir(up))
             temporaries[change.path] = temporary = _temporary_path(directory, change.path)
             _discard(temporary)
             if origin := linked.get(change.after.inode):
                 os.link(origin.path, temporary)
+            elif change.link_to:
+                os.link(temporaries.get(change.link_to, change.link_to), temporary, follow_symlinks=False)
             else:
                 _create(temporary, change.after)
 
     def overwrite(change: Change) -> None:
-        if change.after and (origin := linked.get(change.after.inode)) and origin.before:
+        if change.appends and change.before and change.after:
+            append(change.path, change.after.data[len(change.before.data) :])
+        elif change.after and (origin := linked.get(change.after.inode)) and origin.before:
+            check(origin)
             _overwrite(origin.path, origin.before, change.after)
 
     def remove_obstacle(change: Change) -> None:
         if change.before and in_the_way(change):
+            check(change)
             _remove(change)
 
     def install(change: Change) -> None:
         if change.path in temporaries:
+            check(change)
             os.rename(temporaries[change.path], change.path)
             _discard(temporaries.pop(change.path))  # a rename onto another link of the same file does nothing
         elif change.after and is_directory(change.after):
@@ -56,6 +78,7 @@ def write_changes(changes: list[Change]) -> None:
 
     def delete(change: Change) -> None:
         if change.before and not change.after and not in_the_way(change):
+            check(change)
             _remove(change)
 
     # All that needs room on the disk comes first, and what deletes comes last.
@@ -70,6 +93,22 @@ def write_changes(changes: list[Change]) -> None:
             _discard(temporary)
 
 
+def append(path: str, data: bytes) -> None:
+    """Add `data` to the end of a file, or after an error none of it."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_NOFOLLOW | os.O_NONBLOCK)
+    written = 0
+    try:
+        while written < len(data):
+            written += os.write(descriptor, memoryview(data)[written:])
+        os.fsync(descriptor)
+    except OSError:
+        if written:
+            os.ftruncate(descriptor, os.lseek(descriptor, 0, os.SEEK_CUR) - written)
+        raise
+    finally:
+        os.close(descriptor)
+
+
 def remove_temporaries(path: str) -> None:
     """Remove the temporary files that a killed process left for `path`."""
     for directory in ancestors(path):
@@ -82,9 +121,10 @@ def flush(directory: str) -> None:
 
 
 def ancestors(path: str) -> Iterator[str]:
-    while (parent := os.path.dirname(path)) != path:
-        yield parent
-        path = parent
+    """The directories above a resolved `path`, nearest first."""
+    while path != "/":
+        path = path.rpartition("/")[0] or "/"
+        yield path
 
 
 def _sync(directory: str) -> None:

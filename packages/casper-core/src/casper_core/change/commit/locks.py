@@ -13,7 +13,7 @@ import stat
 import time
 
 from casper_core.errors import Failure
-from casper_core.system import directories
+from casper_core.system.lockfile import open_lock_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Locks:
     """The locks that this process holds. They are all released together."""
 
     def __init__(self) -> None:
-        self._descriptor = _open()
+        self._descriptor = open_lock_file()
 
     def __enter__(self) -> Locks:
         return self
@@ -84,20 +84,3 @@ def slots(paths: Iterable[str]) -> dict[int, str]:
 def fingerprint(text: str) -> int:
     """A number that every process agrees on, unlike `hash`, and that costs no import."""
     return int.from_bytes(text.encode("utf-8", "surrogatepass")) % _PRIME
-
-
-def _open() -> int:
-    # Harnesses pass on different variables, so the first choice depends on none.
-    try:
-        return _open_own(f"/tmp/casper-{os.geteuid()}.lock")
-    except OSError:
-        return _open_own(f"{directories.make_private(directories.runtime())}/files.lock")
-
-
-def _open_own(path: str) -> int:
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
-    status = os.fstat(descriptor)
-    if status.st_uid != os.geteuid() or not stat.S_ISREG(status.st_mode):
-        os.close(descriptor)
-        raise PermissionError(errno.EACCES, "it is not this user's lock file", path)
-    return descriptor

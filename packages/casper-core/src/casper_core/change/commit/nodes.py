@@ -7,6 +7,7 @@ import stat
 
 from casper_core.errors import Failure
 from casper_core.fs.opening import open_regular
+from casper_core.fs.seen import stamp_of
 
 MAX_BYTES = 64 << 20
 
@@ -15,10 +16,11 @@ class Node:
     """A file, a symbolic link (whose `data` is its target) or a directory.
 
     Without an `owner` it is yet to be created, so the umask applies to its `mode`. An `inode` marks a file that must
-    be rewritten in place, since a new one could not have the same hard links or the same owner.
+    be rewritten in place, since a new one could not have the same hard links or the same owner. One that was
+    read from the disk has a `stamp`, which tells whether it is still there.
     """
 
-    __slots__ = ("data", "inode", "mode", "owner", "xattrs")
+    __slots__ = ("data", "inode", "mode", "owner", "stamp", "xattrs")
 
     def __init__(
         self,
@@ -27,12 +29,14 @@ class Node:
         owner: tuple[int, int] | None = None,
         xattrs: dict[str, bytes] | None = None,
         inode: str = "",
+        stamp: str = "",
     ) -> None:
         self.mode = mode
         self.data = data
         self.owner = owner
         self.xattrs = xattrs or {}
         self.inode = inode
+        self.stamp = stamp
 
     @property
     def kind(self) -> int:
@@ -48,16 +52,20 @@ class Node:
 class Change:
     """One path's change: what the resolved path holds, and what it is to hold. None is nothing."""
 
-    __slots__ = ("after", "before", "path")
+    __slots__ = ("after", "appends", "before", "link_to", "path")
 
-    def __init__(self, path: str, before: Node | None, after: Node | None) -> None:
+    def __init__(self, path: str, before: Node | None, after: Node | None, appends: bool = False) -> None:
         self.path = path
         self.before = before
         self.after = after
+        self.appends = appends  # whether to add to the end of the very file, which another program may hold open
+        self.link_to = ""  # a file that holds `after` already, and of which this is to be another name
 
     @property
     def affects_file(self) -> bool:
-        return any(node and not is_directory(node) for node in (self.before, self.after))
+        """Whether it concerns anything but a directory, which is neither locked nor reported."""
+        nodes = [node for node in (self.before, self.after) if node]
+        return not nodes or not all(map(is_directory, nodes))
 
     @property
     def in_place(self) -> bool:
@@ -90,7 +98,7 @@ def read_node(path: str, name: str, max_bytes: int = MAX_BYTES) -> Node | None:
     if stat.S_IFMT(status.st_mode) not in (stat.S_IFLNK, stat.S_IFDIR):
         return read_file(path, name, max_bytes)
     target = os.fsencode(os.readlink(path)) if stat.S_ISLNK(status.st_mode) else b""
-    return Node(status.st_mode, target, (status.st_uid, status.st_gid))
+    return Node(status.st_mode, target, (status.st_uid, status.st_gid), stamp=stamp_of(status))
 
 
 def read_file(path: str, name: str, max_bytes: int = MAX_BYTES) -> Node:
@@ -102,8 +110,13 @@ def read_file(path: str, name: str, max_bytes: int = MAX_BYTES) -> Node:
         if len(data) > status.st_size:  # still growing, or in /proc, where sizes are zero
             data += file.read(max_bytes)
             require_size(len(data), name, max_bytes)
-        inode = f"{status.st_dev}:{status.st_ino}" if status.st_nlink > 1 or not _can_own(status) else ""
-        return Node(status.st_mode, data, (status.st_uid, status.st_gid), _xattrs(descriptor), inode)
+        inode = _identity(status) if status.st_nlink > 1 or not _can_own(status) else ""
+        return Node(status.st_mode, data, (status.st_uid, status.st_gid), _xattrs(descriptor), inode, stamp_of(status))
+
+
+def identity(path: str) -> str:
+    """The `inode` that marks the file at `path`."""
+    return _identity(os.lstat(path))
 
 
 def require_size(size: int, name: str, max_bytes: int) -> None:
@@ -116,10 +129,20 @@ def require_size(size: int, name: str, max_bytes: int) -> None:
 
 def require_writable(path: str, node: Node, name: str) -> None:
     """Fail if the file is read-only. A rename would replace it without complaint, and so would root."""
-    if not node.mode & 0o222 or not os.access(path, os.W_OK):
-        raise Failure(
-            f"{name} is read-only (mode {stat.S_IMODE(node.mode):o}); if it is meant to change, make it writable first"
-        )
+    if node.mode & 0o222 and os.access(path, os.W_OK):
+        return
+    mode, user = f"mode {stat.S_IMODE(node.mode):o}", node.owner[0] if node.owner else os.geteuid()
+    if os.statvfs(path).f_flag & os.ST_RDONLY:
+        raise Failure(f"cannot write {name}: Read-only file system. No change of mode helps; work on a copy elsewhere")
+    if node.mode & 0o222 and user != os.geteuid():
+        raise Failure(f"{name} is read-only for this user: it belongs to user {user}, with {mode}")
+    if node.mode & 0o200:
+        raise Failure(f"{name} is read-only in spite of its {mode}: it may be immutable, which `lsattr` shows")
+    raise Failure(f"{name} is read-only ({mode}); if it is meant to change, make it writable first")
+
+
+def _identity(status: os.stat_result) -> str:
+    return f"{status.st_dev}:{status.st_ino}"
 
 
 def _can_own(status: os.stat_result) -> bool:

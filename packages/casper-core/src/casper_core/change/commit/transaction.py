@@ -6,11 +6,14 @@ import errno
 import os
 import stat
 
+from casper_core.change.commit import history
 from casper_core.change.commit.disk import ancestors, write_changes
-from casper_core.change.commit.locks import Locks
-from casper_core.change.commit.nodes import Change, Node
+from casper_core.change.commit.locks import Locks, slots
+from casper_core.change.commit.nodes import Change, Node, identity
+from casper_core.change.commit.watch import Overtaken, Watch
 from casper_core.errors import Failure
-from casper_core.system import directories
+from casper_core.system import directories, storage
+from casper_core.system.signals import HeldSignals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,17 +27,22 @@ if TYPE_CHECKING:
     class Operation(Protocol[Result]):
         """One request to change files, such as an edit. It may read them, but only `transact` writes."""
 
+        label: history.Label
+
         def prepare(self) -> set[str]:
             """Check the request, and return the resolved paths that it expects to change."""
 
         def plan(self) -> list[Change]:
-            """Read the files, which are locked by then, and return the changes. It may be called again."""
+            """Read the files, which are locked by then, and return the changes. It may be called again.
 
-        def report(self) -> Result:
-            """Add the call's notes and return the primitive's result, once the last plan has been committed."""
+            A change from a node to that very node goes into the history alone.
+            """
+
+        def report(self, number: int | None) -> Result:
+            """Add the call's notes and return the primitive's result. `number` is the change's id in the history."""
 
 
-_ATTEMPTS = 5
+_ATTEMPTS = 8
 _ADVICE = {
     errno.EACCES: "A change needs write access to the file's directory",
     errno.EBUSY: "The file is a mount point, which only a command such as `tee` can rewrite",
@@ -44,24 +52,25 @@ _ADVICE = {
 }
 
 
-def transact(call: Call, act: str, operation: Operation[Result]) -> Result:
-    """Carry out `operation`: lock its paths, let it read and plan, and make all of its changes or none.
-
-    `act` completes "cannot ..." in a refusal, as in "write notes.txt".
-    """
-    call.outside_jail(act)
+def transact(call: Call, operation: Operation[Result]) -> Result:
+    """Carry out `operation`: lock its paths, let it read and plan, and make all of its changes or none."""
     paths = operation.prepare()
     for _ in range(_ATTEMPTS):
         with _lock(call, paths) as locks:
             changes = operation.plan()
             touched = {change.path for change in changes if change.affects_file}
-            if touched <= paths:
-                _commit(changes, locks)
+            if not touched <= paths:  # links that a patch itself changes led to files that were not locked
+                paths |= touched
+                trouble = "the links that lead to the patch's files keep changing"
+                continue
+            try:
+                number = _commit(call, operation.label, changes, locks) if touched else None
                 break
-        paths |= touched  # links that a patch itself changes led to files that were not locked
+            except Overtaken as overtaken:
+                trouble = f"another program keeps changing {overtaken.path}"
     else:
-        raise Failure("the links that lead to the patch's files keep changing; nothing was changed, so try again")
-    return operation.report()
+        raise Failure(f"{trouble}; nothing was changed, so try again")
+    return operation.report(number)
 
 
 def _lock(call: Call, paths: Collection[str]) -> Locks:
@@ -70,45 +79,61 @@ def _lock(call: Call, paths: Collection[str]) -> Locks:
         locks = Locks()
         try:
             locks.take(paths)
-            if not _any_journal():
+            if not call.unconfined(_any_journal):
                 return locks
             from casper_core.change.commit import journal
 
-            if not (entry := journal.blocking(paths)):
+            if not (entry := call.unconfined(journal.blocking, list(slots(paths)))):
                 return locks
         except BaseException:
             locks.release()
             raise
         locks.release()
-        journal.recover_entry(call, entry)
+        call.unconfined(journal.recover_entry, entry)
 
 
-def _commit(changes: list[Change], locks: Locks) -> None:
-    """Make `changes`, and the directories that they need. A single rename needs no journal entry."""
-    files = [change for change in changes if change.affects_file]
-    one_step = len(files) == 1 and not files[0].in_place
+def _commit(call: Call, label: history.Label, changes: list[Change], locks: Locks) -> int | None:
+    """Make `changes` and the directories that they need, and return their id in the history."""
     changes = changes + _missing_directories(changes)
-    entry = None
-    if files and not one_step:
-        from casper_core.change.commit.journal import record
+    if call.policy:
+        for change in changes:  # a jail may grant one file without its directory
+            if change.before and change.after and not call.policy.may_write(os.path.dirname(change.path)):
+                change.before.inode = change.after.inode = identity(change.path)
+    call.will_change()
+    with HeldSignals() as signals:
+        number, note = history.begin(call, label, changes)
+        _write(call, [change for change in changes if change.before is not change.after], locks, signals, number)
+        call.unconfined(history.finish, number, True)
+    if note:
+        call.note(note)
+    return number
 
-        entry = record(changes, locks)
+
+def _write(call: Call, changes: list[Change], locks: Locks, signals: HeldSignals, number: int | None) -> None:
+    """Write all of `changes` or none. A single rename or append needs no journal entry."""
+    files = [change for change in changes if change.affects_file]
+    only = files[0] if len(files) == 1 and (files[0].appends or not files[0].in_place) else None
+    entry = None
     try:
-        write_changes(changes)
+        if files and not only:
+            from casper_core.change.commit.journal import record
+
+            entry = record(call, changes, locks, number)
+        with Watch(call, signals, only) as watch:
+            write_changes(changes, watch)
     except BaseException as error:
-        _abort(changes, entry)
+        _abort(changes, error.path if isinstance(error, Overtaken) else None)
+        call.unconfined(history.finish, number, False)
+        _close(call, entry, changes)
         if isinstance(error, OSError):
             advice = f". {_ADVICE[error.errno]}" if error.errno in _ADVICE else ""
             raise Failure(f"cannot write {error.filename}: {error.strerror}; nothing was changed{advice}") from None
         raise
-    _close(entry, changes)
+    _close(call, entry, changes)
 
 
-def _any_journal() -> bool:
-    try:
-        return bool(os.listdir(f"{directories.state()}/journal"))
-    except OSError:
-        return False
+def _any_journal(call: Call) -> bool:
+    return bool(storage.names(f"{directories.state()}/journal"))
 
 
 def _missing_directories(changes: list[Change]) -> list[Change]:
@@ -116,7 +141,7 @@ def _missing_directories(changes: list[Change]) -> list[Change]:
     missing = []
     for change in changes:
         new = False  # beneath a directory that is yet to be made, the disk has nothing to say
-        for directory in [*ancestors(change.path)][::-1] if change.after else ():
+        for directory in [*ancestors(change.path)][::-1] if change.after and change.affects_file else ():
             if directory not in known:
                 if not new and os.path.isdir(directory):
                     continue
@@ -128,22 +153,24 @@ def _missing_directories(changes: list[Change]) -> list[Change]:
     return missing
 
 
-def _abort(changes: list[Change], entry: str | None) -> None:
-    """Roll back a commit that failed. If that fails too, its journal entry stays for the next call."""
-    from casper_core.change.commit.rollback import roll_back
+def _abort(changes: list[Change], overtaken: str | None) -> None:
+    """Roll back a commit that failed, but for a path that another program has `overtaken`.
+
+    If that fails too, the journal's entry stays for the next call.
+    """
+    from casper_core.change.commit.rollback import Survey
 
     try:
-        roll_back(changes)
+        Survey(changes, overtaken).roll_back()
     except OSError as error:
         raise Failure(
             f"a change failed, and {error.filename} could not be put back: {error.strerror}. "
-            "The next file call will try again"
+            "The next call will try again"
         ) from None
-    _close(entry, changes)
 
 
-def _close(entry: str | None, changes: list[Change]) -> None:
+def _close(call: Call, entry: str | None, changes: list[Change]) -> None:
     if entry:
         from casper_core.change.commit.journal import close
 
-        close(entry, changes)
+        close(call, entry, changes)

@@ -32,10 +32,10 @@ def hunks(old: str, new: str) -> str:
     return "".join(_hunk(a, b, group, skipped) for group in _grouped(differences(a, b)))
 
 
-def preview(old_name: str | None, new_name: str | None, old: bytes, new: bytes) -> str:
+def preview(old_name: str | None, new_name: str | None, old: bytes, new: bytes, encoding: str = "") -> str:
     """A diff for a person to look at: decoded, and cut short if it is huge. A name is None where there is no file."""
     header = f"--- {label('a/', old_name)}\n+++ {label('b/', new_name)}\n"
-    before, after = Text(old), Text(new)
+    before, after = Text(old, encoding=encoding), Text(new, encoding=encoding)
     if before.binary or after.binary:
         return f"{header}Binary contents: {len(old):,} bytes, now {len(new):,}\n"
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 
 from casper_core.change.patch.extent import require_prose
@@ -12,12 +13,12 @@ from casper_core.change.patch.names import unquoted
 from casper_core.errors import Failure
 
 _MARKER = re.compile(
-    r"\*\*\* (?:(Begin Patch|End Patch|End of File)[\s*]*$|(Add File|Delete File|Update File|Move to):)"
+    r"[ \t]*+\*\*\* (?:(Begin Patch|End Patch|End of File)[\s*]*$|(Add File|Delete File|Update File|Move to):)"
 )
 
 
-def read_envelopes(lines: list[str]) -> list[FilePatch]:
-    marks = [(at, found) for at, line in enumerate(lines) if (found := _MARKER.match(line))]
+def read_envelopes(lines: list[str], has_line: Callable[[str, str], bool]) -> list[FilePatch]:
+    marks = _markers(lines, has_line)
     if not marks or marks[-1][1][1] != "End Patch":
         raise Failure("the patch has no `*** End Patch`, so it may have been cut short. Send it whole, with that line")
     outside, by_line = True, dict(marks)
@@ -57,6 +58,22 @@ def read_envelopes(lines: list[str]) -> list[FilePatch]:
         if file.old == file.new and not file.hunks:
             raise Failure(f"`*** Update File: {file.name}` has no hunks; put the lines to change under it")
     return files
+
+
+def _markers(lines: list[str], has_line: Callable[[str, str], bool]) -> list[tuple[int, re.Match[str]]]:
+    """The markers, by line. An indented one, such as ` *** End Patch`, is context if the file in hand has that line."""
+    candidates = [(at, found) for at, line in enumerate(lines) if (found := _MARKER.match(line))]
+    marks, updated = [], None
+    for at, found in candidates:
+        is_last = at == candidates[-1][0] and found[1] == "End Patch"
+        if lines[at][0] != "*" and updated and not is_last and has_line(updated, lines[at]):
+            continue
+        marks.append((at, found))
+        if found[2] == "Update File":
+            updated = unquoted(lines[at][found.end() :].strip())
+        elif found[2] != "Move to":
+            updated = None
+    return marks
 
 
 def _read_hunks(file: FilePatch, lines: list[str]) -> None:

@@ -36,6 +36,8 @@ class FilePatch:
         self.old = old
         self.new = new
         self.copy = False
+        # Whether its one hunk is the whole new text of a file that exists.
+        self.rewrite = False
         self.hunks: list[Hunk] = []
         # A plain diff does not say which of its names it means; these are the readings, likeliest first.
         self.guesses: list[str] = []
