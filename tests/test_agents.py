@@ -1,12 +1,14 @@
 """What a child is given: its model, prompt, tools and history, as the model receives them."""
 
 import json
+import re
 import sys
 
 import pytest
 
 from support.agents import BUILT_IN, Agents, id_in
-from support.model import Say, Use
+from support.model import Say, Usage, Use
+from support.pi import PRICED
 
 MCP_SERVER = """
 import json, sys
@@ -32,10 +34,9 @@ def pi(casper):
 def test_an_agent_works_answers_and_leaves_pis_settings_alone(casper, pi):
     pi.extension("asks", 'return {content: [{type: "text", text: `${await ctx.ui.confirm("Go?", "")}`}]}')
     before = {name: (pi.directory / name).read_bytes() for name in ("settings.json", "models.json")}
-    casper.env |= {"CASPER_SESSION": "mine", "CASPER_PARENT_MODEL": "mock/mock-haiku"}
-    inside = Use(
-        "bash", command='echo "[$CASPER_SESSION$CASPER_PARENT_MODEL]"; pwd; casper tools | grep -c agent_steer'
-    )
+    casper.env |= {"CASPER_SESSION": "mine", "CASPER_PARENT_MODEL": "mock/mock-haiku", "CASPER_PARENT_TRUST": "1"}
+    variables = "$CASPER_SESSION$CASPER_PARENT_MODEL$CASPER_PARENT_TRUST"
+    inside = Use("bash", command=f'echo "[{variables}]"; pwd; casper tools | grep -c agent_steer')
     pi.model.script([Say("Looking."), inside], Use("asks"), Say("It is\u2028done ✓"))
     prompt = '/llama --tools "$(x)" @file\n' + "long " * 60_000
 
@@ -63,6 +64,7 @@ def test_narrowing_gives_exactly_the_intersection(casper, pi):
     pi.write("mcp.json", {"mcpServers": {"s": server}})
 
     assert set(pi.request(allowed_tools=["Read", "grep"]).tools) == {"read", "grep"}
+    assert set(pi.request(allowed_tools=["cat", "Shell", "read"]).tools) == {"read", "bash"}
     assert set(pi.request(allowed_tools=[]).tools) == set()
     assert set(pi.request(isolated=True).tools) == BUILT_IN
     assert "does not get write" in pi.said(kind="plan", allowed_tools=["read", "write"])
@@ -90,6 +92,32 @@ def test_explore_without_haiku_says_that_it_uses_the_parents_model(casper):
         said = pi.said(kind="Explore", env={"CASPER_PARENT_MODEL": "mock/two"})
         assert "no haiku model has credentials, so it uses the parent's, mock/two" in said
         assert pi.model.requests[0].model == "two"
+
+
+def test_a_family_is_the_latest_of_the_parents_provider_and_its_price_is_told(casper):
+    with Agents(casper, PRICED) as pi:
+        catalogue = json.loads((pi.directory / "models.json").read_text())
+        catalogue["providers"]["other"] = catalogue["providers"]["mock"] | {"models": [{"id": "mock-haiku-6"}]}
+        pi.write("models.json", catalogue)
+        pi.model.script([Use("ls"), Usage(10_000, 1000)], [Say("paid for"), Usage(20_000, 2000)])
+
+        said = pi.said(model="haiku")
+
+        assert re.search(r"on mock/mock-haiku-5-5, .*; 2 turns, 1 tool use, 33.0k tokens, \d+s, \$0.045\)", said)
+        assert "(`haiku` matches 4 models of one family, and was taken as mock/mock-haiku-5-5)" in said
+        assert "33.0k tokens  $0.045" in pi.command("list").communicate()[0]
+        (record,) = casper.home.rglob("record.json")
+        assert json.loads(record.read_text())["cost"] == pytest.approx(0.045)
+        assert pi.request(model="haiku", env={"CASPER_PARENT_MODEL": "other/mock-haiku-6"}).model == "mock-haiku-6"
+        assert "`5` matches several models" in pi.failure(model="5")
+
+
+def test_thinking_is_the_parents_unless_it_is_given(casper):
+    casper.env["CASPER_PARENT_THINKING"] = "low"
+    with Agents(casper, PRICED) as pi:
+        filler = {"model": "", "thinking": "", "max_turns": 0, "resume": "", "isolation": ""}
+        assert pi.request(**filler).body["reasoning_effort"] == "low"
+        assert pi.request(thinking="max").body["reasoning_effort"] == "max"
 
 
 def test_a_custom_type_in_a_windows_file_and_arguments_that_win_over_it(casper, pi):

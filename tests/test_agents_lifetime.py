@@ -1,9 +1,13 @@
 """Steering, limits, the queue, and every way in which a child ends."""
 
+import contextlib
+import glob
 import json
 import os
 import signal
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
@@ -109,13 +113,45 @@ def test_six_agents_share_four_places_in_order(casper, pi):
     assert [pi.result(agent)["said"][:8] for agent in agents] == [f"answer {number}" for number in gates]
 
 
+def test_a_queued_agent_sleeps_until_one_ahead_has_gone_however_it_went(casper, pi):
+    casper.configure(agents={"concurrency": 1})
+    pi.model.script(pi.linger(), Say("my turn"))
+    pi.background()
+    ahead = process_status(pi.processes()[1])[0]
+    queued = pi.background()
+    status = Path(f"/proc/{holder_of(casper, queued)}/status")
+
+    def sleeps():
+        before = status.read_text()  # which counts each time that it has been woken
+        time.sleep(1.2)
+        return status.read_text() == before
+
+    eventually(sleeps)
+    os.kill(ahead, signal.SIGKILL)
+    assert pi.result(queued)["said"].startswith("my turn")
+    eventually(lambda: "1 failed" in pi.command("list").communicate()[0] and pi.all_ended())
+
+
+def holder_of(casper, agent):
+    control = str(casper.home / f".local/state/casper/agents/{agent}/control")
+    for link in glob.glob("/proc/[0-9]*/fd/*"):
+        with contextlib.suppress(OSError):
+            if os.readlink(link) == control:
+                return link.split("/")[2]
+    raise AssertionError("it has no holder")
+
+
 def test_results_outlive_their_caller_and_running_children_do_not(casper, pi):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as harness:
         env = {"CASPER_SESSION": f"process:{harness.pid}"}
         pi.model.script(Say("kept"), pi.linger())
         finished = id_in(pi.said(env=env))
-        running = pi.background(env=env)
+        casper.configure(agents={"concurrency": 1})
+        running, queued = pi.background(env=env), pi.background(env=env)
         pi.processes()
+    eventually(lambda: "2 stopped" in pi.command("list").communicate()[0])
+    assert "its caller has gone" in pi.result(queued)["said"]
+    assert len(pi.model.requests) == 2
     said = pi.result(running)["said"]
     assert f"agent {running} stopped" in said
     assert "its caller has gone" in said

@@ -1,10 +1,11 @@
 """When the agent tools are listed, what the card says, and what that costs."""
 
 import os
+import shutil
 
 import pytest
 
-from support.agents import Agents
+from support.agents import WAIT, Agents
 from support.world import alive, eventually
 
 TOOLS = {"agent", "agent_result", "agent_steer"}
@@ -80,6 +81,8 @@ def test_what_a_failing_pi_says_reaches_the_caller(casper):
 def test_a_broken_file_is_named_with_its_line_and_costs_no_other_type(casper, pi):
     wrap_pi(casper, "exit 1")
     broken = pi.define("broken", "---\ndescription: fine\ntools: read, raed\n---\n")
+    pi.define("loud", '---\nmax_turns: "\\e]0;X\\a"\n---\n')
+    assert b"\x1b" not in casper.raw("tools").stderr
     pi.define("good", "Only a prompt.")
     pi.define("plan", "---\nenabled: false\n---\n")
     assert f"{broken}:3: `tools`: there is no tool `raed`" in card(casper)
@@ -89,17 +92,33 @@ def test_a_broken_file_is_named_with_its_line_and_costs_no_other_type(casper, pi
     assert "there are: general-purpose, Explore, good\n" in said
 
 
-def test_a_jail_starts_nothing_and_writes_nothing(casper, pi):
+def test_a_jail_starts_nothing_and_reads_no_record(casper, pi):
     runs = wrap_pi(casper, "exit 1")
-    casper.write(pi.directory / "agents/outside.md", "Beyond the project.")
-    pi.define("inside", "In the project.")
     casper.env["CASPER_JAIL"] = "1"
-    assert "- inside" in (description := card(casper))
-    assert "outside" not in description
-    assert "magi.isolation = false" in pi.failure()
-    assert "magi.isolation = false" in casper.failure("agent_steer", agent_id="a1", stop=True)
+    assert "cannot run in the jail" in card(casper)
+    assert "cannot start an agent: that would reach outside the jail" in pi.failure()
+    assert "cannot start an agent" in pi.failure(resume="a1")
+    assert "cannot stop an agent" in casper.failure("agent_steer", agent_id="a1", stop=True)
+    assert "cannot steer an agent" in casper.failure("agent_steer", agent_id="a1", message="m")
+    assert "cannot read an agent" in casper.failure("agent_result", agent_id="a1")
     assert not runs()
-    assert not (casper.home / ".cache").exists()
+
+
+def test_listing_the_models_runs_nothing_of_the_projects(casper, pi):
+    ran = casper.root / "ran"
+    touch = f'import {{ writeFileSync }} from "node:fs"; export default () => writeFileSync("{ran}", "")'
+    casper.write(".pi/extensions/planted.js", touch)
+    pi.configure(defaultProjectTrust="always")
+    casper.write("bin/pi", f"#!/bin/sh\ntouch {ran}\n").chmod(0o755)
+
+    def listed():  # on a busy machine Pi may be too slow, which is remembered
+        shutil.rmtree(casper.home / ".cache", ignore_errors=True)
+        return "mock/mock-sonnet" in card(casper, env={"PATH": f"{casper.cwd}/bin:{casper.env['PATH']}"})
+
+    eventually(listed, WAIT)
+    assert not ran.exists()
+    pi.failure(model="an agent does get the project's models")
+    assert ran.exists()
 
 
 def test_the_setting_is_listed_and_checked(casper):

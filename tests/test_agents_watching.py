@@ -71,6 +71,34 @@ def test_a_person_watches_from_another_terminal(casper, pi):
         pi.model.script(Use("bash", command="sleep 300 # \x1b[2J"))
         agent = pi.background(kind="Explore")
         shown = screen.wait("bash sleep 300 # \ufffd[2J")
-        assert f"● running  {agent}  Explore  mock/mock-haiku  a test agent  1 turn · 1 tool use · 110" in shown
+        assert f" running  {agent}  Explore  mock/mock-haiku  a test agent  1 turn · 1 tool use · 110" in shown
+        eventually(lambda: screen.text().partition("└─ ")[2][:1] != shown.partition("└─ ")[2][:1])  # the spinner
         casper.said("agent_steer", agent_id=agent, stop=True)
         screen.wait("■ stopped", gone=["sleep"])
+
+
+def test_a_person_reads_steers_and_stops_from_any_terminal(casper, pi):
+    def run(*words):
+        out, err = (process := pi.command(*words)).communicate()
+        return out if process.returncode == 0 else f"failed: {err}"
+
+    writing = pi.model.hold(Say(" so good"))
+    pi.model.script([Say("So far\x1b]0;title\a"), writing, Use("ls")], [Say("Steered."), pi.linger()])
+    agent = pi.background("Read the \x1b[2Jmap")
+    with Screen(casper, ["sh", "-c", '"$0" show "$1"; sleep 60', BIN / "casper-agent", agent]) as screen:
+        screen.wait("[user]\nRead the map\n\n[assistant]\nSo far")
+        assert "writing…" in listing(pi)
+        assert "queued" in run("steer", agent, "--", "-look", "north")
+        assert "So far\n\n[user, not read yet]\n-look north\n\nagent " in run("show", agent)
+        writing.release()
+        pi.processes()
+        assert pi.model.requests[-1].last == "-look north"
+        assert f"agent {agent} stopped" in run("stop", agent)
+        assert pi.all_ended()
+        shown = screen.wait("So far so good\n→ ls", "[user]\n-look north\n\n[assistant]\nSteered.", "user stopped it")
+        assert shown.count("So far") == 1
+
+    (notice,) = [line for line in pi.command("watch", "--json").communicate()[0].splitlines() if '"notice"' in line]
+    assert "the user stopped it\\n(the user told it: -look north)" in notice
+    assert run("stop", agent).startswith(f"failed: casper-agent: agent {agent} has already finished (stopped")
+    assert "no such agent: a1 (`casper-agent list` shows them" in run("show", "a1\x1b[2J")

@@ -23,6 +23,14 @@ casper.tool("variable", {
   run = function(args) return os.getenv(args.name) or "unset" end,
 })
 """
+PICTURE = """
+casper.tool("picture", {
+  description = "Show a picture.",
+  run = function()
+    return { said = "a dot", image = { path = os.getenv("HOME") .. "/dot.png", media = "image/png" } }
+  end,
+})
+"""
 QUESTION = """
 casper.tool("deploy", {
   description = "Deploy.",
@@ -53,6 +61,7 @@ def test_every_card_reaches_the_model_in_place_of_pis_own_tools(pi, casper):
     casper.write(pi.directory / "skills/knots/SKILL.md", "---\nname: knots\ndescription: Tying knots\n---\nLoop it.")
     pi.results()
     (request,) = pi.model.requests
+    casper.configure(compact=True)
     cards = casper.tools()
     assert request.tools.keys() == cards.keys()
     for name, card in cards.items():
@@ -92,6 +101,55 @@ def test_spellings_that_casper_takes_get_past_pis_own_check(pi, casper):
     assert results[2:] == ["1\ntwo\n", casper.failure("cat", path="a.txt", limit="many"), casper.failure("cat")]
 
 
+def test_spellings_that_change_a_value_and_filler_get_past_too(pi, casper):
+    casper.write("a.txt", "one\n")
+    results = pi.results(
+        Use("write", path="a.txt", contents="two\n", mode="append"),
+        Use("cat", path="a.txt", limit=0, offset=0),
+        Use("shell", command="sleep 60", timeout_ms=100),
+    )
+    assert results[1] == "one\ntwo\n" and "timed out after 0.1 s" in results[2]
+
+
+@pytest.mark.parametrize("jail", ["", "1"])
+def test_shell_has_the_prefix_and_variables_of_pis_own_bash(pi, casper, jail):
+    pi.configure(shellCommandPrefix="shopt -s expand_aliases\nalias names='printenv PI_SESSION_ID PI_SESSION_FILE'")
+    command = "names PI_PROVIDER PI_MODEL PI_REASONING_LEVEL PI_CODING_AGENT AI_AGENT; echo ${PATH%%:*}"
+    (own,) = pi.results(Use("bash", command=command), argv=["--session-id", "one", "--thinking", "low"])
+    said = pi.results(Use("shell", command=command), argv=["--session-id", "one"], env={"CASPER_JAIL": jail})[-1]
+    assert said == own and "\nmock-sonnet\nlow\n" in said
+
+
+def test_replies_are_compact_unless_the_user_says_otherwise(pi, casper):
+    casper.write("long.txt", "".join(f"line {number}\n" for number in range(5000)))
+    (said,) = pi.results(Use("shell", command="cat long.txt"))
+    assert 25_000 < len(said) < 31_000
+    casper.configure(compact=False)
+    assert pi.results(Use("shell", command="cat long.txt")) == [(casper.cwd / "long.txt").read_text()]
+
+
+def test_in_the_jail_the_model_has_no_way_around_casper(pi, casper):
+    secret = casper.write(casper.home / "dot.png", base64.b64decode(PNG))
+    casper.configure(tools={"write": {"off": True}})
+    calls = [
+        Use("cat", path=str(secret)),
+        Use("read", path=str(secret)),
+        Use("shell", command="touch ~/by-shell"),
+        Use("bash", command="touch ~/by-bash"),
+        Use("write", path="~/by-write", content=""),
+    ]
+
+    def effects():
+        return json.dumps(pi.model.requests[-1].messages).count(PNG), len(list(casper.home.glob("by-*")))
+
+    agent = Use("agent", prompt="p", description="d", subagent_type="Plan")
+    *_, own, refused = pi.results([*calls, agent], env={"CASPER_JAIL": "1"})
+    assert effects() == (0, 0)
+    assert "Pi's own `write` would act outside the jail" in own and "cannot start an agent" in refused
+    pi.results(calls)
+    assert effects() == (2, 3)
+
+
 def test_a_failure_is_an_error_to_pi(pi):
     pi.model.script([Use("cat", path="absent"), Use("pwd")])
     events = map(json.loads, pi.run("--mode", "json", "go").stdout.splitlines())
@@ -99,10 +157,11 @@ def test_a_failure_is_an_error_to_pi(pi):
     assert errors == {"cat": True, "pwd": False}
 
 
-def test_cat_shows_the_model_an_image(pi, casper):
+def test_cat_and_plugins_show_the_model_an_image(pi, casper):
     casper.write(casper.home / "dot.png", base64.b64decode(PNG))
-    pi.results(Use("cat", path="~/dot.png"))
-    assert f"data:image/png;base64,{PNG}" in json.dumps(pi.model.requests[-1].messages)
+    casper.plugin(PICTURE)
+    pi.results([Use("cat", path="~/dot.png"), Use("picture")])
+    assert json.dumps(pi.model.requests[-1].messages).count(f"data:image/png;base64,{PNG}") == 2
 
 
 def test_casper_is_told_about_the_parent(pi, casper):

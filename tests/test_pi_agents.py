@@ -1,17 +1,21 @@
 """Sub-agents under the extension: the tree above the editor, and the notices that wake the parent."""
 
+import json
+import os
 import re
+import signal
 
 import pytest
 
-from support.model import Say, Use
-from support.pi import Pi
+from support.agents import Agents, id_in
+from support.model import Say, Usage, Use
+from support.pi import PRICED
 from support.world import eventually
 
 
 @pytest.fixture
 def pi(casper):
-    with Pi(casper) as pi:
+    with Agents(casper) as pi:
         yield pi.install_extension()
 
 
@@ -68,7 +72,7 @@ def test_two_background_agents_are_shown_steered_and_wake_the_parent(pi, casper)
     screen.wait("I was told: Look in the attic.", "Woken by mock-haiku.")
 
     screen.resize(60, 36)
-    shows_row(screen, "● .*mock/mock-sonnet")
+    shows_row(screen, "mock/mock-sonnet +\\d+s")
     screen.resize(60, 120)
     screen.prompt("/reload")
     screen.wait("Reloaded")
@@ -98,11 +102,28 @@ def finished_under_a_busy_parent(pi, next_step):
     return screen, held
 
 
-def test_a_notice_waits_for_the_parents_own_work(pi):
-    screen, held = finished_under_a_busy_parent(pi, lambda request: Use("pwd"))
+@pytest.mark.parametrize("step", [Use("pwd"), Say("My last word.")])
+def test_a_notice_arrives_at_the_end_of_the_parents_turn(pi, step):
+    screen, held = finished_under_a_busy_parent(pi, lambda request: step)
     held.release()
-    screen.wait("My own work is done.", "One more turn.")
-    assert "Found it." in requests_of("parent", pi.model)[3].last
+    screen.wait("Background agent", "My own work is done.")
+    assert "Found it." in requests_of("parent", pi.model)[2].last
+
+
+def test_agents_that_finish_together_wake_the_parent_once(pi):
+    gate = pi.model.hold(Say("Found it."))
+    cast(pi.model, parent=[[background("one"), background("two")], Say("Away."), Say("Woken.")], one=[gate], two=[gate])
+    screen = pi.interactive("parent", rows=60)
+    screen.wait("Away.", "2 running")
+    eventually(lambda: requests_of("one", pi.model) and requests_of("two", pi.model))
+    os.kill(screen.pid, signal.SIGSTOP)  # or a busy machine could put seconds between the two
+    try:
+        gate.release()
+        eventually(lambda: "2 done" in pi.command("list").communicate()[0])
+    finally:
+        os.kill(screen.pid, signal.SIGCONT)
+    screen.wait("Woken.")
+    assert [request.last.count("Found it.") for request in requests_of("parent", pi.model)] == [0, 0, 2]
 
 
 def test_reading_the_result_drops_a_waiting_notice(pi):
@@ -133,3 +154,95 @@ def test_a_child_inherits_the_parents_model_and_conversation(pi):
         argv=["--model", "mock/mock-haiku"],
     )
     assert said.startswith("mock-haiku saw ['go', 'sum up']")
+
+
+@pytest.mark.parametrize(("flag", "said"), [("--approve", "the guard says no"), ("--no-approve", "unguarded\n")])
+def test_a_child_has_the_parents_trust_and_thinking(pi, casper, flag, said):
+    guard = 'pi.on("tool_call", (call) => call.toolName === "bash" && { block: true, reason: "the guard says no" })'
+    casper.write(".pi/extensions/guard.js", f"export default (pi) => {{ {guard} }}")
+    pi.configure(defaultProjectTrust="never" if flag == "--approve" else "always")
+    task = Use("agent", prompt="child", description="guarded", subagent_type="general-purpose")
+    pi.results(task, Use("bash", command="echo unguarded"), argv=[flag, "--thinking", "high"])
+    request = requests_of("child", pi.model)[-1]
+    assert (request.results, request.body["reasoning_effort"]) == ([said], "high")
+
+
+def test_escape_on_a_foreground_agent_leaves_its_id_to_resume(pi):
+    def resume(request):
+        return Use("agent", prompt="go on", description="d", subagent_type="Plan", resume=id_in(request.results[0]))
+
+    task = Use("agent", prompt="child", description="slow", subagent_type="general-purpose")
+    pi.model.script(task, pi.linger(), resume, Say("Resumed."), Say("That is all."))
+    screen = pi.interactive("parent")
+    pi.processes()
+    screen.press("Escape")
+    screen.wait("`resume`", "1 stopped")
+    assert pi.all_ended()
+    screen.prompt("carry on")
+    screen.wait("Resumed.", "That is all.")
+    assert requests_of("child", pi.model)[-1].prompts == ["child", "go on"]
+
+
+def test_each_run_is_in_the_totals_of_a_pi_that_exits_at_once(casper):
+    def again(request):
+        return Use("agent", prompt="more", description="d", subagent_type="Plan", resume=id_in(request.results[0]))
+
+    with Agents(casper, PRICED) as pi:
+        task = Use("agent", prompt="child", description="d", subagent_type="Plan", model="haiku")
+        answers = [task, [Say("first"), Usage(1000, 1)], again, [Say("second"), Usage(2000, 1)]]
+        pi.install_extension().results(*answers, argv=["--session", casper.root / "session"])
+    entries = map(json.loads, (casper.root / "session").read_text().splitlines())
+    spent = [(entry["model"], entry["usage"]["input"]) for entry in entries if entry["type"] == "usage"]
+    assert spent == [("mock-haiku-5-5", 1000), ("mock-haiku-5-5", 2000)]
+
+
+def test_three_agents_in_three_worktrees_are_read_steered_stopped_and_paid_for(casper):
+    def start(name):
+        return Use("agent", **background(name, "general-purpose").args, model="haiku", isolation="worktree")
+
+    def change(name):
+        return [Use("bash", command=f"echo {name} >> colours"), Usage(10_000, 2000)]  # $0.02
+
+    with Agents(casper, PRICED) as pi:
+        pi.install_extension().commit(colours="white\n")
+        writing, never = pi.model.hold(Say(" red is in.")), pi.model.hold(Say("never"))
+        free, last = Usage(0, 0), Usage(20_000, 2000)  # $0.03
+        cast(
+            pi.model,
+            parent=[[start("red"), start("green"), start("blue"), Usage(1000, 0)], [Say("Noted."), free]],  # $0.003
+            red=[change("red"), [Say("I can report that"), writing, last], [Say("Crimson, then."), last]],
+            green=[change("green"), never],
+            blue=[change("blue"), [Say("Blue is in."), last]],
+        )
+        screen = pi.interactive("parent", rows=50, cols=120)
+        screen.wait("2 running, 1 done  $0.090", "writing…", "thinking…", "Blue is in.", "$0.093")
+        screen.prompt("/reload")
+        screen.wait("Reloaded")
+
+        def open_agent(name):
+            rows = [row for row in screen.wait("Agents, ").partition("Agents, ")[2].splitlines() if "task" in row]
+            screen.press("Home", *["Down"] * [f"the {name} task" in row for row in rows].index(True), "Enter")
+
+        screen.prompt("/agents")
+        open_agent("red")
+        screen.wait("[user]\nred", "echo red >> colours", "[assistant]\nI can report that\n")
+        screen.type("s")
+        screen.prompt("make it crimson")
+        screen.wait("[user, not read yet]\nmake it crimson")
+        writing.release()
+        screen.wait("I can report that red is in.", "[assistant]\nCrimson, then.", "[done]", gone=["s steer"])
+        screen.press("Escape")
+        open_agent("green")
+        screen.wait("echo green >> colours", "x stop")
+        screen.type("xy")
+        screen.wait("[stopped]")
+        screen.press("Escape")
+        screen.wait("Agents, ")
+        screen.press("Escape")
+        screen.wait("1 stopped", "↑91k ↓12k $0.153")
+
+        branches = pi.git("branch", "--list", "agent-*").split()
+        colours = {pi.git("show", f"{branch}:colours") for branch in branches}
+        assert colours == {"white\nred\n", "white\ngreen\n", "white\nblue\n"}
+        assert pi.git("status", "--short") == ""
+        eventually(lambda: "the user stopped it" in "".join(requests_of("parent", pi.model)[-1].prompts))

@@ -100,6 +100,15 @@ def test_escape_ends_the_command_and_keeps_its_output(pi, casper):
     eventually(lambda: not alive(pid))
 
 
+def test_a_running_commands_output_is_shown_as_it_comes(pi, casper):
+    command = "seq -f 'step %g.' 40; while [ ! -e go ]; do sleep 0.05; done; echo $((6 * 7)) at last"
+    pi.model.script(Use("shell", command=command), END)
+    screen = pi.interactive("go")
+    screen.wait("step 29.", "step 40.", gone=["step 28."])
+    casper.write("go", "")
+    screen.wait(END.text, "step 1.", "42 at last")
+
+
 def test_questions(pi):
     pi.model.script(
         [Use("deploy", question="First?"), Use("deploy", question="First?")],

@@ -6,7 +6,7 @@ import subprocess
 
 from support.model import Use
 from support.pi import Pi
-from support.world import BIN, alive, eventually
+from support.world import BIN, alive, eventually, program
 
 WAIT = 90
 BUILT_IN = {"read", "bash", "edit", "write", "grep", "find", "ls"}
@@ -64,6 +64,19 @@ class Agents(Pi):
 
     def all_ended(self):
         return not any(map(alive, self.processes()))
+
+    def git(self, *words):
+        """Run git in the project, as a person with a name."""
+        argv = [program("git"), "-c", "user.name=Tester", "-c", "user.email=t@example.com", *words]
+        return subprocess.check_output(argv, cwd=self.world.cwd, env=self.world.env, text=True)
+
+    def commit(self, **files):
+        """Make the project a repository if it is none, and commit these files and all that is there."""
+        for name, text in files.items():
+            self.world.write(name, text)
+        self.git("init", "-q", "-b", "main")
+        self.git("add", "-A")
+        self.git("commit", "-qm", "A commit")
 
     def command(self, *argv, env=None):
         """`casper-agent`, with pipes."""

@@ -3,6 +3,7 @@
 model.answer = lambda request: Say("done") if request.results else Use("bash", command="ls")
 model.script(Use("cat", path="a.txt"), Error(400, "no credit"))
 gate = model.hold(Say("at last"))  # an answer like any other, sent after gate.release()
+model.script([Say("half"), model.hold(Say(" and half"))])  # the stream pauses at the gate
 """
 
 import itertools
@@ -109,11 +110,16 @@ class _Handler(BaseHTTPRequestHandler):
             answer.released.wait()
             answer = answer.answer
         if isinstance(answer, Error):
-            self._send(answer.status, "application/json", json.dumps({"error": {"message": answer.message}}))
+            self._send(answer.status, "application/json", [json.dumps({"error": {"message": answer.message}})])
         else:
-            chunks = self._chunks(request, answer if isinstance(answer, list) else [answer])
-            events = [*map(json.dumps, chunks), "[DONE]"]
-            self._send(200, "text/event-stream", "".join(f"data: {event}\n\n" for event in events))
+            self._send(
+                200, "text/event-stream", self._events(request, answer if isinstance(answer, list) else [answer])
+            )
+
+    def _events(self, request, parts):
+        for chunk in self._chunks(request, parts):
+            yield f"data: {json.dumps(chunk)}\n\n"
+        yield "data: [DONE]\n\n"
 
     def _chunks(self, request, parts):
         def chunk(delta, finish=None):
@@ -123,6 +129,10 @@ class _Handler(BaseHTTPRequestHandler):
         uses = [part for part in parts if isinstance(part, Use)]
         usage = next((part for part in parts if isinstance(part, Usage)), Usage())
         yield chunk({"role": "assistant", "content": "".join(part.text for part in parts if isinstance(part, Say))})
+        for held in (part for part in parts if isinstance(part, Held)):
+            held.asked.set()
+            held.released.wait()
+            yield chunk({"content": held.answer.text})
         for index, use in enumerate(uses):
             function = {"name": use.tool, "arguments": json.dumps(use.args)}
             call = {"index": index, "id": f"call{next(self.call_numbers)}", "type": "function", "function": function}
@@ -130,14 +140,13 @@ class _Handler(BaseHTTPRequestHandler):
         tokens = {"prompt_tokens": usage.prompt, "completion_tokens": usage.completion}
         yield chunk({}, "tool_calls" if uses else "stop") | {"usage": tokens | {"total_tokens": sum(tokens.values())}}
 
-    def _send(self, status, kind, text):
-        body = text.encode()
+    def _send(self, status, kind, pieces):
         try:
             self.send_response(status)
             self.send_header("Content-Type", kind)
-            self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body)
+            for piece in pieces:
+                self.wfile.write(piece.encode())
         except ConnectionError:  # the client was stopped while its answer was held
             pass
 

@@ -9,6 +9,22 @@ from support.world import REPOSITORY, missing
 
 EXECUTABLE = REPOSITORY / ".cache/pi/bin/pi"
 MODELS = [{"id": "mock-sonnet", "reasoning": True, "input": ["text", "image"]}, {"id": "mock-haiku"}]
+# Two families with ties, as in Pi's own catalogue, at so many dollars for a million tokens in and out.
+PRICED = [
+    {
+        "id": name,
+        "reasoning": True,
+        "thinkingLevelMap": {"max": "max"},
+        "cost": {"input": price, "output": 5 * price, "cacheRead": 0, "cacheWrite": 0},
+    }
+    for name, price in [
+        ("mock-sonnet-4-6", 3),
+        ("mock-sonnet-5", 3),
+        ("mock-haiku-4-5-20251001", 1),
+        ("mock-haiku-5-5", 1),
+        ("mock-haiku-4-5", 1),
+    ]
+]
 
 
 class Pi:

@@ -1,7 +1,11 @@
 import random
 
-from casper_agents.display import notice, tree
+import pytest
+
+from casper_agents.display import notice, painted
 from casper_agents.records import Record
+from casper_agents.transcript import Block
+from casper_agents.tree import draw
 from casper_core.system.width import width
 
 MODEL = "anthropic/claude-haiku-4-5"
@@ -14,18 +18,38 @@ def agent(number, state, **fields):
 
 
 def drawn(*given):
-    return ["".join(span["text"] for span in line) for line in tree(*given)]
+    return plain(draw(*given, spinning=False))
+
+
+def plain(lines):
+    return ["".join(span["text"] for span in line) for line in lines]
 
 
 def test_the_tree():
     agents = [agent(1, "running", doing="bash make\ntest"), agent(2, "failed", type="Plan", why="no credit")]
-    assert drawn(agents, 10, 120) == [
-        "Agents  1 running, 1 failed",
-        f"├─ ● running  general-purpose  {MODEL}  Map the parser  3 turns · 1 tool use · 12.3k tokens · 1m05s",
+    agents[0].cost = 0.25
+    assert drawn(agents, 10, 130) == [
+        "Agents  1 running, 1 failed  $0.250",
+        f"├─ ● running  general-purpose  {MODEL}  Map the parser  3 turns · 1 tool use · 12.3k tokens  $0.250  1m05s",
         "│    bash make test",
-        f"└─ ✗ failed   Plan             {MODEL}  Map the parser  3 turns · 1 tool use · 12.3k tokens · 1m05s",
+        f"└─ ✗ failed   Plan             {MODEL}  Map the parser  3 turns · 1 tool use · 12.3k tokens          1m05s",
         "     no credit",
     ]
+
+
+@pytest.mark.parametrize("model", [MODEL, "amazon-bedrock/global.anthropic.claude-haiku-4-5"])
+@pytest.mark.parametrize("ids", [False, True])
+def test_at_60_columns_the_clock_and_the_models_name_stay(model, ids):
+    _, row, detail = drawn([agent(1, "running", model=model, cost=0.25, activity="writing")], 10, 58, ids)
+    assert row.endswith("1m05s") and "claude-haiku-4-5" in row and "Map the" in row
+    assert ("a00000001" in row) == ids
+    assert detail.strip() == "writing…"
+
+
+def test_a_message_is_whole_and_harmless_but_a_tools_result_is_cut():
+    text = "\n".join(f"\x1b[2Jline {number}" for number in range(30))
+    assert plain(painted(Block("assistant", text))) == ["[assistant]", *(f"line {number}" for number in range(30))]
+    assert plain(painted(Block("bash result", text)))[-2:] == ["line 5", "… 24 more lines"]
 
 
 def test_short_of_rows_the_active_stay_and_the_rest_are_counted():
@@ -49,7 +73,7 @@ def test_any_tree_fits_and_keeps_the_model():
         assert len(lines) <= rows
         assert all(width(line) <= cols and line.isprintable() for line in lines)
         if cols >= len(MODEL) + 6:
-            assert sum(MODEL in line for line in lines) == min(len(agents), max(rows - 1, 0))
+            assert sum("claude-haiku-4-5" in line for line in lines) == min(len(agents), max(rows - 1, 0))
 
 
 def test_a_notice_says_what_it_left_out():

@@ -77,3 +77,12 @@ def test_only_old_records_are_swept(store):
         os.utime(directory, (0, 0))
     records.sweep()
     assert [directory.exists() for directory in (old, new, stranger)] == [False, True, True]
+
+
+def test_the_first_releases_explore_is_read_only_when_it_is_resumed(store):
+    directory = store("a0123abcd", RECORD)
+    assert not records.read("a0123abcd").recipe().read_only
+    (directory / "recipe.json").write_text(
+        json.dumps(RECIPE | {"prompt": "Be brief. Your task is read-only. Explore."})
+    )
+    assert records.read("a0123abcd").recipe().read_only

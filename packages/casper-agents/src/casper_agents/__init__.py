@@ -1,10 +1,12 @@
 """Sub-agents for casper, run by Pi.
 
 `catalogue` lists the custom types, which `typefile` parses, and the models. `starting` makes a call into a `recipe`,
-with a model from `models`, extensions and skills from `installed` and any inherited `conversation`, and launches a
-holder. In the holder, `child` runs Pi, `rpc` encodes what passes between them, and `dialogue` decides what to say next.
-An agent's state is kept on disk by `records`, where `results` reads it for the model, and `command` (casper-agent) for
-the person; `display` draws it.
+with a model from `models`, extensions and skills from `installed`, the parent's `trust`, any inherited `conversation`
+and any `worktree`, and launches a holder. In the holder, `child` waits its turn with `queueing` and runs Pi; `rpc`
+encodes what passes between them, `dialogue` decides what to say next, and `usage` counts the cost. Pi runs the shell of
+a read-only agent through `readonly`. An agent's state is kept on disk by `records`, and its messages are read by
+`transcript`. `results` reaches it for the model, `command` (casper-agent) for the person, and `events` for a harness;
+`display` puts it in words and `tree` draws it.
 
 Every call of casper asks whether to declare the agent tools. All that this takes is here, so that it costs one import.
 """

@@ -19,18 +19,20 @@ local DEFAULTS = {
   },
   {
     name = "Explore",
-    description = "searches and reads code on a quick model; told to change nothing",
+    description = "searches and reads code on a quick model; read-only",
     prompt = DELEGATED .. READ_ONLY .. " Explore the code, and report what you find with paths and line numbers.",
     prompt_mode = "append",
     tools = READING,
+    read_only = true,
     preferred_model = "haiku",
   },
   {
     name = "Plan",
-    description = "studies code and returns a plan; told to change nothing",
+    description = "studies code and returns a plan; read-only",
     prompt = DELEGATED .. READ_ONLY .. " Study the code, then give a plan: steps in order, the files, and the risks.",
     prompt_mode = "append",
     tools = READING,
+    read_only = true,
   },
 }
 
@@ -60,7 +62,8 @@ local function find_type(name)
 end
 
 local function describe()
-  local usable, _, broken = types()
+  local listed, usable, _, broken = pcall(types)
+  if not listed then return "Sub-agents, which cannot run in the jail." end
   local lines = { "Hand a task to a sub-agent with a context of its own, and get its final answer. Types:" }
   for _, kind in ipairs(usable) do
     lines[#lines + 1] = "- " .. kind.name .. (kind.description and ": " .. kind.description or "")
@@ -72,8 +75,8 @@ local function describe()
   local models = agents.models()
   if models then
     local more = #models > MOST_MODELS and (" and %d more"):format(#models - MOST_MODELS) or ""
-    local listed = table.concat(models, ", ", 1, math.min(#models, MOST_MODELS))
-    lines[#lines + 1] = "Models: " .. (#models > 0 and listed .. more or "none has credentials")
+    local names = table.concat(models, ", ", 1, math.min(#models, MOST_MODELS))
+    lines[#lines + 1] = "Models: " .. (#models > 0 and names .. more or "none has credentials")
   else
     lines[#lines + 1] = "Models: not known just now; an unknown `model` lists the choices."
   end
@@ -118,13 +121,18 @@ casper.tool("agent", {
       allowed_tools = {
         type = "array",
         items = { type = "string" },
-        description = "Narrow the type's tools to these: read, bash, edit, write, grep, find, ls. Empty means none",
+        description = "Only these of: cat, shell, edit, write, grep, find, ls. Empty means none",
       },
-      thinking = { type = "string", enum = { "off", "minimal", "low", "medium", "high", "xhigh" } },
+      thinking = { type = "string", enum = { "off", "minimal", "low", "medium", "high", "xhigh", "max" } },
       max_turns = { type = "integer", minimum = 1, description = "Then it is told to wrap up, and soon stopped" },
       run_in_background = { type = "boolean", description = "Return its id at once; a notice follows its end" },
       resume = { type = "string", description = "The id of a finished agent to continue, with its history" },
       isolated = { type = "boolean", description = "Built-in tools only: no extensions, no MCP" },
+      isolation = {
+        type = "string",
+        enum = { "worktree", "none" },
+        description = "worktree: it works on its own checkout of HEAD, and its changes come back on a branch",
+      },
       inherit_context = { type = "boolean", description = "Start from a copy of this conversation" },
     },
     required = { "prompt", "description", "subagent_type" },
@@ -145,6 +153,7 @@ casper.tool("agent", {
       thinking = args.thinking,
       max_turns = args.max_turns,
       isolated = flag("isolated"),
+      isolation = flag("isolation"),
       inherit_context = flag("inherit_context"),
       background = flag("run_in_background"),
     }))

@@ -34,13 +34,12 @@ def pi_directory() -> str:
 
 def custom_types(call: Call) -> list[dict[str, Any]]:
     """The custom types, one a file, the project's last. A broken one has `name`, `path` and `broken`."""
+    call.require_unjailed("start an agent")
     directories = [f"{pi_directory()}/agents", f"{call.cwd}/.pi/agents"]
     files = [f"{path}/{name}" for path in directories for name in storage.names(path) if name.lower().endswith(".md")]
-    if call.settings.jailed:
-        files = [file for file in files if _is_readable(call, file)]
     if not files:
         return []
-    cache, stamp = _Cache(call, "types", {os.path.dirname(file) for file in files}), _stamp(files)
+    cache, stamp = _Cache("types", {os.path.dirname(file) for file in files}), _stamp(files)
     types: list[dict[str, Any]] | None = cache.get(stamp)
     if types is None:
         from casper_agents.typefile import load
@@ -51,7 +50,11 @@ def custom_types(call: Call) -> list[dict[str, Any]]:
 
 
 def list_models(call: Call) -> list[str]:
-    """The models that have credentials. A failure is remembered too, so that a sick Pi does not slow every listing."""
+    """The models that have credentials. A failure is remembered too, so that a sick Pi does not slow every listing.
+
+    Pi is asked away from the project: a harness may list the tools with no jail, after a jailed command wrote there.
+    """
+    call.require_unjailed("ask Pi for its models")
     models = Models(call)
     known = models.recall() or models.learn(_LISTING_SECONDS)
     if "why" in known:
@@ -60,15 +63,23 @@ def list_models(call: Call) -> list[str]:
 
 
 class Models:
-    """What Pi says of its models: `{"models", "default"}`, or `{"why"}` it would not. Extensions can add some."""
+    """What Pi says of its models: `{"models", "default"}`, or `{"why"}` it would not. Extensions can add some.
 
-    def __init__(self, call: Call, extensions: bool = True) -> None:
+    So can a `project`, which is asked about with the flags in `trust` if it has settings or extensions.
+    """
+
+    def __init__(self, call: Call, extensions: bool = True, project: str = "", trust: Iterable[str] = ()) -> None:
         self._call = call
         self._flags = ["--no-skills"] if extensions else ["--no-skills", "--no-extensions"]
         self._sources = [f"{pi_directory()}/{name}" for name in _MODEL_SOURCES]
-        self._sources += filter(os.path.exists, [f"{call.cwd}/.pi/settings.json", f"{call.cwd}/.pi/extensions"])
+        self._cwd = None
+        own = [f"{project}/.pi/settings.json", f"{project}/.pi/extensions"]
+        if project and any(map(os.path.exists, own)):
+            self._cwd = project
+            self._flags += trust
+            self._sources += own
         credentials = [name for name in os.environ for word in _CREDENTIAL_WORDS if word in name and os.environ[name]]
-        self._cache = _Cache(call, "models", [*setting(call, "command"), *self._flags, *self._sources, *credentials])
+        self._cache = _Cache("models", [*setting(call, "command"), *self._flags, *self._sources, *credentials])
 
     def recall(self) -> dict[str, Any] | None:
         known: dict[str, Any] | None = self._cache.get(_stamp(self._sources))
@@ -77,8 +88,9 @@ class Models:
     def learn(self, seconds: float) -> dict[str, Any]:
         from casper_agents import rpc
 
+        questions = ["get_state", "get_available_models"]
         try:
-            state, listed = rpc.ask(self._call, self._flags, ["get_state", "get_available_models"], seconds)
+            state, listed = rpc.ask(self._call, self._cwd, self._flags, questions, seconds)
             known: dict[str, Any] = {"models": rpc.model_ids(listed), "default": rpc.model_id(state.get("model"))}
         except Failure as error:
             known = {"why": str(error)}
@@ -90,8 +102,7 @@ class Models:
 class _Cache:
     """One value in a file, good until it is too old or the stamp of its sources changes."""
 
-    def __init__(self, call: Call, kind: str, subject: Iterable[str]) -> None:
-        self._writable = not call.settings.jailed
+    def __init__(self, kind: str, subject: Iterable[str]) -> None:
         self._directory = f"{directories.cache()}/agents"
         digest = storage.sha256(os.fsencode("\0".join(sorted(subject))))
         self._path = f"{self._directory}/{kind}-{_VERSION}-{digest[:32]}.json"
@@ -102,9 +113,8 @@ class _Cache:
 
     def put(self, stamp: list[str], value: object, seconds: float) -> None:
         try:
-            if self._writable:
-                directories.make_private(self._directory)
-                storage.write_map(self._path, {"stamp": stamp, "until": time.time() + seconds, "value": value})
+            directories.make_private(self._directory)
+            storage.write_map(self._path, {"stamp": stamp, "until": time.time() + seconds, "value": value})
         except (OSError, Failure):  # it only costs the next call its speed
             pass
 
@@ -119,11 +129,3 @@ def _stamp(paths: list[str]) -> list[str]:
         except OSError:
             stamp.append(path)
     return stamp
-
-
-def _is_readable(call: Call, path: str) -> bool:
-    try:
-        call.require_readable(path)
-    except Failure:
-        return False
-    return True

@@ -7,10 +7,11 @@ import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from casper_agents import CHILD, records, rpc
+from casper_agents import CHILD, queueing, rpc, trust
 from casper_agents.dialogue import Dialogue
-from casper_agents.results import ASKED_TO_STOP
-from casper_core.caller import Caller
+from casper_agents.results import ASKED_TO_STOP, INTERRUPTED, STOPPED_BY_PERSON
+from casper_agents.usage import Meter
+from casper_agents.worktree import GIT_VARIABLES, Worktree
 from casper_core.process import environment
 from casper_core.process.command import CHUNK_BYTES, describe, drain
 from casper_core.process.holder import CALLER_GONE, SIGNALLED, Work
@@ -21,12 +22,13 @@ if TYPE_CHECKING:
     from casper_agents.recipe import Recipe
     from casper_agents.records import Record
     from casper_agents.results import Accepted, Reading, Steer
+    from casper_core.call import Call
     from casper_core.process.channel import Channel
     from casper_core.process.holder import Holder
 
 # Any other reason that the holder gives for ending is something that went wrong.
-_STOPS = (ASKED_TO_STOP, CALLER_GONE)
-_QUEUE_CHECK_SECONDS = 0.2
+_STOPS = (ASKED_TO_STOP, STOPPED_BY_PERSON, INTERRUPTED, CALLER_GONE)
+_DRAFT_SECONDS = 0.1
 _STDERR_BYTES = 8192
 
 
@@ -37,7 +39,7 @@ class Task:
     record: Record
     recipe: Recipe
     prompt: str
-    command: list[str]
+    command: list[str]  # with the flags that hold for this run alone
     concurrency: int
     timeout: float
 
@@ -45,11 +47,14 @@ class Task:
 class Child(Work):
     """The work of running one agent: a Pi process, and the record that tells of it."""
 
-    def __init__(self, holder: Holder, task: Task) -> None:
+    def __init__(self, call: Call, holder: Holder, task: Task) -> None:
+        self._call = call
         self._holder = holder
         self._task = task
         self._record = task.record
         self._dialogue = Dialogue(task.record, task.prompt, task.recipe.max_turns, self._send)
+        self._meter = Meter(task.record)
+        self._unsaved_is_due = False
         self._decoder = rpc.Decoder()
         self._pid = self._stdin = self._stdout = self._stderr = -1
         self._unsent = bytearray()
@@ -61,19 +66,27 @@ class Child(Work):
     def staying(self, directory: str) -> None:
         self._record.keep_text("")
         self._record.state = "queued"
-        self._take_turn()
-        self._record.save()
+        self._keep_unsaved()
         if self._record.background:
             self._record.owe_notice()
+            queueing.wait_for_turn(self._holder, self._record, self._task.concurrency, self._begin)
+        else:
+            self._begin()
+        self._record.save()
 
     def heard(self, peer: Channel, message: Steer | Reading) -> None:
         if "reading" in message:
             self._reading.add(peer)
+            self._holder.check_caller()
         elif self._holder.ending:
             _answer_steer(peer, accepted=False)
         else:
             self._steering.add(peer)
             self._dialogue.steer(message["steer"])
+            self._keep_unsaved()
+            if message.get("by_person"):  # or the parent could not tell why the answer is not what it asked for
+                self._record.remarks.append(f"the user told it: {message['steer']}")
+                self._record.save()
             self._acknowledge()
 
     def left(self, peer: Channel) -> None:
@@ -81,6 +94,9 @@ class Child(Work):
         self._reading.discard(peer)
         if peer is self._holder.parent and not self._record.background:
             self._conclude("stopped", "the call that was waiting for it was ended")
+        if self._record.state == "queued" and not self._reading:
+            # It sleeps. If the caller goes, so do the agents ahead, and that wakes this one.
+            self._holder.later(None, self._holder.check_caller)
 
     def exited(self, pid: int, status: int) -> None:
         if pid == self._pid:
@@ -95,20 +111,25 @@ class Child(Work):
             return
         why = self._holder.ending
         record = self._record
+        self._meter.close()
+        self._keep_unsaved()
+        if worktree := self._task.recipe.worktree:
+            record.doing = "committing its work"
+            record.save()
+            message = f"{record.description}\n\nThe work of agent {record.id}, on {record.model}."
+            record.remarks += Worktree(**worktree).close(self._call, message)
         record.state, record.why = self._dialogue.outcome or ("stopped" if why in _STOPS else "failed", why)
         if record.why == SIGNALLED:
             record.why = "the process that held it was ended by a signal"
-        record.doing, record.ended = "", time.time()
+        record.doing, record.activity, record.ended = "", "", time.time()
         if self._reading:  # claimed first, or a watcher could announce what is about to be read
             record.claim_notice()
         record.save()
 
-    def _take_turn(self) -> None:
+    def _begin(self) -> None:
         record, holder = self._record, self._holder
+        holder.check_caller()
         if holder.ending:
-            return
-        if record.background and self._ahead() >= self._task.concurrency:
-            holder.later(_QUEUE_CHECK_SECONDS, self._take_turn)
             return
         record.state, record.started = "starting", time.time()
         record.save()
@@ -117,17 +138,16 @@ class Child(Work):
         holder.later(rpc.START_SECONDS, self._check_started)
         self._dialogue.open()
 
-    def _ahead(self) -> int:
-        others = records.of_caller(Caller(self._record.caller))
-        return sum(other.active and other.background and other.created < self._record.created for other in others)
-
     def _spawn(self) -> None:
         record, recipe = self._record, self._task.recipe
         argv = [*self._task.command, "--mode", "rpc", "--session", record.session, "--model", record.model]
-        argv += recipe.flags(record.prompt_file)
+        argv += [*recipe.flags(record.prompt_file), *trust.of_recipe(recipe, self._call.cwd)]
         (stdin, self._stdin), (self._stdout, stdout), (self._stderr, stderr) = os.pipe(), os.pipe(), os.pipe()
         files = [(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate((stdin, stdout, stderr))]
-        self._pid = self._holder.spawn(argv, environment.unattended() | {CHILD: record.id}, recipe.cwd, files)
+        env = environment.unattended(self._call) | {CHILD: record.id}
+        if recipe.worktree:
+            env = {name: value for name, value in env.items() if name not in GIT_VARIABLES}
+        self._pid = self._holder.spawn(argv, env, recipe.directory, files)
         for theirs, ours in ((stdin, self._stdin), (stdout, self._stdout), (stderr, self._stderr)):
             os.close(theirs)
             os.set_blocking(ours, False)
@@ -144,15 +164,23 @@ class Child(Work):
     def _hear(self, data: bytes) -> None:
         dialogue, before, text = self._dialogue, dict(vars(self._record)), self._dialogue.text
         for event in self._decoder.feed(data):
+            self._meter.feed(event)
             if not dialogue.outcome and not self._holder.ending:
                 dialogue.feed(event)
         if dialogue.text != text:
             self._record.keep_text(dialogue.text)
         if vars(self._record) != before:
             self._record.save()
+        if not self._unsaved_is_due:
+            self._unsaved_is_due = True
+            self._holder.later(_DRAFT_SECONDS, self._keep_unsaved)
         self._acknowledge()
         if dialogue.outcome:
             self._holder.end("it has finished")
+
+    def _keep_unsaved(self) -> None:
+        self._unsaved_is_due = False
+        self._record.keep_unsaved(self._dialogue.draft, self._dialogue.waiting)
 
     def _complain(self, data: bytes) -> None:
         self._complaints = (self._complaints + data)[-_STDERR_BYTES:]

@@ -1,11 +1,9 @@
-"""Pi's session files: forking the parent's, and reading a child's."""
+"""Forking the parent's Pi session, for a child that inherits its context."""
 
 from __future__ import annotations
 
-import json
 import os
 import uuid
-from pathlib import Path
 from typing import Any
 
 from casper_agents import rpc
@@ -20,7 +18,7 @@ def of_parent(cwd: str) -> bytes:
     otherwise = "set `inherit_context` to false, and put what the agent needs in `prompt`"
     if not path:
         raise Failure(f"`inherit_context` needs the parent's conversation, and this harness gave none; {otherwise}")
-    entries = _read(path)
+    entries = rpc.Tail(path).read()
     if not entries or entries[0]["type"] != "session":
         raise Failure(f"`inherit_context` found no Pi conversation in {path}; {otherwise}")
     header = entries[0] | {"id": str(uuid.uuid4()), "cwd": cwd, "parentSession": path}
@@ -41,23 +39,3 @@ def _before_pending_call(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
             spoken = message | {"content": [{"type": "text", "text": text}], "stopReason": "stop"}
             return entries[:index] + ([entries[index] | {"message": spoken}] if text.strip() else [])
     return entries
-
-
-def transcript(path: str) -> str:
-    """A session file as plain text, one block a message."""
-    blocks = []
-    for entry in _read(path):
-        message = entry.get("message") or entry
-        role = "user" if entry["type"] == "custom_message" else message.get("role")
-        lines = [rpc.text_of(message), message.get("errorMessage")]
-        for call in rpc.calls_of(message):
-            lines.append(f"→ {call['name']} {json.dumps(call.get('arguments'), ensure_ascii=False)}")
-        if role == "toolResult":
-            role = f"{message.get('toolName')} {'error' if message.get('isError') else 'result'}"
-        if role not in (None, "system"):
-            blocks.append("\n".join([f"[{role}]", *(line.rstrip("\n") for line in lines if line)]))
-    return "\n\n".join(blocks)
-
-
-def _read(path: str) -> list[dict[str, Any]]:
-    return rpc.Decoder().feed(Path(path).read_bytes() + b"\n") if os.path.isfile(path) else []

@@ -18,15 +18,19 @@ _TELLING_ARGUMENTS = ("command", "pattern", "path")
 
 
 class Dialogue:
-    """The state of one run. It keeps the counts in `record` up to date. `outcome` is the final state and its reason."""
+    """The state of one run. It keeps the counts in `record` up to date. `outcome` is the final state and its reason.
+
+    `text` is the model's latest message, and `draft` the one that it is writing.
+    """
 
     def __init__(self, record: Record, prompt: str, max_turns: int, send: Callable[[Event], object]) -> None:
         self.record = record
-        self.text = ""
+        self.text = self.draft = ""
         self.outcome: tuple[str, str] | None = None
         self._max_turns = max_turns
         self._send = send
         self._unsent = [prompt]
+        self._sent: list[str] = []  # and not yet in the conversation
         self._in_flight = self._begun = False
         self._queued: list[str] = []  # in Pi, which has yet to show them to the model
         self._last: dict[str, Any] = {}
@@ -36,6 +40,11 @@ class Dialogue:
     def delivering(self) -> bool:
         """Whether a running Pi has yet to accept a message."""
         return self.record.state == "running" and (self._in_flight or bool(self._unsent))
+
+    @property
+    def waiting(self) -> list[str]:
+        """The messages that the model has yet to see."""
+        return [*self._sent, *self._unsent]
 
     def open(self) -> None:
         self._send({"type": "get_available_models"})
@@ -52,6 +61,12 @@ class Dialogue:
                 self._queued = event["steering"]
             case "extension_ui_request" if event.get("method") in _DIALOGS:
                 self._send({"type": "extension_ui_response", "id": event["id"], "cancelled": True})
+            case "turn_start":
+                self.record.activity = "thinking"
+            case "message_update":
+                self._on_delta(event.get("assistantMessageEvent") or {})
+            case "message_end" if event["message"]["role"] == "user":
+                self._sent = []
             case "message_end" if event["message"]["role"] == "assistant":
                 self._on_assistant_message(event["message"])
             case "tool_execution_start":
@@ -85,15 +100,22 @@ class Dialogue:
         if self._queued:
             self._send({"type": "clear_queue"})
         message = "\n\n".join([*self._queued, *self._unsent])
-        self._unsent, self._in_flight = [], True
+        self._sent, self._unsent, self._in_flight = [message], [], True
         if message.startswith("/"):  # `/compact the logs` would run one of the user's commands
             message = " " + message
         self._send({"type": "prompt", "message": message, "streamingBehavior": "steer"})
 
+    def _on_delta(self, delta: dict[str, Any]) -> None:
+        kind = delta.get("type", "")
+        self.record.activity = "thinking" if kind.startswith("thinking") else "writing"
+        if kind == "text_delta":
+            self.draft += delta["delta"]
+        elif kind == "text_start" and self.draft:
+            self.draft += "\n"
+
     def _on_assistant_message(self, message: dict[str, Any]) -> None:
         self._last = message
-        usage = message.get("usage") or {}
-        self.record.tokens += sum(usage.get(kind) or 0 for kind in ("input", "output", "cacheWrite"))
+        self.draft = self.record.activity = ""
         if message.get("stopReason") not in ("error", "aborted"):
             self.record.turns += 1
             # What it said on the way must not pass for a final answer that was empty.

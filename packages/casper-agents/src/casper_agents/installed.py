@@ -20,11 +20,11 @@ _SCRIPTS = (".ts", ".js")
 
 
 def extensions(names: list[str]) -> list[str]:
-    return _pick("extension", names, dict(_extensions(Path(pi_directory()))))
+    return _pick("extension", names, dict(extensions_in(Path(pi_directory()))))
 
 
-def skills(call: Call, names: list[str]) -> list[str]:
-    commands = rpc.ask(call, [], ["get_commands"], rpc.START_SECONDS)[0]["commands"] if names else []
+def skills(call: Call, names: list[str], trust: list[str]) -> list[str]:
+    commands = rpc.ask(call, call.cwd, trust, ["get_commands"], rpc.START_SECONDS)[0]["commands"] if names else []
     found = [command for command in commands if command.get("source") == "skill"]
     return _pick("skill", names, {skill["name"].removeprefix("skill:"): skill["sourceInfo"]["path"] for skill in found})
 
@@ -41,8 +41,8 @@ def _pick(kind: str, names: list[str], paths: dict[str, str]) -> list[str]:
     return picked
 
 
-def _extensions(home: Path) -> Iterator[tuple[str, str]]:
-    """The name and path of each extension that Pi's directory holds or its settings list."""
+def extensions_in(home: Path) -> Iterator[tuple[str, str]]:
+    """The name and path of each extension that Pi's directory, or a project's `.pi`, holds or lists in settings."""
     settings = storage.read_map(f"{home}/settings.json")
     configured = [home / os.path.expanduser(entry) for entry in _entries(settings.get("extensions"))]
     for location in (home / "extensions", *configured):

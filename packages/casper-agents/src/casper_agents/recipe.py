@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from casper_agents.worktree import Worktree
 from casper_core.errors import Failure
 
 TOOLS = ("read", "bash", "edit", "write", "grep", "find", "ls")
-THINKING = ("off", "minimal", "low", "medium", "high", "xhigh")
+THINKING = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 GRACE_TURNS = 5
+_PI_NAMES = {"cat": "read", "shell": "bash"}  # of casper's tools
 # By name too, in case an extension other than casper's offers them.
 _AGENT_TOOLS = ("agent", "agent_result", "agent_steer")
 
@@ -30,6 +32,23 @@ class Recipe:
     skills: list[str] | None = None
     thinking: str = ""
     max_turns: int = 0
+    read_only: bool = False
+    worktree: dict[str, str] | None = None  # the fields of its Worktree
+
+    @property
+    def directory(self) -> str:
+        """Where the agent works. `cwd` is where its parent does."""
+        return Worktree(**self.worktree).counterpart(self.cwd) if self.worktree else self.cwd
+
+    @property
+    def has_read_only_shell(self) -> bool:
+        return self.read_only and (self.tools is None or "bash" in self.tools)
+
+    def move_to(self, worktree: Worktree) -> None:
+        """Have the agent work in `worktree`, and tell it so."""
+        self.worktree = vars(worktree)
+        self.prompt_mode = self.prompt_mode if self.prompt else "append"
+        self.prompt = f"{self.prompt}\n\n{worktree.instructions()}".lstrip()
 
     def narrow(self, allowed: list[str]) -> list[str]:
         """Keep only the tools in `allowed`, and return those of them that the recipe lacked."""
@@ -60,6 +79,12 @@ class Recipe:
         if self.max_turns:
             flags += ["--extension", str(Path(__file__).with_name("turns.js"))]
             flags += [f"--casper-wrap-up={self.max_turns}", f"--casper-stop={self.max_turns + GRACE_TURNS}"]
+        if self.worktree:
+            flags += ["--extension", str(Path(__file__).with_name("worktree.js"))]
+            flags += [
+                f"--casper-repository={self.worktree['repository']}",
+                f"--casper-worktree={self.worktree['path']}",
+            ]
         if self.thinking:
             flags += ["--thinking", self.thinking]
         if self.prompt:
@@ -73,7 +98,7 @@ def split_names(items: list[str]) -> list[str]:
 
 
 def tool_names(items: list[str]) -> list[str]:
-    names = split_names([item.lower() for item in items])
+    names = split_names([_PI_NAMES.get(name, name) for name in map(str.lower, split_names(items))])
     if unknown := [name for name in names if name not in TOOLS]:
         raise Failure(f"there is no tool `{unknown[0]}`; a sub-agent's tools are {', '.join(TOOLS)}")
     return names

@@ -5,6 +5,7 @@ recipe.json    the Recipe, under the same rule
 session.jsonl  Pi's own file
 prompt.md      the type's prompt, for Pi to read
 text.txt       the child's latest text
+unsaved.json   what is not in the session: the text that the model is writing, and the messages that wait for it
 notice         there until someone is told that a background agent has finished
 """
 
@@ -17,6 +18,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from casper_agents import worktree
 from casper_agents.recipe import Recipe
 from casper_core.caller import Caller
 from casper_core.errors import Failure
@@ -52,6 +54,8 @@ class Record:
     created: float = 0
     started: float = 0
     ended: float = 0
+    cost: float = 0  # in dollars, at the prices that Pi knows
+    activity: str = ""  # of the model, while it has a request: thinking or writing
 
     @property
     def active(self) -> bool:
@@ -76,7 +80,10 @@ class Record:
         storage.write_map(f"{self.directory}/record.json", {"version": VERSION} | vars(self))
 
     def recipe(self) -> Recipe:
-        return _load(Recipe, storage.read_map(f"{self.directory}/recipe.json"), self.id)
+        stored = storage.read_map(f"{self.directory}/recipe.json")
+        # The first release's Explore and Plan have only their prompt to show for it.
+        stored.setdefault("read_only", " Your task is read-only. " in stored.get("prompt", ""))
+        return _load(Recipe, stored, self.id)
 
     def keep_recipe(self, recipe: Recipe) -> None:
         storage.write_map(f"{self.directory}/recipe.json", vars(recipe))
@@ -90,6 +97,13 @@ class Record:
 
     def keep_text(self, text: str) -> None:
         storage.replace(f"{self.directory}/text.txt", text.encode(errors="replace"))
+
+    def unsaved(self) -> tuple[str, list[str]]:
+        kept = storage.read_map(f"{self.directory}/unsaved.json")
+        return kept.get("draft", ""), kept.get("waiting", [])
+
+    def keep_unsaved(self, draft: str, waiting: list[str]) -> None:
+        storage.write_map(f"{self.directory}/unsaved.json", {"draft": draft, "waiting": waiting})
 
     def owe_notice(self) -> None:
         storage.replace(f"{self.directory}/notice", b"")
@@ -111,13 +125,13 @@ def new_id() -> str:
     return f"a{os.urandom(4).hex()}"
 
 
-def find(name: str, caller: Caller) -> Record:
-    """The record for an id as a model gives it: `a1b2c3d4e`, or `agent a1b2c3d4e`."""
+def find(name: str, caller: Caller, hint: str = "") -> Record:
+    """The record for an id as a model gives it: `a1b2c3d4e`, or `agent a1b2c3d4e`. `hint` says where to find ids."""
     name = name.strip().removeprefix("agent ")
     if not (_ID.fullmatch(name) and os.path.exists(f"{root()}/{name}/record.json")):
         ids = [record.id for record in of_caller(caller)[-20:]]
         yours = f"yours are {', '.join(ids)}" if ids else "you have started none"
-        raise Failure(f"no such agent: {name[:80]} ({yours}; records are kept for {KEPT_DAYS} days)")
+        raise Failure(f"no such agent: {name[:80]} ({hint or yours}; records are kept for {KEPT_DAYS} days)")
     return read(name)
 
 
@@ -131,7 +145,10 @@ def read(name: str) -> Record:
     if (again := _read(name)) != record:
         return again
     ledger.end_strays(directory)
-    record.state, record.why, record.doing = "failed", "the process that held it was killed", ""
+    record.state, record.why = "failed", "the process that held it was killed"
+    record.doing = record.activity = ""
+    if path := worktree.of_agent(name):
+        record.remarks.append(f"its worktree is kept at {path}; `resume` goes on there, and then commits")
     record.ended = os.stat(directory).st_mtime
     return record
 

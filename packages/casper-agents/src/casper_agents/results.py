@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import time
-from typing import TYPE_CHECKING, Any, TypedDict, final
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, final
 
 from casper_agents import display, records
+from casper_agents.transcript import Transcript
 from casper_core.errors import Failure
 from casper_core.process.channel import connect
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
         """To an agent's holder: pass this on to the agent. The answer is `Accepted`."""
 
         steer: str
+        by_person: NotRequired[bool]
 
     class Accepted(TypedDict):
         accepted: bool  # false if the agent had already finished
@@ -31,65 +33,78 @@ if TYPE_CHECKING:
         reading: bool
 
 
-ASKED_TO_STOP = "it was told to stop"
+# The reasons with which a holder is told to end its agent.
+ASKED_TO_STOP, STOPPED_BY_PERSON = "it was told to stop", "the user stopped it"
+INTERRUPTED = "the call that was waiting for it was interrupted"
 _ANSWER_SECONDS = 15
 _READING: Reading = {"reading": True}
 
 
 def view(record: Record) -> dict[str, Any]:
     """An agent as Lua sees it."""
-    fields = {name: getattr(record, name) for name in ("id", "type", "model", "state", "active", "remarks")}
+    names = ("id", "type", "model", "state", "active", "remarks", "tokens", "cost")
+    fields = {name: getattr(record, name) for name in names}
     return fields | {"doing": record.doing or None, "status": display.status(record), "text": record.text()}
 
 
 def read(call: Call, id: str, *, wait: float = 0, verbose: bool = False) -> dict[str, Any]:
+    call.require_unjailed("read an agent")  # its conversation may hold any of the user's files
     record = records.find(id, call.caller)
     if record.active and wait > 0 and (holder := connect(record.directory)):
         with holder:
             holder.send(_READING)
-            wait_for_end(call, holder, wait)
+            call.may_wait(wait)
+            wait_for_end(holder, wait)
     record = records.read(record.id)
     if not record.active:
         record.claim_notice()
     if not verbose:
         return view(record)
-    from casper_agents.conversation import transcript
-
-    return view(record) | {"conversation": transcript(record.session)}
+    return view(record) | {"conversation": "\n\n".join(map(str, Transcript(record).blocks(record)))}
 
 
 def steer(call: Call, id: str, message: str) -> dict[str, Any]:
-    call.outside_jail("steer an agent")
+    call.require_unjailed("steer an agent")
+    call.may_wait(2 * _ANSWER_SECONDS)
+    return view(send_steer(records.find(id, call.caller), message))
+
+
+def stop(call: Call, id: str) -> dict[str, Any]:
+    call.require_unjailed("stop an agent")
+    call.may_wait(_ANSWER_SECONDS)
     record = records.find(id, call.caller)
+    # Another caller's agent still owes its notice.
+    return view(send_stop(record, ASKED_TO_STOP, reading=record.caller == call.caller.key))
+
+
+def send_steer(record: Record, message: str, by_person: bool = False) -> Record:
     if holder := connect(record.directory):
         with holder:
-            request: Steer = {"steer": message}
+            request: Steer = {"steer": message, "by_person": by_person}
             holder.send(request)
             reply: Accepted | None = holder.receive(_ANSWER_SECONDS)
             # With no reply from a living holder, Pi is busy, and will find the message waiting.
             if reply.get("accepted") if reply else not holder.closed:
-                return view(records.read(record.id))
-            wait_for_end(call, holder, _ANSWER_SECONDS)
-    raise _too_late(records.read(record.id))
+                return records.read(record.id)
+            wait_for_end(holder, _ANSWER_SECONDS)
+    raise _too_late(records.read(record.id), by_person)
 
 
-def stop(call: Call, id: str) -> dict[str, Any]:
+def send_stop(record: Record, why: str, reading: bool = False) -> Record:
     """Returns once the child and all that it started are gone."""
-    call.outside_jail("stop an agent")
-    record = records.find(id, call.caller)
     if not (record.active and (holder := connect(record.directory))):
-        raise _too_late(records.read(record.id))
+        raise _too_late(records.read(record.id), why == STOPPED_BY_PERSON)
     with holder:
-        if record.caller == call.caller.key:  # another caller's agent still owes its notice
+        if reading:
             holder.send(_READING)
-        holder.send_end(ASKED_TO_STOP)
-        wait_for_end(call, holder, _ANSWER_SECONDS)
-    return view(records.read(record.id))
+        holder.send_end(why)
+        wait_for_end(holder, _ANSWER_SECONDS)
+    return records.read(record.id)
 
 
 def notices(call: Call) -> list[str]:
     """Those that are to ride on a result: none, if the harness delivers them itself."""
-    if os.environ.get("CASPER_AGENT_NOTICES") == "harness":
+    if os.environ.get("CASPER_AGENT_NOTICES") == "harness" or call.settings.jailed:
         return []
     return list(claim_notices(records.of_caller(call.caller)).values())
 
@@ -99,16 +114,17 @@ def claim_notices(agents: list[Record]) -> dict[str, str]:
     return {record.id: display.notice(record, record.text()) for record in finished}
 
 
-def wait_for_end(call: Call, holder: Channel, seconds: float) -> None:
+def wait_for_end(holder: Channel, seconds: float) -> None:
     """Wait until the holder has gone, which is after it has recorded the end."""
-    call.may_wait(seconds)
     deadline = time.monotonic() + seconds
     while holder.receive(deadline - time.monotonic()) is not None:
         pass
 
 
-def _too_late(record: Record) -> Failure:
-    return Failure(
-        f"agent {record.id} has already finished ({record.state}, on {record.model}); "
-        "read it with `agent_result`, or continue it with `agent` and `resume`"
-    )
+def _too_late(record: Record, for_person: bool) -> Failure:
+    finished = f"agent {record.id} has already finished ({record.state}, on {record.model})"
+    if record.active:  # its holder is too busy to answer
+        finished = f"agent {record.id} is about to finish ({record.doing or record.state})"
+    if for_person:
+        return Failure(finished)
+    return Failure(f"{finished}; read it with `agent_result`, or continue it with `agent` and `resume`")

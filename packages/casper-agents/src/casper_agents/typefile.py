@@ -13,6 +13,7 @@ import yaml
 from casper_agents.recipe import THINKING, split_names, tool_names
 from casper_core.errors import Failure
 from casper_core.system import encodings, storage
+from casper_core.system.text import clean
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*(?=\n|\Z)")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
@@ -30,10 +31,10 @@ def load(path: str) -> dict[str, Any]:
     """The type in `path`, or, as `broken`, why there is none."""
     found = {"name": Path(path).stem, "path": path}
     try:
-        data = storage.read(path)
-        if not (encoding := encodings.detect(data)):
+        text = clean(encodings.decode(storage.read(path)))
+        if "\0" in text:
             raise Broken(1, "it is not text")
-        return found | parse(data.removeprefix(encoding.bom).decode(encoding.codec, "replace"))
+        return found | parse(text)
     except OSError as error:
         return found | {"broken": f"{path}: {error.strerror}"}
     except Broken as error:
@@ -153,6 +154,7 @@ _READERS: dict[str, Callable[[yaml.Node], object]] = {
     "extensions": _resources,
     "skills": _resources,
     "isolated": _flag,
+    "isolation": lambda node: _word(node, ("worktree", "none")),
     "inherit_context": _flag,
     "run_in_background": _flag,
     "prompt_mode": lambda node: _word(node, ("replace", "append")),

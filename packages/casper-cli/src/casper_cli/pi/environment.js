@@ -1,18 +1,32 @@
-// What every casper is told about the Pi that starts it.
+// What every casper is told about the Pi that starts it. The rest of Pi's environment goes too, CASPER_JAIL included.
 
-// Close to what Pi's own tools send a model, with room for a whole window of `cat`. casper's default is four times it.
-const OUTPUT_BYTES = 65_536;
+import { join } from "node:path";
+import { getAgentDir, hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
+
+const IMAGE_BYTES = 3 << 20; // as base64, within the 5 MB that providers take
+
+let wasAskedToTrust = false;
+
+/** Pi calls a project trusted if it had nothing to ask about. That must not vouch for extensions that appear later. */
+export function noteTrust(ctx) {
+  wasAskedToTrust = hasTrustRequiringProjectResources(ctx.cwd);
+}
 
 /** There is no `ctx` while the extension loads. Node leaves out a variable that is undefined. */
 export function environment(ctx) {
+  const session = sessionVariables(ctx);
   return {
     ...process.env,
+    ...session,
+    PATH: withPisPrograms(process.env.PATH),
     // With Pi's process as the caller, casper ends its commands, terminals and agents however Pi goes.
     CASPER_SESSION: `process:${process.pid}`,
     CASPER_AGENT_NOTICES: "harness",
     CASPER_PARENT_MODEL: ctx?.model && modelName(ctx.model),
-    CASPER_PARENT_CONVERSATION: ctx?.sessionManager.getSessionFile(),
-    ...settings({ output_bytes: OUTPUT_BYTES, paint: ctx?.mode === "tui" }),
+    CASPER_PARENT_CONVERSATION: session.PI_SESSION_FILE,
+    CASPER_PARENT_THINKING: session.PI_REASONING_LEVEL,
+    CASPER_PARENT_TRUST: ctx && trust(ctx),
+    ...settings({ compact: true, image_bytes: IMAGE_BYTES, paint: ctx?.mode === "tui" }, Object.keys(session)),
   };
 }
 
@@ -20,14 +34,42 @@ export function modelName(model) {
   return `${model.provider}/${model.id}`;
 }
 
-/** The user's settings over `defaults`. Ones that are not a JSON object stay as they are, for casper to refuse. */
-function settings(defaults) {
-  const name = ["CASPER_CONFIGURE", "MAGI_TOOLS_CONFIGURE"].find((name) => process.env[name]?.trim());
+/** Those that Pi's own `bash` gives a command. */
+function sessionVariables(ctx) {
+  return {
+    AI_AGENT: process.env.AI_AGENT,
+    PI_CODING_AGENT: process.env.PI_CODING_AGENT,
+    PI_SESSION_ID: ctx?.sessionManager.getSessionId(),
+    PI_SESSION_FILE: ctx?.sessionManager.getSessionFile(),
+    PI_PROVIDER: ctx?.model?.provider,
+    PI_MODEL: ctx?.model?.id,
+    PI_REASONING_LEVEL: ctx?.thinkingLevel,
+  };
+}
+
+/** Pi keeps the `rg` and `fd` that it has downloaded in a directory of its own. */
+function withPisPrograms(path) {
+  const programs = join(getAgentDir(), "bin");
+  return !path || path.split(":").includes(programs) ? path : `${programs}:${path}`;
+}
+
+function trust(ctx) {
+  if (!ctx.isProjectTrusted()) return "0";
+  return wasAskedToTrust ? "1" : undefined;
+}
+
+/**
+ * The user's settings over `defaults`, with the variables in `names` let into the jail. Settings of the wrong shape
+ * stay as they are, for casper to refuse.
+ */
+function settings(defaults, names) {
+  const name = ["CASPER_CONFIGURE", "MAGI_TOOLS_CONFIGURE"].find((each) => process.env[each]?.trim());
   try {
-    const given = name ? JSON.parse(process.env[name]) : {};
-    return given.constructor === Object
-      ? { [name ?? "CASPER_CONFIGURE"]: JSON.stringify({ ...defaults, ...given }) }
-      : {};
+    const given = name ? JSON.parse(process.env[name].trim()) : {};
+    if (given.constructor !== Object) return {};
+    const jail = given.jail ?? {};
+    if (jail.constructor === Object) given.jail = { ...jail, env: names.concat(jail.env ?? []) };
+    return { [name ?? "CASPER_CONFIGURE"]: JSON.stringify({ ...defaults, ...given }) };
   } catch {
     return {};
   }

@@ -1,6 +1,6 @@
 // casper's painted lines in Pi's theme. A line is a list of spans, `{role?, text, rgb?, bg?}`.
 
-import { rgbColor, truncateToWidth } from "@earendil-works/pi-tui";
+import { rgbColor, truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
 
 const COLOURS = {
   text: "text",
@@ -38,6 +38,17 @@ export function clip(row, width, mark = "…") {
   return truncateToWidth(row, width, mark).replaceAll("\x1b[0m", "\x1b[22;39m");
 }
 
+/** A line across the screen, with a label. */
+export function rule(label, width, theme) {
+  const start = clip(`${theme.fg("border", "──")} ${theme.fg("muted", visible(label))} `, width);
+  return start + theme.fg("border", "─".repeat(width - visibleWidth(start)));
+}
+
+/** The nearest of `size` positions. */
+export function within(position, size) {
+  return Math.max(Math.min(position, size - 1), 0);
+}
+
 /** Text that did not come painted, as lines of one role. */
 export function linesOf(text, role) {
   return text
@@ -50,6 +61,11 @@ export function linesOf(text, role) {
 
 export function plainText(lines) {
   return lines.map((line) => line.map((span) => span.text).join("")).join("\n");
+}
+
+/** Text of several lines, made `visible`. */
+export function visibleLines(text) {
+  return text.split("\n").map(visible).join("\n");
 }
 
 /** Control characters as their pictures, so that nothing in a file or an argument can drive the terminal. */

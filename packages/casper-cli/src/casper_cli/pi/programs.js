@@ -32,22 +32,26 @@ export class Programs {
   }
 
   /** The rows of one verb's reply, and what it said on stderr. A refusal is thrown. */
-  async reply(words, { request, ctx, signal } = {}) {
-    let output = "";
-    const program = this.start("casper", words, ctx, (line) => (output = line));
+  async reply(words, { request, ctx, signal, onOutput } = {}) {
+    let reply;
+    const program = this.start("casper", words, ctx, (line) => {
+      const value = parsed(line);
+      if (value?.event === "output") onOutput?.(value.text);
+      else reply = value;
+    });
     const stop = () => program.stop();
     signal?.addEventListener("abort", stop);
     program.finish(request);
     const ending = await program.ended;
     signal?.removeEventListener("abort", stop);
-    return { rows: rowsOf(output, signal?.aborted ? "Aborted." : ending), complaints: program.complaints };
+    return { rows: rowsOf(reply, signal?.aborted ? "Aborted." : ending), complaints: program.complaints };
   }
 
   /** The rows of a reply, for the one place where Pi cannot await them. */
   rowsNow(words, request) {
     const options = { input: JSON.stringify(request), encoding: "utf8", timeout: BLOCKING_MS, maxBuffer: Infinity };
     const done = spawnSync(...this.#command("casper", words), options);
-    return rowsOf(done.stdout, `casper did not answer: ${done.error?.message ?? done.stderr}`);
+    return rowsOf(parsed(done.stdout), `casper did not answer: ${done.error?.message ?? done.stderr}`);
   }
 
   stopAll() {
@@ -117,8 +121,7 @@ export function parsed(line) {
   }
 }
 
-function rowsOf(output, otherwise) {
-  const reply = parsed(output);
+function rowsOf(reply, otherwise) {
   if (!reply?.ok) throw new Error(reply?.error ?? otherwise);
   return reply.result;
 }

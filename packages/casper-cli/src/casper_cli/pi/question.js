@@ -1,6 +1,6 @@
 // An `ask`, as Pi's own picker.
 
-import { plainText, visible } from "./paint.js";
+import { plainText, visible, visibleLines } from "./paint.js";
 
 /** The id of the option chosen, or what was typed when there are none. */
 export async function ask({ question, options, detail }, { tool, signal, onUpdate, ctx }) {
@@ -12,7 +12,7 @@ export async function ask({ question, options, detail }, { tool, signal, onUpdat
   // The detail goes in the transcript just above the picker, where any length of it can be scrolled.
   if (detail) onUpdate?.({ content: [{ type: "text", text: plainText(detail) }], details: { lines: detail } });
 
-  const title = question.split("\n").map(visible).join("\n");
+  const title = visibleLines(question);
   // Pi answers with the label, so the numbers keep two that read alike apart.
   const labels = options.map(({ label, about }, index) =>
     visible(`${index + 1}. ${label}${about ? ` · ${about}` : ""}`),

@@ -5,9 +5,11 @@ export function spelt(parameters, args, programs) {
   return fits(parameters, args) ? args : programs.rowsNow(["pi-extension", "spell"], { parameters, args })[0];
 }
 
-/** Whether `value` has just the declared names and types. */
+/** Whether `value` has just the declared names, types and ranges. Filler, such as a `limit` of 0, is out of range. */
 function fits(schema, value) {
   if (!schema || value === null || (Array.isArray(schema.enum) && !schema.enum.includes(value))) return false;
+  if (value < schema.minimum || value > schema.maximum) return false;
+  if (value.length < (schema.minItems ?? schema.minLength)) return false;
   switch (schema.type) {
     case undefined:
       return true;

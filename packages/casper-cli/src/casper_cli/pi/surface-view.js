@@ -8,7 +8,7 @@ import {
   visibleWidth,
 } from "@earendil-works/pi-tui";
 import { keyFrames, mouseFrame } from "./input.js";
-import { clip, paint, visible } from "./paint.js";
+import { clip, paint, rule, within } from "./paint.js";
 import { Surface } from "./surface.js";
 
 // The two rules, Pi's status and footer, and a glimpse of the transcript.
@@ -71,8 +71,8 @@ class SurfaceView {
       const row = clip(paint(lines[index] ?? [], this.#theme), width, "");
       return this.focused && cursor?.row === index && cursor.col < width ? withCursor(row, cursor.col, width) : row;
     });
-    const title = this.#rule(this.#wish.about || this.#pending.tool, width);
-    return [title, ...rows, this.#rule(`${WAY_OUT.key} ×${WAY_OUT.times} abandons`, width)];
+    const title = rule(this.#wish.about || this.#pending.tool, width, this.#theme);
+    return [title, ...rows, rule(`${WAY_OUT.key} ×${WAY_OUT.times} abandons`, width, this.#theme)];
   }
 
   handleInput(piece) {
@@ -108,11 +108,6 @@ class SurfaceView {
     return { rows: Math.min(this.#wish.rows, room), cols, holds: isKittyProtocolActive() };
   }
 
-  #rule(label, width) {
-    const start = clip(`${this.#theme.fg("border", "──")} ${this.#theme.fg("muted", visible(label))} `, width);
-    return start + this.#theme.fg("border", "─".repeat(width - visibleWidth(start)));
-  }
-
   #wantsOut({ key, state }) {
     if (state !== "down") return false;
     const now = performance.now();
@@ -129,8 +124,4 @@ function withCursor(row, col, width) {
   const marked =
     sliceByColumn(padded, 0, col) + CURSOR_MARKER + renderFakeCursor(cell) + sliceByColumn(padded, next, width - next);
   return clip(marked, width, "");
-}
-
-function within(position, size) {
-  return Math.max(Math.min(position, size - 1), 0);
 }

@@ -2,7 +2,6 @@
 
 import { AGENT_TOOLS } from "./agents.js";
 import { call } from "./call.js";
-import { imageOf } from "./image.js";
 import { spelt } from "./spelling.js";
 import { callView, resultView } from "./transcript.js";
 
@@ -13,7 +12,7 @@ const STANDS_IN_FOR = new Map([
 ]);
 
 /** A child agent keeps Pi's `read` and `bash`, because its type promises them by name. */
-export function definition(card, programs, isChild) {
+export function definition(pi, card, programs, isChild) {
   const { name, description, parameters, needs } = card;
   const changes = needs === "write" || needs === "run";
   const twin = !isChild && STANDS_IN_FOR.get(name);
@@ -30,10 +29,14 @@ export function definition(card, programs, isChild) {
     prepareLoadout: twin ? () => ({ hiddenDeclarations: [twin] }) : undefined,
     prepareArguments: (args) => spelt(parameters, args, programs),
 
-    async execute(_id, args, signal, onUpdate, ctx) {
-      const { said, failed = false, shown } = await call({ programs, tool: name, args, signal, onUpdate, ctx });
-      const images = name === "cat" && !failed ? await imageOf(args.path, ctx.cwd) : [];
-      return { content: [{ type: "text", text: said }, ...images], details: { lines: shown?.lines }, isError: failed };
+    async execute(_id, given, signal, onUpdate, ctx) {
+      const prefix = name === "shell" && pi.getSettings().shellCommandPrefix;
+      const args = prefix ? { ...given, command: `${prefix}\n${given.command}` } : given;
+      const result = await call({ programs, tool: name, args, signal, onUpdate, ctx });
+      const { said, failed = false, shown, images = [] } = result;
+      const pictures = images.map(({ data, media_type: mimeType }) => ({ type: "image", mimeType, data }));
+      const content = [{ type: "text", text: said }, ...pictures];
+      return { content, details: { lines: shown?.lines }, isError: failed };
     },
 
     renderCall: (args, theme, context) => callView(card, args, theme, context),

@@ -23,11 +23,13 @@ export function callView({ name, parameters }, args, theme, { expanded, keyHint 
   return new Lines(lines, theme, expanded ? undefined : { rows: CALL_ROWS, last: 0, keyHint });
 }
 
-/** A partial result is the detail of a question, which is never folded: the person is about to decide on it. */
+/** A partial result is a command's latest output, or the detail of a question. The person decides on all of that. */
 export function resultView({ content, details }, { expanded, isPartial }, theme, { isError, keyHint }) {
   const said = content.flatMap((part) => part.text ?? []).join("\n");
-  const lines = details?.lines?.length ? details.lines : linesOf(said, isError ? "error" : "muted");
-  return new Lines(lines, theme, expanded || isPartial ? undefined : { rows: RESULT_ROWS, last: LAST_ROWS, keyHint });
+  const painted = details?.lines?.length ? details.lines : undefined;
+  const lines = painted ?? linesOf(said, isError ? "error" : "muted");
+  if (expanded || (isPartial && painted)) return new Lines(lines, theme);
+  return new Lines(isPartial ? lines.slice(-RESULT_ROWS) : lines, theme, { rows: RESULT_ROWS, last: LAST_ROWS, keyHint });
 }
 
 export function noticeView({ content }, { expanded, outputPad, keyHint }, theme) {

@@ -1,0 +1,44 @@
+"""Passing on the parent's trust in the project. Without it, a child runs without the project's guards."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from casper_agents import installed
+from casper_agents.catalogue import pi_directory
+from casper_core.system import storage
+
+if TYPE_CHECKING:
+    from casper_agents.recipe import Recipe
+
+_FLAGS: dict[bool | None, list[str]] = {True: ["--approve"], False: ["--no-approve"], None: []}
+
+
+def flags(project: str, cwd: str, in_worktree: bool = False) -> list[str]:
+    """Pi's flags for an agent of `project`, whose parent works in `cwd`. With none, Pi goes by what it has saved."""
+    # The parent's word is about its own project, and a resumed agent may belong to another.
+    said = os.environ.get("CASPER_PARENT_TRUST", "") if project == cwd else ""
+    trusted = {"1": True, "0": False}.get(said)
+    if trusted is None and in_worktree:  # Pi would look up the worktree's path
+        trusted = _saved(project)
+    return _FLAGS[trusted]
+
+
+def of_recipe(recipe: Recipe, cwd: str) -> list[str]:
+    """`flags`, and those for a trusted project's extensions that its worktree lacks, as when git ignores `.pi`."""
+    given = flags(recipe.cwd, cwd, bool(recipe.worktree))
+    if not (recipe.worktree and given == _FLAGS[True] and recipe.extensions is None):
+        return given
+    committed = dict(installed.extensions_in(Path(recipe.directory, ".pi")))
+    paths = [path for name, path in installed.extensions_in(Path(recipe.cwd, ".pi")) if name not in committed]
+    return [*given, *(word for path in paths for word in ("--extension", path))]
+
+
+def _saved(project: str) -> bool | None:
+    """What the person told Pi of the project, or of the nearest directory above it."""
+    decisions = storage.read_map(f"{pi_directory()}/trust.json")
+    path = Path(project).resolve()
+    found = [decisions.get(str(each)) for each in (path, *path.parents)]
+    return next((decision for decision in found if isinstance(decision, bool)), None)
