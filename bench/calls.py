@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,15 +21,48 @@ casper.tool("plugin%d", {
   end,
 })
 """
+FUNCTION = """
+tool_%d() {
+  local version="${1:-default}" directory
+  directory="$(command dirname "$TOOL_HOME/versions/$version")"
+  case "$version" in
+    system | default) echo "using the $version version" >&2 ;;
+    *) [ -d "$directory" ] || return 3 ;;
+  esac
+}
+"""
+DEBUGGED = """
+def mean(values):
+    total = 0
+    for value in values:
+        total += value
+    return total / len(values)
+
+print(mean([3, 5, 8, 13]))
+"""
+PDB_STEPS = ["n", "s", "n", "n", "n", "p value", "n", "n", "p total", "w", "n", "n", "l", "r", "n"]
 
 
 def rows(bench: Bench) -> Iterator[Row]:
     yield bench.over_python("`tools`", bench.command([bench.exe, "tools"]), 2.0)
     yield bench.over_python("`shell` of `true`", bench.call("shell", {"command": "true"}), 2.5)
+    yield _functions(bench)
     yield _plugins(bench)
     yield _flood(bench)
     yield _term(bench)
+    yield _pdb(bench)
     yield _key_to_draw(bench)
+
+
+def _functions(bench: Bench) -> Row:
+    source = "TOOL_HOME=/opt" + "".join(FUNCTION % number for number in range(420))
+    assert len(source) > 100_000
+    bench.call("shell", {"command": source}, CASPER_SESSION="functions")()
+    carrying, plain = medians(
+        bench.call("shell", {"command": "declare -F tool_419"}, CASPER_SESSION="functions"),
+        bench.call("shell", {"command": "declare -F"}, CASPER_SESSION="plain"),
+    )
+    return Row("`shell` with 100 KB of carried functions", carrying / plain, "x `shell` with none", 1.5)
 
 
 def _plugins(bench: Bench) -> Row:
@@ -56,6 +90,25 @@ def _term(bench: Bench) -> Row:
     row = bench.over_python("`term`: press a key and wait for its echo", press, 3.0)
     bench.call("term", {"id": name, "close": True})()
     return row
+
+
+def _pdb(bench: Bench) -> Row:
+    (bench.cwd / "mean.py").write_text(DEBUGGED)
+
+    def said(compact: bool, **args: object) -> str:
+        request = json.dumps({"tool": "term", "args": {"until": r"\(Pdb\) $", **args}}).encode()
+        reply = bench.command([bench.exe, "run"], request, CASPER_CONFIGURE=json.dumps({"compact": compact}))()
+        return json.loads(reply)["result"][0]["said"]
+
+    def cost(compact: bool) -> int:
+        replies = [said(compact, command=f"{sys.executable} -m pdb mean.py")]
+        name = replies[0].split()[1]
+        replies += [said(compact, id=name, type=f"{step}\n") for step in PDB_STEPS]
+        said(compact, id=name, until="", close=True)
+        assert "7.25" in replies[-1]
+        return len("".join(replies).encode())
+
+    return Row("`term`: 15 steps in pdb, under `compact`", 100 * cost(True) / cost(False), "% of the bytes without", 40)
 
 
 def _key_to_draw(bench: Bench) -> Row:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.world import alive, eventually
+from support.world import alive, eventually, program
 
 
 @pytest.fixture
@@ -27,8 +27,9 @@ def pids_of(casper, job):
 
 def test_a_web_server_is_started_awaited_fetched_from_and_killed(casper, start):
     casper.write("hello.txt", "served")
-    job = start(f"{sys.executable} -m http.server --bind 127.0.0.1 0")
-    port = re.search(r"port (\d+)", casper.said("job", id=job, until=r"Serving HTTP.*port \d+ "))[1]
+    server = f"{sys.executable} -m http.server --bind 127.0.0.1 0"
+    said = casper.said("shell", command=server, background=True, until=r"Serving HTTP.*port \d+ ")
+    job, port = re.fullmatch(r"job (\w+) started\nServing .* port (\d+) .*\(job \1 running .*", said, re.S).groups()
     fetch = f"import urllib.request as r; print(r.urlopen('http://127.0.0.1:{port}/hello.txt').read())"
     assert casper.said("shell", command=f'{sys.executable} -c "{fetch}"') == "b'served'\n"
     said = casper.said("job", id=job, until="GET", kill=True)
@@ -40,7 +41,8 @@ def test_output_is_read_once_and_waiting_ends_with_the_job(casper, start):
     os.mkfifo(casper.cwd / "end")
     job = start(r"printf 'one\n\342\202'; read <go; printf '\254 prompt> '; read <end; exit 3")
     assert casper.said("job", id=job, until="one").startswith(f"one\n(job {job} running")
-    assert "`until` was not seen" in casper.said("job", id=job, until="one", wait=0.1)
+    assert "in output that was already read" in casper.said("job", id=job, until="one", wait=0.1)
+    assert "already read" not in casper.said("job", id=job, until="other", wait=0.1)
     (casper.cwd / "go").write_text("\n")
     assert casper.said("job", id=job, until="prompt> $").startswith("€ prompt> \n")
     (casper.cwd / "end").write_text("\n")
@@ -53,6 +55,42 @@ def test_what_a_command_left_running_has_its_own_status(casper, start):
     job = re.search(r"job (\w+)", casper.said("shell", command="(read <go; exit 2) &"))[1]
     (casper.cwd / "go").write_text("\n")
     assert "finished (exit 2)" in casper.said("job", id=job, wait=60)
+
+
+def test_a_server_that_does_not_come_up(casper, start):
+    assert "port in use" in casper.failure("shell", command="echo port in use; exit 1", background=True, until="up")
+    said = casper.said("shell", command="sleep 60", background=True, until="up", timeout=0.1)
+    assert "`until` was not seen" in said and " running after " in said
+    assert "not a regular expression" in casper.failure("shell", command="touch ran", background=True, until="(")
+    assert "needs `background`" in casper.failure("shell", command="touch ran", until="up")
+    assert not (casper.cwd / "ran").exists()
+    filler = casper.said("shell", command="sleep 60", background=True, until="", cwd="", timeout=0)
+    assert re.fullmatch(r"job \w+ started", filler)
+
+
+@pytest.mark.parametrize("tool", ["shell", "job"])
+def test_a_job_that_has_ended_is_mentioned_once(casper, start, tool):
+    os.mkfifo(casper.cwd / "go")
+    job, other = start("read <go; exit 3"), start("sleep 60")
+    args = {"command": "echo hi; false"} if tool == "shell" else {"id": other}
+    assert job not in casper.call(tool, args)["said"]
+    (casper.cwd / "go").write_text("\n")
+    said = eventually(lambda: job in (said := casper.call(tool, args)["said"]) and said)
+    assert re.search(rf"\n\(job {job} finished \(exit 3\) after \d+ s: read <go; exit 3\)", said)
+    assert said.endswith("(exit 1)") or tool == "job"
+    casper.said("job", id=other, kill=True)
+    assert casper.said("shell", command="true") == ""
+
+
+def test_a_watcher_that_stops_with_its_stdin_is_told_of_term(casper, start):
+    casper.write("watch.js", 'console.log("watching"); process.stdin.on("end", () => process.exit()).resume()')
+    watcher = f"{program('node')} watch.js"
+    assert "watching\n" in casper.said("job", id=start(watcher), wait=60)
+    assert " running; " in casper.said("term", command=watcher, until="watching", wait=60)
+    job = start("echo watching; cat >/dev/null")
+    assert "stdin is empty, so run it in `term`" in eventually(lambda: casper.said("shell", command="true"))
+    assert "stdin is empty" in casper.said("job", id=job)
+    assert "stdin" not in casper.said("job", id=start("false"), wait=60)
 
 
 def test_a_job_starts_where_the_shell_is_and_does_not_move_it(casper, start):

@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -45,16 +46,25 @@ def test_git_gets_no_editor_unless_the_command_names_one(casper):
     setup = "git init -q; git config user.name n; git config user.email e; git config core.editor vi"
     casper.said("shell", command=f"{setup}; git commit --allow-empty -qm 1; git commit --allow-empty -qm 2")
     assert "term or screen" in casper.failure("shell", command="git commit --allow-empty")
-    assert "term or screen" in casper.failure("shell", command="git rebase -i HEAD~1")
+    assert "GIT_EDITOR=true" in casper.failure("shell", command="git rebase -i HEAD~1")
     for named in ("GIT_EDITOR='sed -i 1s/2/3/' git", "EDITOR='sed -i 1s/3/4/' git", "git -c core.editor=true"):
         casper.said("shell", command=f"{named} commit -q --amend --allow-empty")
     assert casper.said("shell", command="git log -1 --format=%s") == "4\n"
 
 
+def test_the_advice_for_continuing_a_rebase_works(casper):
+    program("git")
+    casper.said("shell", command="git init -qb a; git config user.name n; git config user.email e")
+    commits = "c() { echo $1 >f; git add f; git commit -qm $1; }; c 0; git branch b; c 1; git switch -q b; c 2"
+    casper.said("shell", command=f"{commits}; git rebase a; echo 3 >f; git add f")
+    assert "GIT_EDITOR=true" in casper.failure("shell", command="git rebase --continue")
+    assert "Successfully rebased" in casper.said("shell", command="GIT_EDITOR=true git rebase --continue")
+
+
 @pytest.mark.parametrize("ending", ["false", "exit 1", "trap 'echo bye' EXIT; false", "set -e; false; cd /"])
 def test_the_directory_and_variables_outlast_a_failure(casper, ending):
     said = casper.failure("shell", command=f"mkdir 'a b'; cd 'a b'; export X=$'1\\n\\377'; unset LANG; {ending}")
-    assert said.endswith(f"(the directory is now {casper.cwd}/a b)\n(exit 1)")
+    assert said.endswith(f"(the directory is now {casper.cwd}/a b)\n(file tools still start in {casper.cwd})\n(exit 1)")
     assert casper.said("pwd") == f"{casper.cwd}/a b"
     assert (
         casper.said("shell", command="[ \"$X\" = $'1\\n\\377' ] && echo ${LANG-none}; pwd")
@@ -108,6 +118,8 @@ def test_a_deleted_directory_costs_one_command(casper):
         "echo $0 $# $LINENO\necho $LINENO $?", "echo 1; echo 2 >&2; echo 3", "nosuch", "set -euo pipefail; false",
         "trap 'echo err' ERR; false", "ls /proc/self/fd", "exec 3>&1 4>&1; echo x >&3", "yes | head -1",
         "exec 1>&-; sleep .2", "set -C; IFS=:; pwd() { :; }; printf() { :; }; PATH=; ulimit -f 0", "echo $SHLVL",
+        "exec 7>&1 8>&1 9>&1 10>&1; echo x >&10; exit 3", "declare -F; ulimit -n 64", "umask 777; set -f; false",
+        "trap 'echo bye $? >&2' EXIT; false",
     ],
 )  # fmt: skip
 def test_it_means_what_bash_means(casper, command):
@@ -154,6 +166,54 @@ def test_caspers_own_death_ends_the_whole_tree(casper, number):
     if number in (signal.SIGTERM, signal.SIGINT):
         assert json.loads(out)["result"][0]["said"].startswith("before\n")
     assert eventually(lambda: not any(map(alive, pids)))
+    told = eventually(lambda: casper.said("shell", command="true"))
+    path = re.fullmatch(r"\(`\(trap .*` was cancelled, and left its output in (.*)\)", told)[1]
+    assert Path(path).read_text().startswith("before\n") and casper.said("job") == "no jobs"
+
+
+def test_what_a_killed_calls_command_prints_as_it_ends_is_kept_too(casper):
+    process, _ = started(casper, "trap 'sleep .2; echo last' TERM; echo first; echo $$ >pids; sleep 60 & wait")
+    process.kill()
+    process.communicate()
+    path = eventually(lambda: re.search(r"output in (.*)\)", casper.said("job")))[1]
+    assert eventually(lambda: Path(path).read_text() == "first\nlast\n")
+
+
+@pytest.mark.parametrize(
+    ("timeout", "read"),
+    [
+        (120000, "as milliseconds: 120 s"),
+        (5000, "not milliseconds: 5000 s"),
+        (999999, ": 86400 s"),
+        (3600, ""),
+        (0, ""),
+    ],
+)
+def test_a_timeout_that_looks_like_milliseconds_says_how_it_was_read(casper, timeout, read):
+    said = casper.said("shell", command="true", timeout=timeout)
+    assert said.endswith(f"{read})") if read else not said
+
+
+def test_compact_folds_identical_lines(casper):
+    command = "yes retrying | head -100000; printf '}\\n}\\n}\\nend'"
+    assert "repeated" not in casper.said("shell", command=command)
+    casper.configure(compact=True)
+    assert casper.said("shell", command=command) == "retrying (repeated 100000 times)\n}\n}\n}\nend"
+
+
+@pytest.mark.parametrize("args", [{}, {"background": True, "until": "end"}])
+def test_a_harness_that_follows_gets_the_output_while_the_command_runs(casper, args):
+    os.mkfifo(casper.cwd / "go")
+    command = r"echo one; sleep .02; printf '\033[1mtwo...'; read <go; echo end"
+    with casper.start("run") as process:
+        request = {"tool": "shell", "args": {"command": command, **args}, "follow": True}
+        process.stdin.write(json.dumps(request).encode())
+        process.stdin.close()
+        text = ""
+        while text != "one\ntwo...":
+            text += json.loads(process.stdout.readline())["text"]
+        (casper.cwd / "go").write_text("\n")
+        assert "one\ntwo...end\n" in json.loads(process.stdout.readlines()[-1])["result"][0]["said"]
 
 
 def test_a_command_ends_with_the_process_that_was_named_as_its_caller(casper):

@@ -44,6 +44,30 @@ def test_stepping_through_pdb(casper, start):
     assert "nothing was typed" in casper.failure("term", id=term, type="x")
 
 
+def test_pdb_under_compact_says_each_step_alone(casper, start):
+    casper.configure(compact=True)
+    casper.write("a.py", "x = 6\ny = x * 7\nprint(y)\n")
+    term, _ = start(f"{sys.executable} -m pdb a.py", until=r"\(Pdb\) $", cols=30)
+    said = casper.said("term", id=term, type="n\n", until=r"\(Pdb\) $", wait=60)
+    assert said == f"term {term} running\n(Pdb) n\n> {casper.cwd}/a.py(2)<module>()\n-> y = x * 7\n(Pdb)"
+
+
+def test_a_narrower_terminal_loses_no_text(casper, start):
+    term, _ = start("echo 0123456789abcdef; cat", until="f")
+    assert "0123456789abcdef" in casper.said("term", id=term, cols=8, only_new=True, wait=0)
+
+
+def test_the_person_sees_the_programs_palette_and_sends_it_releases(casper, start):
+    term, _ = start(r"printf '\033]4;1;#010203\007\033[31mred\033[m\033[>11u'; cat -v", until="red")
+    assert casper.call("term", {"id": term})["shown"]["lines"][1][0] == {"text": "red", "rgb": [1, 2, 3]}
+    with Magi(casper).open("screen", {"id": term}, rows=5, holds=True) as surface:
+        surface.press("a")
+        eventually(lambda: surface.tick() or "97" in surface.text)
+        assert ":3u" not in surface.text
+        surface.press("a", state="up")
+        eventually(lambda: surface.tick() or ":3u" in surface.text)
+
+
 def test_until_sees_only_what_is_drawn_after_the_input(casper, start):
     term, _ = start("printf 'prompt> '; cat", until="prompt> ")
     assert "`until` was not seen" in casper.said("term", id=term, type="x", until="prompt>", wait=0.3)

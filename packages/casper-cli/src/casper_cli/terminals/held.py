@@ -7,10 +7,14 @@ from __future__ import annotations
 
 import signal
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from casper_cli.terminals.keyboard import Keyboard
 from casper_cli.terminals.pty import Pty
 from casper_cli.terminals.spans import Painter
+from casper_cli.terminals.startup import when_idle
+from casper_cli.terminals.unreported import SCROLLBACK_ROWS, Unreported
 from casper_cli.terminals.viewer import Viewer
 from casper_cli.terminals.waiting import Wait
 from casper_core.errors import Failure
@@ -28,6 +32,8 @@ if TYPE_CHECKING:
     from casper_core.process.holder import Holder
 
 _READ_SECONDS = 0.002  # of output at a time, so that a flood cannot starve keys and frames
+_END_OF_FRAME = b"\x1b[?2026l"  # which a program that has exited can no longer send
+_STARTUP_SECONDS = 10  # the longest that input waits for a new program, which may never be idle
 _ECHO_SECONDS = 0.003  # how long a key's draw waits for the program to respond
 
 
@@ -37,14 +43,13 @@ class HeldTerminal(Work):
     With `deferred`, the program starts at the first valid request, or when the process that created the terminal exits.
     """
 
-    def __init__(
-        self, holder: Holder, program: Program, files: list[int], rows: int, cols: int, deferred: bool
-    ) -> None:
+    def __init__(self, holder: Holder, program: Program, rows: int, cols: int, deferred: bool) -> None:
         self._holder = holder
-        self._terminal = Terminal(rows, cols)
-        self._unreported = self._terminal.blank()  # only what was drawn since the model was last told the screen
+        self._terminal = Terminal(rows, cols, SCROLLBACK_ROWS, reflow=True)
+        self._unreported = Unreported(self._terminal)
+        self._keyboard = Keyboard(self._terminal)
         self._own_size = rows, cols
-        self._pty = Pty(holder, program, files, rows, cols)
+        self._pty = Pty(holder, program, rows, cols)
         self._waits: dict[Channel, Wait] = {}
         self._viewers: dict[Channel, Viewer] = {}
         self._owed_a_draw: set[Channel] = set()
@@ -85,10 +90,11 @@ class HeldTerminal(Work):
     def finished(self) -> None:
         for _ in range(64):  # more than a pty holds
             self._take(self._pty.read())
+        self._take(_END_OF_FRAME)
         for wait in list(self._waits.values()):
             wait.end()
         if self._entry:
-            self._entry.record_end(self._screen())
+            self._entry.record_end(self._screen(only_new=True))
         for peer in self._holder.peers:
             peer.send(self._screen())
 
@@ -110,12 +116,18 @@ class HeldTerminal(Work):
             self._pty.write([replies])
         for twin in self._twins():
             twin.feed(data)
-        for wait in list(self._waits.values()) if data else ():
+        if data:
+            self._look()
+        if deadline := self._terminal.frame_deadline:
+            self._holder.later(deadline - time.monotonic(), self._look)
+
+    def _look(self) -> None:
+        for wait in list(self._waits.values()):
             wait.look()
 
     def _twins(self) -> set[Terminal]:
         """The emulators that began blank and are fed the same output, so that each shows only what is new to it."""
-        return {self._unreported, *(wait.new for wait in self._waits.values())}
+        return {self._unreported.twin, *(wait.new for wait in self._waits.values())}
 
     def _fit(self) -> None:
         """Take the person's size; but the model's terminal only while a full-screen program will draw it anew."""
@@ -125,15 +137,20 @@ class HeldTerminal(Work):
                 size = viewer.rows, viewer.cols
         if size != (self._terminal.rows, self._terminal.cols):
             self._pty.resize(*size)
+            self._unreported.resized = True
             for terminal in (self._terminal, *self._twins()):
                 terminal.resize(*size)
 
-    def _screen(self) -> Screen:
-        terminal, why = self._terminal, self._holder.ending
+    def _screen(self, only_new: bool = False) -> Screen:
+        terminal, why = self._terminal.shown(), self._holder.ending
+        scrolled = self._unreported.scrolled()
         report: Screen = {
             "state": "running",
             "screen": terminal.text(),
-            "scrolled": "\n".join(self._unreported.scrollback()).strip("\n"),
+            "scrolled": "\n".join(scrolled).strip("\n"),
+            "new": "\n".join(self._unreported.lines()).strip("\n") if only_new and not terminal.alternate else None,
+            "overflowed": len(scrolled) >= SCROLLBACK_ROWS,
+            "brackets": self._keyboard.brackets_pastes,
             "cursor": {"row": terminal.cursor.row, "col": terminal.cursor.col},
             "rows": terminal.rows,
             "cols": terminal.cols,
@@ -146,29 +163,47 @@ class HeldTerminal(Work):
     def _use(self, peer: Channel, use: UseArguments) -> None:
         # Everything is checked before anything is started or sent.
         pattern = Pattern(source) if (source := use.get("pattern")) else None
-        typed = use.get("type", "").replace("\r\n", "\r").replace("\n", "\r").encode(errors="surrogateescape")
-        pieces = [typed, *map(self._terminal.encode_key, use.get("press", ()))]
+        items = [f"text:{use.get('type', '')}", *use.get("press", ())]
+        has_input = any(self._keyboard.encode(items))
         self._read()  # what was printed before this call's input is not an answer to it
         self._own_size = use.get("rows") or self._own_size[0], use.get("cols") or self._own_size[1]
         self._fit()
+        is_new = not self._pty.pid
         self._begin()
-        self._pty.write(pieces)
 
         def answer(matched: bool, error: str | None) -> None:
             del self._waits[peer]
             if error:
                 peer.send_error(error)
-                return
-            lines = Painter().lines(self._terminal.snapshot()) if use.get("paint") else None
-            reply: Screen = {**self._screen(), "matched": matched, "lines": lines}
-            peer.send(reply)
-            self._unreported = self._terminal.blank()
+            else:
+                self._reply(peer, use, pattern, matched)
 
-        wait = Wait(self._holder, self._terminal.blank() if any(pieces) else self._unreported, pattern, answer)
-        self._waits[peer] = wait
-        self._holder.later(use["wait"], wait.end)
-        if wait.new.text(scrollback=True):
-            wait.look()
+        new = self._terminal.blank() if has_input else self._unreported.twin
+        wait = self._waits[peer] = Wait(self._holder, new, pattern, use["wait"], answer)
+        if not has_input:
+            wait.begin()
+        elif is_new:
+            when_idle(
+                self._holder, self._pty.pid, min(use["wait"] / 2, _STARTUP_SECONDS), lambda: self._type(items, wait)
+            )
+        else:
+            self._type(items, wait)
+
+    def _type(self, items: list[str], wait: Wait) -> None:
+        self._pty.write_whole(self._keyboard.encode(items))
+        wait.echo = self._keyboard.sent(items)
+        self._pty.when_written(wait.begin)
+
+    def _reply(self, peer: Channel, use: UseArguments, pattern: Pattern | None, matched: bool) -> None:
+        shown = self._terminal.shown()
+        reply: Screen = {**self._screen(use.get("only_new", False)), "matched": matched}
+        if pattern and not matched:
+            with suppress(Failure):  # a pattern that is slow on old text costs only this hint
+                reply["on_screen"] = pattern.found_in(shown.text(unwrap=True) + " ")
+        reply["lines"] = Painter().lines(shown.snapshot()) if use.get("paint") else None
+        peer.send(reply)
+        if shown is self._terminal:  # or the part of a frame that was held back would never be reported
+            self._unreported = Unreported(self._terminal)
 
     def _frame(self, peer: Channel, frame: Input) -> None:
         data = self._viewers.setdefault(peer, Viewer()).take(frame, self._terminal)
@@ -184,4 +219,4 @@ class HeldTerminal(Work):
         self._holder.later(None, self._draw_owed)
         while self._owed_a_draw:
             peer = self._owed_a_draw.pop()
-            peer.send(self._viewers[peer].draw(self._terminal.snapshot()))
+            peer.send(self._viewers[peer].draw(self._terminal.shown().snapshot()))

@@ -11,11 +11,12 @@ class UseArguments(TypedDict):
 
     wait: float
     type: NotRequired[str]
-    press: NotRequired[list[str]]
+    press: NotRequired[list[str]]  # as `keyboard.py` takes them
     pattern: NotRequired[str | None]
     rows: NotRequired[int | None]
     cols: NotRequired[int | None]
     paint: NotRequired[bool]
+    only_new: NotRequired[bool]
 
 
 @final
@@ -54,7 +55,11 @@ class Screen(TypedDict):
     stopped: NotRequired[str | None]  # why it was ended, if it did not end by itself
     code: NotRequired[int | None]
     signal: NotRequired[str]
+    new: NotRequired[str | None]  # the lines drawn since the last reply; none under a full-screen program
+    overflowed: NotRequired[bool]  # more was drawn than `new` holds
+    brackets: NotRequired[bool]  # the program tells a paste from typing
     matched: NotRequired[bool]
+    on_screen: NotRequired[bool]  # the pattern was not in what is new, but is on the screen
     lines: NotRequired[list[Line] | None]
 
 
@@ -81,6 +86,10 @@ class Report(TypedDict, total=False):
     stopped: str | None
     code: int | None
     signal: str
+    new: str | None
+    overflowed: bool
+    brackets: bool
     matched: bool
+    on_screen: bool
     lines: list[Line] | None
     unsent: bool  # the call's input came too late

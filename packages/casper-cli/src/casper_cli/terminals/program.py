@@ -3,22 +3,30 @@
 from __future__ import annotations
 
 from casper_core.process import environment
-from casper_core.shell import script
+from casper_core.shell.script import Script
+from casper_core.shell.state import ShellState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.call import Call
 
+# These describe the terminal, so they are not taken from casper's or the shell's. None is unset.
+_OF_THE_TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LINES": None, "COLUMNS": None}
+
 
 class Program:
-    """What to start, and where. With `command`, `argv` is the shell that reads it."""
+    """What to start, and where. `files` are descriptors for it, by the number that each is to have."""
 
-    def __init__(self, argv: list[str], env: dict[str, str], cwd: str, command: str | None = None) -> None:
+    def __init__(self, argv: list[str], env: dict[str, str], cwd: str, files: dict[int, int] | None = None) -> None:
         self.argv = argv
-        self.env = env
+        self.env = {name: value for name, value in (env | _OF_THE_TERMINAL).items() if value is not None}
         self.cwd = cwd
-        self.command = command
+        self.files = files or {}
 
     @classmethod
-    def in_shell(cls, call: Call, command: str) -> Program:
-        return cls(*script.for_terminal(call, environment.inherited()), command)
+    def in_shell(cls, call: Call, command: str, cwd: str = "") -> Program:
+        """A shell that runs `command` from where the last one left off, or in `cwd`."""
+        state = ShellState(call, environment.inherited(call), cwd)
+        state.changes |= _OF_THE_TERMINAL
+        script = Script(command, state)
+        return cls(script.argv, state.start_env, call.cwd, {script.file_fd: script.file})

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from casper_core.process.holder import launch
-from casper_core.shell import script
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,12 +15,12 @@ if TYPE_CHECKING:
 
 def launch_terminal(call: Call, program: Program, rows: int, cols: int, *, deferred: bool) -> ParentChannel:
     """Fork a holder for a `HeldTerminal`, which explains `deferred`."""
-    files = [] if program.command is None else [script.command_file(program.command)]
+    files = list(program.files.values())
 
     def begin(holder: Holder) -> Work:
         from casper_cli.terminals.held import HeldTerminal  # only the holder pays for the emulator
 
-        return HeldTerminal(holder, program, files, rows, cols, deferred)
+        return HeldTerminal(holder, program, rows, cols, deferred)
 
     try:
         return launch(call, "start a terminal", begin, files)

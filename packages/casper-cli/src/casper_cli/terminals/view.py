@@ -34,11 +34,10 @@ class View:
     """
 
     def __init__(self, call: Call, declared: dict[str, Any], rows: int, cols: int) -> None:
-        call.outside_jail("run a program in a terminal")
         self._call = call
         self._after_escape = False
         self._withheld: tuple[float, Input] | None = None
-        self._entry = find_terminal(word(declared["terminal"])) if "terminal" in declared else None
+        self._entry = find_terminal(call, word(declared["terminal"])) if "terminal" in declared else None
         self._holder: Channel | None
         if self._entry:
             self._holder = connect(self._entry.path)
@@ -120,4 +119,4 @@ def _program(call: Call, declared: dict[str, Any]) -> Program:
     if "command" not in declared or not isinstance(args, list) or not isinstance(env, dict):
         raise Failure("`screen` returns {command = text, args = {…}, cwd = text, env = {NAME = text}}")
     argv = [word(value) for value in (declared["command"], *args)]
-    return Program(argv, with_changes(environment.inherited(), env), call.absolute(word(declared.get("cwd", ""))))
+    return Program(argv, with_changes(environment.inherited(call), env), call.absolute(word(declared.get("cwd", ""))))

@@ -18,6 +18,7 @@ class Viewer:
     def __init__(self) -> None:
         self.rows = self.cols = 0
         self._top = 0
+        self._holds = False  # whether the harness reports the release of a key
         self._painter = Painter()
         self._seen: Snapshot | None = None
 
@@ -25,9 +26,10 @@ class Viewer:
         """The bytes that a frame sends to the program."""
         if frame["event"] == "open" or frame["event"] == "resize":
             self.rows, self.cols, self._seen = frame["rows"], frame["cols"], None
+            self._holds = frame["holds"]
         try:
-            if frame["event"] == "key" and frame["state"] != "up":
-                return terminal.encode_key(frame["key"])
+            if frame["event"] == "key" and (self._holds or frame["state"] != "up"):
+                return terminal.encode_key(frame["key"], frame["state"] if self._holds else None)
             if frame["event"] == "mouse":
                 row, button = frame["row"] + self._top, frame["button"] or "left"
                 return terminal.encode_mouse(frame["kind"], row, frame["col"], button)

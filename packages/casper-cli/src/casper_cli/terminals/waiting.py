@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING
 
+from casper_cli.terminals.echo import Echo
 from casper_core.errors import Failure
 
 if TYPE_CHECKING:
@@ -14,46 +16,75 @@ if TYPE_CHECKING:
     from casper_screen import Terminal
 
 QUIET_SECONDS = 0.3
+_TYPING_SECONDS = 2  # how long past its time a wait lasts while the call's input is still being sent
 
 
 class Wait:
     """A call that is waiting. `new` is an emulator that began blank, so an old prompt never satisfies the pattern.
 
-    `answer` is called once, with whether the pattern matched and with any error.
+    It starts to look at `begin`, once the call's input has been sent. `answer` is called once, with whether the pattern
+    matched and with any error.
     """
 
     def __init__(
-        self, holder: Holder, new: Terminal, pattern: Pattern | None, answer: Callable[[bool, str | None], object]
+        self,
+        holder: Holder,
+        new: Terminal,
+        pattern: Pattern | None,
+        seconds: float,
+        answer: Callable[[bool, str | None], object],
     ) -> None:
         self.new = new
+        self.echo = Echo()
         self._holder = holder
         self._pattern = pattern
         self._answer = answer
+        self._deadline = time.monotonic() + seconds
+        self._begun = self._over = False
+        holder.later(seconds + _TYPING_SECONDS, self.end)
+
+    def begin(self) -> None:
+        if not self._over:
+            self._begun = True
+            self._holder.later(self._deadline - time.monotonic(), self.end)
+            if self.new.text(scrollback=True):
+                self.look()
 
     def look(self) -> None:
         """Something has been drawn."""
-        if not self._pattern:
-            self._holder.later(QUIET_SECONDS, self._quiet)
+        if not self._begun:
             return
-        text, cursor = self.new.text(scrollback=True, unwrap=True), self.new.cursor
-        # Rows are stripped, but a pattern may well end with a prompt's space, as `>>> ` does.
-        spaces = " " * (cursor.col - len(self.new.lines()[cursor.row]))
-        try:
-            if self._pattern.found_in(text) or (spaces and self._pattern.found_in(text + spaces)):
-                self._conclude(matched=True)
-        except Failure as error:
-            self._conclude(matched=False, error=str(error))
+        if self._pattern:
+            self._match(self.echo, last=False)
+        else:
+            self._holder.later(QUIET_SECONDS, self._quiet)
 
     def end(self) -> None:
-        self._conclude(matched=False)
+        """The time is up, or the program has ended. Now even an echo counts as seen."""
+        self._match(Echo(), last=True)
 
     def cancel(self) -> None:
+        self._over = True
         self._holder.later(None, self._quiet)
         self._holder.later(None, self.end)
 
     def _quiet(self) -> None:
         self.end()  # under another name, because the holder knows a timer by its action
 
-    def _conclude(self, matched: bool, error: str | None = None) -> None:
-        self.cancel()
-        self._answer(matched, error)
+    def _match(self, echo: Echo, last: bool) -> None:
+        matched, error = False, None
+        try:
+            matched = self._pattern is not None and _is_shown(self._pattern, self.new.shown(), echo)
+        except Failure as failure:
+            error = str(failure)
+        if matched or error or last:
+            self.cancel()
+            self._answer(matched, error)
+
+
+def _is_shown(pattern: Pattern, terminal: Terminal, echo: Echo) -> bool:
+    text = terminal.text(scrollback=True, unwrap=True)
+    # Rows are stripped, but a pattern may well end with a prompt's space, as `>>> ` does.
+    spaces = " " * (terminal.cursor.col - len(terminal.lines()[terminal.cursor.row]))
+    candidates = [text, text + spaces] if spaces else [text]
+    return any(pattern.found_in(each) and pattern.found_in(each, echo.spans(each)) for each in candidates)

@@ -1,7 +1,10 @@
 """The `shell` and `job` tools' mechanism: commands that feel like one session, though each has a new shell.
 
-`run` starts a command under a holder, from the directory and variables that `state` carried over from the last one.
-`script` passes the command to the shell as data and reads back where it left off, and `transcript` turns its bytes
-into text. A command that is sent to the background, or leaves something running, becomes one of the `jobs`: its holder
-writes the output to a `log`, which later calls read.
+`run` starts a command under a holder, from the `state` that the last one left: a directory, the environment, and the
+`definitions` of functions and their variables. `script` passes all that to the shell as data and reads back where it
+left off. `transcript` turns its bytes into text, with `repeats` folded and `progress` shown where the harness asks.
+
+A command that is sent to the background, or leaves something running, becomes one of the `jobs`: its holder writes the
+output to a `log`, which later calls read. The holder also saves the output of a command that was `cancelled`. A later
+call hears of both as `news`.
 """

@@ -6,6 +6,7 @@ import os
 import time
 
 from casper_core.errors import Failure
+from casper_core.fs.seen import OwnCommand
 from casper_core.process import ledger
 from casper_core.process.channel import connect
 from casper_core.process.command import CHUNK_BYTES, describe, drain
@@ -13,7 +14,9 @@ from casper_core.process.holder import Work
 from casper_core.process.ledger import JOBS, Entry
 from casper_core.process.until import Pattern
 from casper_core.shell.log import Log
-from casper_core.shell.transcript import Transcript, unfinished
+from casper_core.shell.news import withdraw
+from casper_core.shell.progress import EVERY_SECONDS
+from casper_core.shell.transcript import Transcript, plain_text, unfinished
 from casper_core.system import storage
 
 TYPE_CHECKING = False
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
 
     class NewOutput(Output):
         matched: bool
+        read_before: bool  # the pattern is not in the new output, but is in what an earlier call read
         lost: int  # bytes that the log wrote over before they were read
 
     class JobReport(Status, NewOutput):
@@ -57,7 +61,6 @@ class Job(Work):
         self._entry = Entry(directory)
         self._log = Log(directory)
         self._waiting: set[Channel] = set()
-        self._unlogged = 0
         self._in_background = shell.holder.waits_without_children
         self._survivors: set[int] = set()  # how those that outlived the shell ended
         os.set_blocking(output, False)
@@ -79,9 +82,9 @@ class Job(Work):
         self._shell.exited(pid, status)
 
     def finished(self) -> None:
-        drain(self._output, self._append)
+        drain(self._output, self._log.append)
         why = self._shell.holder.ending
-        record: JobEnd = {**describe(self._status()), "stopped": why or None, "unlogged": self._unlogged}
+        record: JobEnd = {**describe(self._status()), "stopped": why or None, "unlogged": self._log.unlogged}
         self._entry.record_end(record)
 
     def _status(self) -> int | None:
@@ -91,36 +94,33 @@ class Job(Work):
         return next(iter(self._survivors)) if len(self._survivors) == 1 else None
 
     def _read(self) -> None:
-        if drain(self._output, self._append, CHUNK_BYTES):
+        if drain(self._output, self._log.append, CHUNK_BYTES):
             self._shell.holder.watch(self._output, None)
         while self._waiting:
             self._waiting.pop().send({})
 
-    def _append(self, data: bytes) -> None:
-        try:
-            self._log.append(data)
-        except OSError:  # a full disk costs the log, not the job
-            self._unlogged += len(data)
-
 
 def list_jobs(call: Call) -> list[Status]:
-    return [entry.status() for entry in JOBS.entries(call.caller)]
+    return [entry.status() for entry in JOBS.entries(call.caller) if entry.usable_by(call)]
 
 
 def read(call: Call, id: str, *, wait: float = 0, pattern: str | None = None, kill: bool = False) -> JobReport:
     """The job's status and the output not yet read, after waiting for its end or for `pattern`."""
     entry = JOBS.find(call.caller, id)
+    entry.require_usable(call)
     reading = _Reading(call, entry, Pattern(pattern) if pattern else None)
     call.may_wait(wait)
     try:
         if wait > 0 and (holder := connect(entry.path)):
-            with holder:
+            with holder, OwnCommand(call):
                 reading.follow(holder, time.monotonic() + wait)
         if kill:
             ledger.end([entry.path], "killed")
         status = entry.status()
         if kill and status["state"] == "running":
             raise Failure(f"job {id} was not killed: the process that holds it is stopped or overloaded")
+        if status["state"] != "running":
+            withdraw(call, id)
         return {**status, **reading.finish(status["state"] == "running")}
     finally:
         reading.log.close()
@@ -133,6 +133,7 @@ class _Reading:
         self.log = Log(entry.path)
         self._bookmark = f"{entry.path}/read.json"
         self._at: int = storage.read_map(self._bookmark).get("at", 0)
+        self._start = self._at
         self._pattern = pattern
         self._transcript = Transcript(call)
         self._recent = b""
@@ -146,12 +147,20 @@ class _Reading:
                 return
             request: WakeMe = {"past": seen}
             holder.send(request)
-            holder.receive(left)
+            self._transcript.show_progress()
+            holder.receive(min(left, EVERY_SECONDS) if self._transcript.progress else left)
 
     def finish(self, running: bool) -> NewOutput:
         self._catch_up(running)
+        read_before = not self._matched and self._was_read_before()
         storage.write_map(self._bookmark, {"at": self._at})
-        return {**self._transcript.finish(), "matched": self._matched, "lost": self._lost}
+        return {**self._transcript.finish(), "matched": self._matched, "read_before": read_before, "lost": self._lost}
+
+    def _was_read_before(self) -> bool:
+        if not self._pattern or not self._start:
+            return False
+        lost, data = self.log.since(0)
+        return self._pattern.found_in(plain_text(data[: max(self._start - lost, 0)]).decode())
 
     def _catch_up(self, running: bool) -> int:
         """Take in what is new, and return how long the log was."""

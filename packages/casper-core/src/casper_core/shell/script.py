@@ -1,4 +1,8 @@
-"""Handing a command to the shell as data, and learning where it left off."""
+"""Handing a command to the shell as data, and learning where it left off.
+
+The shell inherits a file that holds the command and the statements that restore what was carried over, and a pipe for
+its report. Their numbers are ones that no start-up file or command is likely to use, as `exec 3>&1` uses 3.
+"""
 
 from __future__ import annotations
 
@@ -6,59 +10,116 @@ import os
 
 from casper_core.errors import Failure
 from casper_core.process.programs import find_program
-from casper_core.shell.state import ShellState
 from casper_core.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from casper_core.call import Call
+    from casper_core.shell.state import ShellState
 
-COMMAND_FD = 3
-
-# Each part is on line 1, so that the command's own line numbers hold.
-_READ = {
-    "bash": "IFS= builtin read -r -d '' __casper_command <&3; exec 3<&-; ",
-    "sh": "__casper_command=$(command -p cat <&3; echo .); __casper_command=${__casper_command%.}; exec 3<&-; ",
-}
-# In bash, `builtin eval … && :` leaves `set -e` and an ERR trap in force inside, and does not trip them again outside.
-_EVAL = {"bash": 'builtin eval -- "$__casper_command" && { :; } 2>/dev/null', "sh": 'eval "$__casper_command"'}
-# The report opens the holder's end of a pipe by its path, so the command has no stray descriptor to close or pass on.
-# It is tried after the command and from a trap, because a command may either `exit` or set its own trap.
-_REPORT = (
-    "__casper_report() { [ -n \"${__casper_done-}\" ] || { command pwd; command printf '\\0'; "
-    "command -p env -0 && command printf .; } >|/proc/$PPID/fd/%d; __casper_done=1; return $1; }; "
+# Every script is one line, so that the command's own line numbers hold.
+_BASH_READ = (
+    "{ command exec 52<&- 53>&-; "
+    "IFS= builtin read -r -d '' __casper_command || { builtin echo 'casper: $BASH_ENV closed descriptor 52, so the "
+    "command was not run'; builtin exit 126; }; builtin export -n __casper_command; "
+    "while IFS= builtin read -r -d '' __casper_step; do builtin eval \"$__casper_step\" || builtin echo "
+    "\"casper: this cannot be restored, and is dropped: ${__casper_step%%[=$'\\n']*}\"; done; } 2>/dev/null <&52"
 )
-_CALL_REPORT = "{ __casper_report $? && :; } 2>/dev/null"
+# `builtin eval … && :` leaves `set -e` and an ERR trap in force inside, and does not trip them again outside.
+_BASH_RUN = 'builtin eval -- "$__casper_command" && { builtin :; } 2>/dev/null'
+# A child that is killed just after its fork still has the trap, so the pid is checked. compgen fails with 1 where
+# there is no function; where bash was built without it, the rest is done anyway.
+_BASH_REPORT = (
+    "if [[ ! ${__casper_done-} && ${BASHPID-$$} == $$ ]]; then __casper_done=1; builtin pwd; builtin printf '\\0'; "
+    "builtin command -p env -0 && { builtin printf '\\0'; "
+    "builtin compgen -A function >/dev/null || [[ $? != 1 ]] && { "
+    "builtin declare -F; builtin printf '\\0'; builtin declare -f; builtin printf '\\0'; "
+    "builtin shopt -p extglob || builtin :; builtin eval builtin set -- '\"${!'{{A..Z},{a..z},_}'@}\"'; "
+    "for __casper_step; do builtin printf '\\0'; builtin declare -p \"$__casper_step\"; done; }; "
+    "builtin printf .; } || builtin :; fi"
+)
+# The report is tried after the command and from a trap, because a command may either `exit` or set its own trap.
+# To redirect 53, bash moves the pipe to 54 and closes that on exec, so no program inherits it. `exit` may move it back.
+_BASH_SEND = 'builtin eval "$__casper_report" >&54 || builtin eval "$__casper_report" >&53 || builtin :'
+
+# sh has only descriptors of one digit. It gets the command as an assignment, and cannot list its functions.
+_SH_READ = 'eval "$(command -p cat <&7)"; exec 7<&-'
+_SH_RUN = 'eval "$__casper_command"'
+_SH_REPORT = (
+    "__casper_report() { [ -n \"${__casper_done-}\" ] || { command pwd; command printf '\\0'; "
+    "command -p env -0 && command printf '\\0.'; } >&8; __casper_done=1; return $1; }"
+)
+_SH_SEND = "{ __casper_report $? && :; } 2>/dev/null"
 
 
-def argv(report_fd: int | None = None) -> list[str]:
-    """A shell that runs the text on descriptor 3, and reports on the holder's `report_fd`."""
-    bash = find_program("bash")
-    name = "bash" if bash else "sh"
-    script = _READ[name] + _EVAL[name]
-    if report_fd is not None:
-        script = f"{_REPORT % report_fd}trap '{_CALL_REPORT}' EXIT; {script}; {_CALL_REPORT}"
-    return [bash or "/bin/sh", "-c", script, name]
+class Script:
+    """A shell that runs `command` from `state`. It needs `file` as `file_fd`, and any pipe as `report_fd`."""
+
+    def __init__(self, command: str, state: ShellState, reports: bool = False) -> None:
+        if "\0" in command:
+            raise Failure("a command cannot hold a NUL character; write it as \\0 for printf")
+        self.reports = reports
+        if bash := find_program("bash"):
+            self.argv = [bash, "-c", _for_bash(reports), "bash"]
+            self.file_fd, self.report_fd = 52, 53
+            text = "\0".join([command, *_place(state), *_definitions(state), ""])
+        else:
+            self.argv = ["/bin/sh", "-c", _for_sh(reports), "sh"]
+            self.file_fd, self.report_fd = 7, 8
+            text = "\n".join([f"__casper_command={_quote(command)}", *_place(state)])
+        self.file = storage.nameless(os.fsencode(text))
 
 
-def for_terminal(call: Call, env: dict[str, str]) -> tuple[list[str], dict[str, str], str]:
-    """The arguments, variables and directory of a shell that starts where the last command left off."""
-    state = ShellState(call, env)
-    return argv(), state.env, state.directory
+class Report:
+    """What a shell said as it ended. A part that it did not get to say is None."""
+
+    def __init__(self, data: bytes) -> None:
+        self.directory: str | None = None
+        self.env: dict[str, str] | None = None
+        self.definitions = ""  # for `definitions.py`; empty if there is no function
+        directory, said, rest = os.fsdecode(data).partition("\n\0")
+        if said and directory.startswith("/"):
+            self.directory = directory
+            pairs, said, rest = rest.partition("\0\0")
+            if said and rest.endswith("."):
+                self.env = {name: value for name, _, value in (pair.partition("=") for pair in pairs.split("\0"))}
+                self.definitions = rest[:-1]
 
 
-def command_file(command: str) -> int:
-    """A descriptor that holds `command`, to become the shell's `COMMAND_FD`."""
-    if "\0" in command:
-        raise Failure("a command cannot hold a NUL character; write it as \\0 for printf")
-    return storage.nameless(os.fsencode(command) + b"\0")
+def _for_bash(reports: bool) -> str:
+    if not reports:
+        return f"{{ {_BASH_READ}; {_BASH_RUN}; }} 53>&52"
+    trap = _quote(f"{{ {_BASH_SEND}; }} 2>/dev/null")
+    prepare = f"{{ __casper_report={_quote(_BASH_REPORT)}; builtin trap {trap} EXIT; }} 2>/dev/null"
+    finish = f'{{ __casper_status=$?; builtin set +x; {_BASH_SEND}; }} 2>/dev/null; builtin exit "$__casper_status"'
+    return f"{{ {_BASH_READ}; {prepare}; {_BASH_RUN}; {finish}; }} 53>&52"
 
 
-def parse_report(report: bytes) -> tuple[str | None, dict[str, str] | None]:
-    """The directory and the environment, each None if the shell did not get to say it."""
-    directory, said, rest = os.fsdecode(report).partition("\n\0")
-    if not said or not directory.startswith("/"):
-        return None, None
-    if not rest.endswith("\0."):
-        return directory, None
-    return directory, {name: value for name, _, value in (pair.partition("=") for pair in rest[:-2].split("\0"))}
+def _for_sh(reports: bool) -> str:
+    if not reports:
+        return f"{_SH_READ}; {_SH_RUN}"
+    return f"{_SH_READ}; {_SH_REPORT}; trap '{_SH_SEND}' EXIT; {_SH_RUN} 8>&-; {_SH_SEND}"
+
+
+def _place(state: ShellState) -> list[str]:
+    """The statements that restore the directory and the environment. They follow $BASH_ENV, and so prevail over it."""
+    changes = state.changes
+    steps = []
+    if state.has_moved:
+        steps.append(f"command cd -- {_quote(state.directory)} 2>&1 || exit 126")
+        changes = changes | {"OLDPWD": state.env.get("OLDPWD")}
+    for name, value in changes.items():
+        if name.isidentifier() and name not in ("SHELLOPTS", "BASHOPTS"):  # the rest are read at start-up
+            steps.append(f"command unset -v {name}" if value is None else f"command export {name}={_quote(value)}")
+    return steps
+
+
+def _definitions(state: ShellState) -> list[str]:
+    """The statements that define the carried variables and functions, each of which can fail alone."""
+    if not state.functions:
+        return []
+    # A function with `@(a|b)` in it parses only under extglob, which its file may have turned off again.
+    return [*state.variables.values(), "builtin shopt -s extglob", *state.functions.values(), state.extglob]
+
+
+def _quote(text: str) -> str:
+    return "'" + text.replace("'", "'\\''") + "'"

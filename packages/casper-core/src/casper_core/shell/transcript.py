@@ -29,6 +29,15 @@ class Transcript:
         self._coloured = Ends(_PAINTED_BYTES) if call.settings.paint else None
         self._line = b""
         self._not_text = False
+        self._repeats = self.progress = None
+        if call.settings.compact:
+            from casper_core.shell.repeats import Repeats
+
+            self._repeats = Repeats()
+        if call.progress:
+            from casper_core.shell.progress import Progress
+
+            self.progress = Progress(call.progress)
 
     def feed(self, data: bytes) -> bytes:
         """Take more bytes, and return the plain text of the lines that they complete."""
@@ -53,8 +62,15 @@ class Transcript:
         """The plain text of the line that has not ended, such as a prompt."""
         return _clean(self._line)[1]
 
+    def show_progress(self) -> None:
+        """Pass on what is new to a harness that follows the command, unless it has just been told."""
+        if self.progress and self.progress.is_due():
+            self.progress.send(plain_text(self._line[: len(self._line) - unfinished(self._line)]))
+
     def finish(self) -> Output:
         self._keep(self._line)
+        if self._repeats:
+            self._plain.add(self._repeats.finish())
         out = self._plain.finish()
         return {"out": out, "coloured": self._coloured.finish() if self._coloured else out, "not_text": self._not_text}
 
@@ -63,10 +79,17 @@ class Transcript:
         if b"\0" in plain or not (plain.isascii() or _is_utf8(plain)):
             self._not_text = True
             coloured, plain = _as_text(coloured), _as_text(plain)
-        self._plain.add(plain)
+        self._plain.add(self._repeats.feed(plain) if self._repeats else plain)
+        if self.progress:
+            self.progress.add(plain)
         if self._coloured:
             self._coloured.add(coloured)
         return plain
+
+
+def plain_text(data: bytes) -> bytes:
+    """Output that is all at hand, as a `Transcript` would keep it."""
+    return _as_text(_clean(data)[1])
 
 
 def unfinished(data: bytes) -> int:
