@@ -83,6 +83,10 @@ def test_an_unknown_key_is_named(name):
         ("?1002;1006h", ("moved", 1, 2), b""),
         ("?1003;1006h", ("moved", 1, 2), b"\x1b[<35;3;2M"),
         ("?1003h ?1000l", ("press", 1, 2), b""),
+        ("?1000;1006h", ("press", 1, 2, "shift+alt+middle"), b"\x1b[<13;3;2M"),
+        ("?1000;1006h", ("ctrl+scroll_up", 1, 2), b"\x1b[<80;3;2M"),
+        ("?1000h", ("release", 1, 2, "ctrl+left"), b'\x1b[M3#"'),
+        ("?9h", ("press", 1, 2, "ctrl+left"), b'\x1b[M #"'),
         ("?1049;1007h", ("scroll_up", 1, 2), b"\x1b[A"),
     ],
 )

@@ -57,6 +57,22 @@ def test_a_signal_is_a_negative_status():
         assert program.wait() == -signal.SIGINT
 
 
+def test_a_signal_can_be_sent():
+    with sh("trap 'echo heard' USR1; echo ready; while :; do sleep 0.02; done") as program:
+        program.wait_for("ready")
+        program.signal(signal.SIGUSR1)
+        program.wait_for("heard")
+        program.signal(signal.SIGTERM)
+        assert program.wait() == -signal.SIGTERM
+        program.signal(signal.SIGTERM)
+
+
+def test_term_is_set_and_recorded():
+    with sh("echo $TERM", term="vt100", record="a.cast") as program:
+        assert (program.wait(), program.text()) == (0, "vt100")
+    assert '"TERM": "vt100"' in Path("a.cast").read_text()
+
+
 def test_a_position_query_is_answered():
     with spawn(["bash", "-c", r"printf '\033[6n'; read -rsd R p; echo ok"]) as program:
         assert program.wait() == 0
@@ -240,6 +256,18 @@ def test_close_leaves_no_process_or_descriptor():
     assert (alive(pids), program.status) == ([], -signal.SIGKILL)
     assert os.listdir("/proc/self/fd") == before
     program.close()
+
+
+def test_orphans_are_adopted_without_the_short_cut_to_ctypes():
+    code = """if True:
+        import ctypes, _ctypes, os
+        from casper_screen._keeper import adopt_orphans
+        del _ctypes.dlsym
+        adopt_orphans()
+        os.system("sleep 0.1 &")
+        os.wait()
+    """
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_close_hangs_up_first():

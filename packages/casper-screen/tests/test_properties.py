@@ -1,19 +1,24 @@
 """What holds for any bytes at all."""
 
 import random
+import re
 import tracemalloc
 
 import pytest
 from wcwidth import wcwidth
 
-from casper_screen import Terminal
-from casper_screen._width import NARROW, surely_narrow, text_width
+from casper_screen import Terminal, _terminal
+from casper_screen._row import cells_of
+from casper_screen._transcript import TranscribedTerminal
+from casper_screen._width import NARROW, surely_narrow
 
-TEXT = ["a", "bc ", "0123456789", "é", "─", "日", "👍", "\u0301", "\u200d", "q", "\x9b"]
+TEXT = ["a", "bc ", "0123456789", "é", "─", "日", "👍", "\u0301", "\u200d", "q", "\x9b", "❤", "\ufe0f", "🇳", "↔"]
 CONTROLS = [*"\0\a\b\t\n\v\r\x0e\x0f\x18\x1a\x7f", "\r\n"]
-ESCAPES = [*"78=>DEHMNOcno\\[]PX^_", "#8", "(0", "(B", ")0", "*A", "]2;", "]11;?", "]4;1;?", "P$qm", ""]
-NUMBERS = ["", *map(str, [*range(10), 20, 22, 23, 38, 44, 45, 47, 48, 1047, 1048, 1049, 10**12]), "9" * 300, "2:3"]
-FINALS = [*"@ABCDEFGHIJKLMPSTXZ`abcdefghhhlllmmmnrrstu", "!p", '"q', "$p", " q", ""]
+ESCAPES = [*"6789=>DEHMNOcno\\[]PX^_", "#8", "(0", "(B", ")0", "*A", "]2;", "]11;?", "]4;1;?", "P$qm", ""]
+ESCAPES += ["]8;;a\a", "]8;;\a", "]52;c;aGk=", "]4;1;#123", "]104", "[?69h\x1b[2;3s", "[?69h\x1b[2s", "[?2027h"]
+ESCAPES += ["[?2026h", "[?2026l", "[>1u", "[>4;2m"]
+NUMBERS = ["", *map(str, [*range(10), 20, 22, 23, 38, 44, 45, 47, 48, 69, 1047, 1048, 1049, 10**12]), "9" * 300, "2:3"]
+FINALS = [*"@ABCDEFGHIJKLMPSTXZ`abcdefghhhlllmmmnrrstu", "!p", '"q', "$p", " q", " @", " A", "'}", "'~", ""]
 
 
 def piece(rng):
@@ -27,7 +32,7 @@ def piece(rng):
     if kind < 0.63:
         return rng.randbytes(rng.randint(1, 4))
     numbers = ";".join(rng.choices(NUMBERS, k=rng.choice([0, 1, 1, 1, 2, 5])))
-    return f"\x1b[{rng.choice(['', '', '', '?', '?', '>'])}{numbers}{rng.choice(FINALS)}".encode()
+    return f"\x1b[{rng.choice(['', '', '', '?', '?', '?', '>', '<', '='])}{numbers}{rng.choice(FINALS)}".encode()
 
 
 def flood(rng):
@@ -38,11 +43,18 @@ def flood(rng):
 
 
 def outcome(size, chunks):
-    terminal = Terminal(*size)
+    terminal = TranscribedTerminal(*size)
     replies = b"".join(map(terminal.feed, chunks))
-    seen = [terminal.snapshot(), terminal.lines(scrollback=True, unwrap=True), terminal.scrollback()]
-    replies += terminal.feed(b"\x18\x1b[b\x1bP$qm\x1b\\")  # brings out the last character and the pen
+    seen = [terminal.lines(scrollback=True, unwrap=True), terminal.scrollback(), terminal.unread(whole_frames=True)]
+    seen += [terminal.clipboard, terminal.encode_key("shift+enter"), terminal.shown().snapshot()]
+    seen += [terminal.snapshot(scrollback=True), terminal.snapshot(scrollback=True).find_all(re.compile(r"\S+"))]
+    replies += terminal.feed(b"\x1b[b\x18\x1bP$qm\x1b\\")  # brings out the last character and the pen
     return replies, seen, terminal.snapshot()
+
+
+@pytest.fixture(autouse=True)
+def no_frame_is_given_up(monkeypatch):
+    monkeypatch.setattr(_terminal, "_FRAME_PATIENCE", 300)
 
 
 def random_size(rng):
@@ -92,7 +104,7 @@ def test_length_limits_do_not_depend_on_splits(start, end, length):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_screen_stays_well_formed_through_noise_and_resizes(seed):
     rng = random.Random(seed)
-    terminal = Terminal(4, 10)
+    terminal = Terminal(4, 10, 20, reflow=seed % 2)
     for _ in range(3000):
         terminal.feed(b"".join(piece(rng) for _ in range(5)))
         if rng.random() < 0.1:
@@ -100,8 +112,23 @@ def test_the_screen_stays_well_formed_through_noise_and_resizes(seed):
         snapshot = terminal.snapshot()
         assert snapshot.lines() == terminal.lines()
         assert len(snapshot.rows) == terminal.rows
-        assert all(sum(text_width(run.text) for run in row) <= terminal.cols for row in snapshot.rows)
+        assert all(sum(cell.width for cell in cells_of(row)) <= terminal.cols for row in snapshot.rows)
         assert 0 <= snapshot.cursor.row < terminal.rows and 0 <= snapshot.cursor.col < terminal.cols
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_reflow_gives_what_writing_at_the_new_width_would(seed):
+    rng = random.Random(seed)
+    parts = ["a", "bc d", "0123456789", "日", "e\u0301", "\r\n", "\x1b[1m", "\x1b[m"]
+    for _ in range(200):
+        data, more = ("".join(rng.choices(parts, k=rng.randint(0, most))).encode() for most in (30, 3))
+        rows, cols = rng.randint(1, 6), rng.randint(2, 15)
+        resized, written = Terminal(rng.randint(1, 6), rng.randint(2, 15), reflow=True), Terminal(rows, cols)
+        resized.feed(data)
+        resized.resize(rows, cols)
+        resized.feed(more)
+        written.feed(data + more)
+        assert resized.snapshot(scrollback=True) == written.snapshot(scrollback=True), (data, more)
 
 
 ENDLESS = {
@@ -115,6 +142,12 @@ ENDLESS = {
     "characters": (b"", lambda n: chr(0x20000 + n).encode()),
     "marks": (b"a", lambda n: "\u0301".encode()),
     "titles": (b"", lambda n: b"\x1b]2;%d\a\x1b[22t" % n),
+    "links": (b"", lambda n: b"\x1b]8;;file:///%d\ax" % n),
+    "clipboard": (b"\x1b]52;c;", lambda n: b"x" * 200),
+    "keyboard flags": (b"", lambda n: b"\x1b[>%du" % (n % 32)),
+    "frames": (b"", lambda n: b"\x1b[?2026h%d\x1b[?2026l" % n),
+    "graphemes": (b"\x1b[?2027h", lambda n: "👩\u200d".encode()),
+    "coloured lines": (b"", lambda n: b"\x1b[31m%d\r\n" % n),
     "lines": (b"", lambda n: b"%d\r\n" % n),
 }
 

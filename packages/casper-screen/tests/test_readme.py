@@ -3,20 +3,16 @@ from pathlib import Path
 
 import pytest
 
-EXAMPLES = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[1] / "README.md").read_text(), re.DOTALL)
+PACKAGE = Path(__file__).parents[1]
+PAGES = [PACKAGE / "README.md", *sorted(PACKAGE.glob("docs/*.md"))]
+OPENING, *EXAMPLES = [code for page in PAGES for code in re.findall(r"(?s)```python\n(.*?)```", page.read_text())]
 
 
-def run(example):
-    names = {"__name__": "example"}
-    exec(example, names)
-    return names
+def test_the_readme_opens_with_a_test_that_is_run():
+    assert Path(__file__).with_name("test_dialog.py").read_text() == OPENING
+    assert OPENING.count("\n") == 10
 
 
-def test_the_pytest_example(need, tmp_path):
-    need("vim")
-    run(EXAMPLES[0])["test_vim_saves_what_is_typed"](tmp_path)
-
-
-@pytest.mark.parametrize("number", range(1, len(EXAMPLES)))
-def test_the_other_examples_run_and_their_assertions_hold(number):
-    run(EXAMPLES[number])
+@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
+def test_the_other_examples_run_and_their_assertions_hold(example):
+    exec(example, {"__name__": "example"})

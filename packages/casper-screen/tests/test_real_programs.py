@@ -1,4 +1,4 @@
-"""Real programs are driven and recorded. At each stop, tmux must make the same screen of the same bytes."""
+"""Real programs. Those under `drive` are recorded, and at each stop tmux must make the same screen of the same bytes."""
 
 import json
 import re
@@ -62,6 +62,91 @@ def test_vim(drive):
         *("line_199", [*":wqa", "enter"]),
     )
     assert Path("a.py").read_text().splitlines()[99] == "hello"
+
+
+def test_neovim(drive):
+    drive(
+        ["nvim", "--clean", "a.py"],
+        *("line_5", [*":vsplit", "enter", *"100G", "ctrl+e", "ctrl+e", "ctrl+y", *"ddOhello"]),
+        *("hello", ["esc", *":wqa", "enter"]),
+    )
+    assert Path("a.py").read_text().splitlines()[99] == "hello"
+
+
+def test_neovim_tells_modified_keys_apart_and_hears_of_the_focus(need, spawn):
+    need("nvim")
+    maps = ["nnoremap <S-CR> ishifted<Esc>", "au FocusLost * call setline(2, 'away')", "set mouse=a"]
+    nvim = spawn(["nvim", "--clean", *(f"+{command}" for command in maps), "a.txt"])
+    nvim.wait_for("a.txt", 30)
+    nvim.wait_until(lambda: nvim.terminal.encode_key("shift+enter") != b"\r" and nvim.terminal.encode_focus(), 30)
+    nvim.press("shift+enter")
+    nvim.wait_for("shifted")
+    nvim.focus(False)
+    nvim.click_on("way")
+    nvim.wait_until(lambda screen: screen.cursor[:2] == (1, 1))
+
+
+def test_fzf(need, spawn):
+    need("fzf")
+    fzf = spawn(["sh", "-c", "printf 'apple\\nbanana\\ncherry\\nmango\\n' | fzf --multi > chosen"])
+    fzf.wait_for("4/4", 30)
+    fzf.type("an")
+    fzf.wait_for("2/4")
+    fzf.wait_gone(["apple", "cherry"])
+    assert fzf.find("ango").style != fzf.find("go").style  # what matched stands out
+    fzf.click_on("banana", "right")
+    fzf.wait_for("(1)")
+    fzf.press("enter")
+    assert (fzf.wait(), Path("chosen").read_text()) == (0, "banana\n")
+
+
+def test_ipython(spawn):
+    ipython = spawn([sys.executable, "-m", "IPython", "--no-banner", "--no-confirm-exit"])
+    ipython.expect("In [1]: ", 60)
+    ipython.type("print(*range(100), sep='\\n'); 6 * 7\r")
+    assert "\n1\n2\n3\n" in ipython.expect("Out[1]: 42", 30).before
+    ipython.expect("In [2]: ", 30)
+    assert ipython.find("In [2]").style.fg is not None
+    ipython.type("1 / 0\r")
+    assert ipython.expect(["Out[2]", re.compile(r"\w+Error")], 30).match[0] == "ZeroDivisionError"
+    ipython.expect("In [3]: ", 30)
+    ipython.type("exit\r")
+    assert ipython.wait(30) == 0
+
+
+FORM = """
+from textual.app import App
+from textual.widgets import Input, Static
+
+class Form(App):
+    def compose(self):
+        yield Input(placeholder="Your name")
+        yield Static("[link='https://example.com']Help[/link]")
+
+    def on_key(self, event):
+        if event.key == "shift+enter":
+            self.copy_to_clipboard(self.query_one(Input).value)
+
+    def on_app_blur(self):
+        self.query_one(Static).update("Come back")
+
+Form().run()
+"""
+
+
+def test_textual(spawn):
+    app = spawn([sys.executable, "-c", FORM])
+    app.wait_for("our name", 60)
+    assert app.wait_until(lambda screen: screen.find("Help")).link == "https://example.com"
+    app.press("Z", "o", "ë")
+    app.wait_for("Zoë")
+    app.wait_quiet(1.2, timeout=30)  # its cursor blinks twice a second
+    app.press("shift+enter")
+    assert app.wait_until(lambda: app.clipboard) == "Zoë"
+    app.focus(False)
+    app.wait_for("Come back")
+    app.press("ctrl+q")
+    assert app.wait(30) == 0
 
 
 def test_less(drive):

@@ -1,3 +1,5 @@
+"""Bytes and the screens that they make. Those in xterm.jsonl were read back from xterm 379 with DECRQCRA and CPR."""
+
 import json
 import unicodedata
 from pathlib import Path
@@ -6,7 +8,8 @@ import pytest
 
 from casper_screen import Terminal
 
-CASES = [json.loads(line) for line in Path(__file__).with_name("sequences.jsonl").read_text().splitlines()]
+FILES = [Path(__file__).with_name(name) for name in ("sequences.jsonl", "xterm.jsonl")]
+CASES = [json.loads(line) for file in FILES for line in file.read_text().splitlines()]
 
 
 def nfc(lines):

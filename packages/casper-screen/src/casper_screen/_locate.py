@@ -38,10 +38,10 @@ def pattern_of(needle: Needle) -> re.Pattern[str]:
 
 
 def locate(rows: Sequence[Sequence[Run]], cols: int, what: Wanted) -> list[Location]:
-    """Text is looked for in whole rows, so that it may end in a space. A pattern sees them stripped, for its `$`."""
+    """Rows are right-stripped, as in text(), unless what is looked for is text that ends or starts with a space."""
     found: dict[tuple[int, int], Location] = {}
     for needle in needles_of(what):
-        text, places = _read(rows, cols, strip=not isinstance(needle, str))
+        text, places = _read(rows, cols, strip=not isinstance(needle, str) or needle == needle.strip(" "))
         for match in pattern_of(needle).finditer(text):
             if match[0].strip("\n"):
                 row, cell = places[match.end() - len(match[0].lstrip("\n"))]

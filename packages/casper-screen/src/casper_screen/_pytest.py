@@ -1,4 +1,4 @@
-"""The pytest plugin. Every run of pytest imports it, so it imports the rest of the package only when a fixture is used."""
+"""The pytest plugin. Every run of pytest imports it, so the rest of the package waits until a fixture is used."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ class Scrollback:
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self._rows: deque[str] = deque(maxlen=limit)
-        # For each row: its line; or a way to make it, and an index; or None if the text is unstyled, a character a cell.
+        # For each row: its line; or a way to make it, and an index; or None if its text tells all.
         self._cells: deque[Line | tuple[Redraw, int] | None] = deque(maxlen=limit)
         self._stand_ins = 0
 

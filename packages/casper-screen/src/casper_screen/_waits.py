@@ -1,6 +1,6 @@
 """The waits, written once for Program and AsyncProgram.
 
-Each is a generator. It looks at the connection, and yields how many seconds at most to take in output before it looks again.
+Each is a generator. It looks at the connection, and yields the most seconds to wait for output before it looks again.
 """
 
 import inspect
@@ -80,9 +80,7 @@ def wait_until(connection: Connection, predicate: Predicate[T], timeout: float |
     takes_snapshot = _needs_argument(ask)
 
     def look() -> T | None:
-        if takes_snapshot:
-            return ask(connection.shown().snapshot())
-        return ask() if connection.shown() is connection.terminal else None  # it may read a half-drawn `terminal`
+        return ask(connection.shown().snapshot()) if takes_snapshot else ask()
 
     if result := (yield from _until(connection, look, timeout)):
         return result
@@ -120,7 +118,7 @@ def wait_exit(connection: Connection, timeout: float | None) -> Steps[int]:
 
 
 def wait_quiet(connection: Connection, seconds: float, timeout: float | None) -> Steps[None]:
-    deadline, quiet_at = _deadline("timeout", timeout), _deadline("seconds", seconds)
+    deadline, quiet_at = inf if timeout is None else _after("timeout", timeout), _after("seconds", seconds)
     writes, seen = connection.writes, [connection.shown().snapshot()]
     while not connection.ended:
         yield min(connection.terminal.frame_deadline or quiet_at, deadline) - monotonic()
@@ -139,7 +137,7 @@ def wait_quiet(connection: Connection, seconds: float, timeout: float | None) ->
 
 def _until(connection: Connection, look: Callable[[], T], timeout: float | None) -> Steps[T]:
     """The first true result; or the last one, when the time is up or the program has exited."""
-    deadline = _deadline("timeout", timeout)
+    deadline = inf if timeout is None else _after("timeout", timeout)
     while True:
         ended, began = connection.ended, monotonic()
         result = look()
@@ -152,9 +150,7 @@ def _until(connection: Connection, look: Callable[[], T], timeout: float | None)
             yield left
 
 
-def _deadline(name: str, seconds: float | None) -> float:
-    if seconds is None:
-        return inf
+def _after(name: str, seconds: float) -> float:
     try:
         return monotonic() + seconds
     except TypeError:
