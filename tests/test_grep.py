@@ -216,6 +216,7 @@ def test_a_compact_reply_stops_by_itself(casper, args):
         (r"load\|save", {}, "pattern=load|save would match f:1:load(1)"),
         (r"\(un\)\?save", {}, "pattern=(un)?save would match f:2:save"),
         ("lo.d|save", {"literal": True}, "literal=false would match f:1:load(1)"),
+        ("LOAD(1)", {}, "literal=true ignore_case=true would match f:1:load(1)"),
         ("SAVE", {}, "ignore_case=true would match f:2:save"),
         ("x = items", {}, "the spaces differ; pattern=x\\s*=\\s*items would match f:3:x =\titems[0]"),
         ("d.*save", {"multiline": True}, "a dot stops at a line's end; pattern=(?s)d.*save would match f:1:load(1)"),

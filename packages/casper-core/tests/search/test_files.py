@@ -156,8 +156,8 @@ def test_work_that_is_shared_between_cores_loses_nothing(project, write, both, m
     assert (len(found["lines"]), found["unreadable"]) == (600, 20)
     nothing = both(grep, "HIT d29", explain=True)
     assert (nothing["searched"], nothing["skipped_binary"]) == (300, True)
-    assert nothing["hints"][0] == "ignore_case=true would match d290/f:1:hit d290/f"
-    assert nothing["hints"][1].startswith("d100/z.gz and 19 more are compressed")
+    assert nothing["hints"] == ["ignore_case=true would match d290/f:1:hit d290/f"]
+    assert both(grep, "absent", explain=True)["hints"][0].startswith("d100/z.gz and 19 more are compressed")
 
 
 def test_what_cannot_be_read_is_reported(project, write, both):

@@ -255,3 +255,13 @@ def test_syntax_that_only_ripgrep_has_rules_nothing_out(project, write, program,
     program("rg")
     write({"f": "ac\n"})
     assert grep(Call(str(project)), pattern)["total"] == 1
+
+
+def test_a_carriage_return_ends_a_line_only_in_a_file_with_no_line_feed(write, both):
+    write({"log": "start\n1%\r9%", "old": "start\r9%\r"})
+    assert matches(both(grep, "9%$")) == [("log", 2, "1%\r9%"), ("old", 2, "9%")]
+
+
+def test_a_log_that_mixes_utf_8_and_latin_1_is_searched_in_both(write, both):
+    write({"log": "über\n".encode() + "über café naïve\n".encode("latin-1")})
+    assert matches(both(grep, "über")) == [("log", 1, "über"), ("log", 2, "über café naïve")]

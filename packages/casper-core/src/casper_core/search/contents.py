@@ -115,24 +115,23 @@ class Contents:
     def _lines(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Runs of whole lines, each ending in a line feed. For a multiline pattern, the whole text as it ends."""
         held: list[bytes] = []
-        size, multiline = 0, self._pattern.multiline
+        size, divided, multiline = 0, False, self._pattern.multiline
         for block in blocks:
             if not multiline and (end := block.rfind(b"\n") + 1):
-                yield self._with_line_feeds(b"".join([*held, block[:end]]))
-                held, size, block = [], 0, block[end:]
+                yield self._without_returns(b"".join([*held, block[:end]]))
+                held, size, divided, block = [], 0, True, block[end:]
             held.append(block)
             if (size := size + len(block)) > _LONGEST_PASSAGE:
                 raise Failure(f"{'it is' if multiline else 'it has a line of'} over 256 MB, which is too much to match")
         if size:
-            rest = self._with_line_feeds(b"".join(held))
+            rest = b"".join(held)
             held.clear()
-            yield rest if multiline or rest.endswith(b"\n") else rest + b"\n"
+            if self._pattern.crlf and not divided and 10 not in rest:  # as `cat` does, for a file with no line feed
+                rest = rest.replace(b"\r", b"\n")
+            yield self._without_returns(rest if multiline or rest.endswith(b"\n") else rest + b"\n")
 
-    def _with_line_feeds(self, text: bytes) -> bytes:
-        """`text` with LF for CRLF, or for CR if it has no other line ending, unless the pattern looks for a CR."""
-        if 13 not in text or not self._pattern.crlf:
-            return text
-        return text.replace(b"\r\n" if 10 in text else b"\r", b"\n")
+    def _without_returns(self, text: bytes) -> bytes:
+        return text.replace(b"\r\n", b"\n") if self._pattern.crlf and 13 in text else text
 
     def _open(self, path: str) -> TextFile:
         return TextFile(self._scope.root + path, self._scope.shown(path), self._encoding)
@@ -179,7 +178,12 @@ def _is_utf_8(data: bytes) -> bool:
 
 def _redecoded(path: str, file: TextFile, lines: bytes) -> Passage:
     text, encoding = file.redecode(lines.decode(errors="surrogateescape"))
-    return path, to_bytes(text), None if encoding.name == UTF_8.name else encoding.name
+    data = to_bytes(text)
+    if encoding.western:  # a log may mix such lines with lines of UTF-8
+        data = b"\n".join(
+            old if _is_utf_8(old) else new for old, new in zip(lines.split(b"\n"), data.split(b"\n"), strict=True)
+        )
+    return path, data, None if encoding.name == UTF_8.name else encoding.name
 
 
 def _is_searchable(file: TextFile) -> bool:

@@ -82,7 +82,9 @@ class MatchCounts:
                 self.timed_out = True
                 return
             suspect = self._clues and not self.counts and path <= self._last_suspect
-            for passage in self._contents.passages(path, self._has_clue if suspect else could_match):
+            wanted = self._has_clue if suspect else could_match
+            # A file that was named is likely to match and may be huge, so it is not read ahead to see.
+            for passage in self._contents.passages(path, None if path == self._scope.named else wanted):
                 if suspect:
                     self.suspects.add(path)
                 if could_match(passage[1]):

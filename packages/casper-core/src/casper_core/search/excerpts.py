@@ -5,6 +5,8 @@ Each line is cut from the very bytes that were matched, so a file that changes m
 
 from __future__ import annotations
 
+from itertools import compress
+
 from casper_core.search.matcher import batches
 
 TYPE_CHECKING = False
@@ -90,7 +92,9 @@ def read_lines(
                     break
                 yield passage
 
-    for batch in filter(None, batches(passages())):
-        for (path, text, encoding), spans in matcher.locate(batch, width):
-            for line in excerpts[path].feed(text, spans):
+    for batch in batches(passages()):
+        possible = [matcher.pattern.could_match(text) for _, text, _ in batch]
+        located = matcher.locate(list(compress(batch, possible)), width) if any(possible) else iter(())
+        for (path, text, encoding), asked in zip(batch, possible, strict=True):
+            for line in excerpts[path].feed(text, next(located)[1] if asked else iter(())):
                 yield path, line | {"encoding": encoding}

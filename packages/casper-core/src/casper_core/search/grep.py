@@ -97,9 +97,7 @@ def grep(
         if explain and files.total:
             found["searched"] = contents.searched
             near = explain_pattern(call, scope, wanted, given, sorted(counter.suspects))
-            if not near and counter.sifted < files.total:
-                near = [f"near misses were looked for only in the first {counter.sifted} files"]
-            found["hints"] = near + _explain_packed(scope, contents)
+            found["hints"] = near or _explain_gaps(scope, contents, counter, files.total)
         elif explain:
             found |= {"searched": 0, "hints": explain_glob(call, path, glob, ignored)[1]}
     return found
@@ -127,8 +125,12 @@ def _read(lines: list[Line], scope: Scope, excerpts: dict[str, Excerpt], found: 
             scope.skip(path, "it changed during the search")
 
 
-def _explain_packed(scope: Scope, contents: Contents) -> list[str]:
-    if not (contents.packed and (advice := contents.how_to_search(first := min(contents.packed)))):
-        return []
-    others = len(contents.packed) - 1
-    return [f"{scope.shown(first)} {f'and {others} more are' if others else 'is'} compressed; {advice}"]
+def _explain_gaps(scope: Scope, contents: Contents, counter: MatchCounts, files: int) -> list[str]:
+    """Hints on where the text may yet be, for when nothing nearly matched."""
+    hints = []
+    if counter.sifted < files:
+        hints.append(f"near misses were looked for only in the first {counter.sifted} files")
+    if contents.packed and (advice := contents.how_to_search(first := min(contents.packed))):
+        others = len(contents.packed) - 1
+        hints.append(f"{scope.shown(first)} {f'and {others} more are' if others else 'is'} compressed; {advice}")
+    return hints

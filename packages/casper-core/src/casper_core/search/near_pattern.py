@@ -45,7 +45,9 @@ def explain_pattern(call: Call, scope: Scope, pattern: Pattern, given: Encoding 
 def _variants(pattern: Pattern) -> Iterator[tuple[str, Pattern]]:
     """The valid patterns that may have been meant, the likeliest first, each with the arguments that ask for it."""
     seen = [(pattern.tokens, pattern.ignore_case)]
-    for change, text, literal, ignore_case in _changes(pattern):
+    changes = list(_changes(pattern))
+    changes += [(f"{change} ignore_case=true", text, literal, True) for change, text, literal, _ in changes]
+    for change, text, literal, ignore_case in changes:
         try:
             variant = Pattern(text, literal, ignore_case, pattern.multiline)
             if (variant.tokens, ignore_case) not in seen:
