@@ -84,16 +84,13 @@ class Call:
     def require_unjailed(self, act: str) -> None:
         """Fail under a jail. It is for what no jail can hold, such as a request to another program."""
         if self.settings.jailed:
-            raise Failure(f"cannot {act}: that would reach outside the jail (CASPER_JAIL). Do it without one.")
+            raise Failure(
+                f"cannot {act}: that would reach outside the jail. To allow it, unset CASPER_JAIL "
+                "(in magi: magi.isolation = false)"
+            )
 
     def enter_fork(self, policy: Policy) -> None:
         """Become the copy of this call in a fork that has entered `policy`."""
         self._policy = policy
         self.notes = []
         self.wonder = self.progress = None
-
-    def outside_jail(self, act: str) -> None:
-        """Nothing: the jail itself refuses."""
-
-    def require_readable(self, absolute: str) -> None:
-        """Nothing: the jail itself refuses."""

@@ -33,6 +33,6 @@ def test_what_cannot_start_is_named(tmp_path):
         spawn(Call("/"), ["./junk"], {}, str(tmp_path), [])
 
 
-def test_nothing_starts_when_a_jail_was_asked_for(tmp_path):
-    with pytest.raises(Failure, match="cannot start true: the harness asked for a sandbox"):
-        spawn(Call("/", Settings(profile="1")), ["true"], os.environ, str(tmp_path), [])
+def test_nothing_starts_in_a_jail_that_cannot_be_had(tmp_path):
+    with pytest.raises(Failure, match="CASPER_JAIL is `yes`"):
+        spawn(Call(str(tmp_path), Settings(profile="yes")), ["true"], os.environ, str(tmp_path), [])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from casper_core.errors import Failure
 from casper_core.jail import landlock
@@ -47,7 +47,7 @@ def diagnose(policy: Policy) -> Diagnosis:
     return {"level": level, "abi": abi, "why": "", "gaps": gaps}
 
 
-def rows(settings: Settings, cwd: str, caller: Caller) -> list[dict[str, object]]:
+def rows(settings: Settings, cwd: str, caller: Caller) -> list[dict[str, Any]]:
     """`doctor`'s rows. When no jail is asked for, they tell what one would be in any project."""
     if settings.jailed:
         policy = Policy.asked_for(settings, cwd, caller)

@@ -6,13 +6,14 @@ import os
 
 from casper_core.errors import Failure
 from casper_core.jail import guarded, landlock, namespaces, seccomp
-from casper_core.jail.paths import beneath, words
+from casper_core.jail.mounts import CONSOLE, Mounts
+from casper_core.jail.paths import beneath, outermost, words
 from casper_core.jail.readable import Readable
 from casper_core.system.cpython import libc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable
 
     from casper_core.jail.policy import Policy
 
@@ -20,7 +21,6 @@ _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"
 _PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 4, 38
 _CAPABILITY_VERSION = 0x20080522
 _ENTERED, _FORBIDDEN = b"entered", b"forbidden"
-_ALLOW_NAMESPACES = "Allow user namespaces (see docs/jail.md)"
 
 
 class Fork:
@@ -40,9 +40,9 @@ class Fork:
         self._terminal = terminal
         self._network = None if policy.reach else network
         self._abi = landlock.abi() if seccomp.NUMBERS else 0
-        self._readable = Readable(policy, programs)
+        self._own_code = guarded.own_code(policy)
 
-    def start(self, prepare: Callable[[], object] | None = None) -> int:
+    def start(self, prepare: Callable[[], object] = lambda: None) -> int:
         """Like `os.fork`, but the child has run `prepare` and entered the jail. If it cannot, this is a Failure."""
         if self._programs and self._policy.fault:
             raise Failure(self._policy.fault)
@@ -52,9 +52,7 @@ class Fork:
                 if self._programs:
                     raise Failure(why)
                 self.level = "none"
-            elif self._policy.writable:
-                self._policy.make_tmp()
-            if (pid := self._fork(prepare)) is not None:
+            if (pid := self._fork(prepare, self._plan())) is not None:
                 return pid
             Fork.namespaces_forbidden = True
 
@@ -70,8 +68,8 @@ class Fork:
                 "5.19 with user namespaces too. To work without it, unset CASPER_JAIL (in magi: magi.isolation = false)"
             )
         if self.level == "basic" and policy.require == "full":
-            return f"the `jail` setting requires the full level. {_ALLOW_NAMESPACES}, or require basic"
-        for path in guarded.own_code(policy):
+            return "the `jail` setting requires the full level. Allow user namespaces, or require only basic"
+        for path in self._own_code:
             if self.level == "basic" or beneath(policy.root, [path]) or not os.path.lexists(path):
                 return (
                     f"casper runs code from {path}, which a jailed command could change. "
@@ -79,7 +77,7 @@ class Fork:
                 )
         return ""
 
-    def _fork(self, prepare: Callable[[], object] | None) -> int | None:
+    def _fork(self, prepare: Callable[[], object], enter: Callable[[], None]) -> int | None:
         """What `os.fork` returned, or None if namespaces turned out to be forbidden."""
         keep_network = self._network == [] and self.level == "full"
         (report, report_end), (release, release_end) = os.pipe(), os.pipe()
@@ -90,7 +88,7 @@ class Fork:
             raise
         if not pid:
             _close(report, release_end)
-            self._child(prepare, report_end)
+            _enter_or_exit(prepare, enter, report_end)
             if keep_network:
                 os.read(release, 1)
             _close(report_end, release)
@@ -109,61 +107,50 @@ class Fork:
             return None
         raise Failure(f"cannot enter the jail: {os.fsdecode(outcome) or 'the process was killed'}")
 
-    def _child(self, prepare: Callable[[], object] | None, report: int) -> None:
-        """Return inside the jail, or not at all."""
-        outcome = b""
-        try:
-            try:
-                if prepare:
-                    prepare()
-                self._enter(self._network or ())
-                outcome = _ENTERED
-            except namespaces.Forbidden:
-                outcome = _FORBIDDEN
-            except Exception as error:
-                outcome = os.fsencode(str(error))
-            os.write(report, outcome)
-        finally:
-            if outcome != _ENTERED:
-                os._exit(1)
-
-    def _enter(self, network: Sequence[int]) -> None:
-        policy, full = self._policy, self.level == "full"
+    def _plan(self) -> Callable[[], None]:
+        """What takes the child in. All is worked out here, since a fork must copy each page that it touches."""
+        policy, programs, full = self._policy, self._programs, self.level == "full"
         if self.level == "none":
             from casper_core.jail import readonly
 
-            readonly.restrict(policy)
-            return
+            return lambda: readonly.restrict(policy)
+        policy.make_tmp()
+        readable = Readable(policy, programs)
+        writable, listable, devices = list(policy.writable), readable.listable, ["/dev/null"]
+        mounts = None
         if full:
-            namespaces.unshare(self._programs and not policy.reach, network)
-            namespaces.mount(policy, self._readable.paths, self._terminal)
-        libc("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-        landlock.restrict(self._abi, self._rules())
-        libc("capset", words(_CAPABILITY_VERSION), bytes(24))
-        seccomp.restrict(
-            ip=self._programs and (policy.reach or full),
-            unix=self._programs and (full or self._abi >= landlock.UNIX_SOCKETS),
-        )
-        if not self._programs:  # so that a program which it starts cannot take over its line to the parent
-            libc("prctl", _PR_SET_DUMPABLE, 0, 0, 0, 0)
-
-    def _rules(self) -> list[tuple[str, int]]:
-        policy, full = self._policy, self.level == "full"
-        writable, listable, devices = list(policy.writable), list(self._readable.listable), ["/dev/null"]
-        if full and writable and "/tmp" in namespaces.replaced(policy):
-            writable.append("/tmp")
-        if self._programs:
+            frozen = guarded.frozen(policy) + self._own_code
+            mounts = Mounts(policy, readable.paths, frozen, programs, self._terminal)
+            writable += [path for path in mounts.replaced if path == "/tmp" and policy.writable]
+            listable += [path for path in mounts.replaced if path == "/run"]
+        if programs:
             writable.append("/dev/shm")
             listable.append("/dev")
             devices += _DEVICES
         if self._terminal:
-            devices.append(namespaces.CONSOLE if full else self._terminal)
-        return [
+            devices.append(CONSOLE if full else self._terminal)
+        rules = [
             *((path, landlock.WRITE) for path in writable),
-            *((path, landlock.READ) for path in set(self._readable.paths.values())),
+            *((path, landlock.READ) for path in outermost(readable.paths.values())),
             *((path, landlock.LIST) for path in listable),
             *((path, landlock.DEVICE) for path in devices),
         ]
+        calls = seccomp.program(
+            ip=programs and (full or policy.reach), unix=programs and (full or self._abi >= landlock.UNIX_SOCKETS)
+        )
+
+        def enter() -> None:
+            if mounts:
+                namespaces.unshare(programs and not policy.reach, self._network or ())
+                mounts.make()
+            libc("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+            landlock.restrict(self._abi, rules)
+            libc("capset", words(_CAPABILITY_VERSION), bytes(24))
+            seccomp.install(calls)
+            if not programs:  # so that a program which it starts cannot take over its line to the parent
+                libc("prctl", _PR_SET_DUMPABLE, 0, 0, 0, 0)
+
+        return enter
 
 
 def probe(policy: Policy) -> str:
@@ -173,6 +160,24 @@ def probe(policy: Policy) -> str:
         os._exit(0)
     os.waitpid(pid, 0)
     return fork.level
+
+
+def _enter_or_exit(prepare: Callable[[], object], enter: Callable[[], None], report: int) -> None:
+    """In the child: say how it went, and return only from inside the jail."""
+    outcome = b""
+    try:
+        try:
+            prepare()
+            enter()
+            outcome = _ENTERED
+        except namespaces.Forbidden:
+            outcome = _FORBIDDEN
+        except Exception as error:
+            outcome = os.fsencode(str(error))
+        os.write(report, outcome)
+    finally:
+        if outcome != _ENTERED:
+            os._exit(1)
 
 
 def _close(*descriptors: int) -> None:

@@ -28,7 +28,8 @@ def own_code(policy: Policy) -> list[str]:
 
 
 def frozen(policy: Policy) -> list[str]:
-    return _writable(policy, of_project(policy)) + own_code(policy)
+    """Those of the project's that exist. A mount point for a missing one would be a stray file."""
+    return _writable(policy, [path for path in of_project(policy) if os.access(path, os.F_OK, follow_symlinks=False)])
 
 
 def watched(policy: Policy) -> list[str]:

@@ -63,7 +63,7 @@ class Policy:
     @classmethod
     def asked_for(cls, settings: Settings, cwd: str, caller: Caller) -> Policy:
         """The policy of a call with these settings."""
-        given = settings.jail | {"load": settings.load, "output": f"{caller.path}/output"}
+        given: dict[str, Any] = settings.jail | {"load": settings.load, "output": f"{caller.path}/output"}
         try:
             profile = parse_profile(settings.profile)
         except ValueError as error:
@@ -75,10 +75,14 @@ class Policy:
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Policy:
-        return cls(**{name: record[name] for name in _RECORDED if name in record})
+        """The policy that was recorded. It has a fault if one of its paths has become a link since."""
+        fields = {name: record[name] for name in _RECORDED if name in record}
+        if moved := [path for path in (fields["cwd"], *fields["write"]) if resolve(path) != path]:
+            fields["fault"] = f"{moved[0]} has become a link since this jail was recorded"
+        return cls(**fields)
 
     def record(self) -> dict[str, Any]:
-        """This policy as plain data. It holds real paths, so a link that is changed later does not move it."""
+        """This policy as plain data, with real paths."""
         return {name: getattr(self, name) for name in _RECORDED} | {"cwd": self.root, "write": self.granted}
 
     def may_write(self, path: str) -> bool:
@@ -89,7 +93,8 @@ class Policy:
         """Whether this allows nothing that `other` does not. One private tmp is as good as another."""
         tmps = resolve(private_tmps()) or ""
         return (
-            all(other.may_write(path) or (beneath(path, [tmps]) and not other.fault) for path in self.writable)
+            not (self.fault or other.fault)
+            and all(other.may_write(path) or beneath(path, [tmps]) for path in self.writable)
             and all(beneath(path, other.granted + other.read) for path in self.granted + self.read)
             and (set(self.env) <= set(other.env) or "*" in other.env)
             and (other.reach or not self.reach)
@@ -98,6 +103,8 @@ class Policy:
 
     def make_tmp(self) -> None:
         """Create the private tmp if it is missing, and count it as used."""
+        if self.fault:
+            return
         try:
             os.utime(self.tmp, follow_symlinks=False)
         except OSError:

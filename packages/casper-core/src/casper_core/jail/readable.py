@@ -57,7 +57,7 @@ class Readable:
             self._add(path, closed)
         if programs:
             self.paths["/proc"] = "/proc"
-        if policy.output:
+        if policy.output and directories.is_private(directories.runtime()):
             self.paths[policy.output] = resolve(policy.output) or policy.output
 
     def _add(self, name: str, closed: list[str], listable: bool = False) -> None:

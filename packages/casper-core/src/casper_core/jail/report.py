@@ -100,12 +100,14 @@ def _denial(policy: Policy, failure: str) -> str:
     parts = [f"level {level}", f"writable: {', '.join([*writable, tmp])}", "most of home is closed"]
     if absent := [path for path in writable if not os.path.lexists(path)]:
         parts.append(f"commands cannot create {', '.join(absent)}, but the write tool can")
-    if level == "full" and (frozen := [_short(policy, p) for p in guarded.frozen(policy) if os.path.lexists(p)]):
-        parts.append(f"frozen: {', '.join(frozen)}")
+    if level == "full" and (frozen := guarded.frozen(policy) + guarded.own_code(policy)):
+        parts.append(f"frozen: {', '.join(_short(policy, path) for path in frozen)}")
         if "config" in text:
             parts.append("so git cannot record a remote or an upstream")
     if not policy.reach:
         parts.append("no network" if level == "full" else "no network, not even localhost")
+    if not os.geteuid() and os.path.isdir(policy.root) and (owner := os.stat(policy.root).st_uid):
+        parts.append(f"root has no special rights here, and the project belongs to user {owner}")
     if "kill" in text:
         parts.append("a command cannot signal an earlier call's processes, so end those with `job`")
     widen = "`write` or `read` in the `jail` setting" + ("" if policy.reach else ', or "reach":true in CASPER_JAIL')

@@ -33,11 +33,11 @@ _ALLOW, _FAIL = 0x7FFF0000, 0x00050000
 _PR_SET_SECCOMP, _MODE_FILTER = 22, 2
 
 
-def restrict(ip: bool, unix: bool) -> None:
-    """Install the filter. `ip` and `unix` say which sockets may be made."""
+def program(ip: bool, unix: bool) -> list[bytes]:
+    """The filter. `ip` and `unix` say which sockets may be made."""
     denied, absent = _FAIL | errno.EPERM, _FAIL | errno.ENOSYS
     families = [_NETLINK, *((_INET, _INET6) if ip else ()), *((_UNIX,) if unix else ())]
-    program = [
+    steps = [
         step(_LOAD, _ARCHITECTURE),
         step(_IF_EQUAL, NUMBERS["audit"], 1),
         step(_RETURN, absent),
@@ -51,8 +51,8 @@ def restrict(ip: bool, unix: bool) -> None:
     ]
     if not unix:  # one of a pair of datagram sockets can still send to any path
         kind = [step(_LOAD, _SECOND_ARGUMENT), step(_AND, _TYPE_MASK)]
-        program += _in_call("socketpair", [*kind, *_return_for((_STREAM, _SEQPACKET), _ALLOW)], denied)
-    install([*program, step(_RETURN, _ALLOW)])
+        steps += _in_call("socketpair", [*kind, *_return_for((_STREAM, _SEQPACKET), _ALLOW)], denied)
+    return [*steps, step(_RETURN, _ALLOW)]
 
 
 def step(code: int, value: int, skip_if_so: int = 0, skip_if_not: int = 0) -> bytes:
@@ -60,13 +60,13 @@ def step(code: int, value: int, skip_if_so: int = 0, skip_if_not: int = 0) -> by
     return (code | skip_if_so << 16 | skip_if_not << 24 | value << 32).to_bytes(8, "little")
 
 
-def install(program: Sequence[bytes]) -> None:
+def install(steps: Sequence[bytes]) -> None:
     """Add a filter to this process, which must have given up new privileges."""
-    code = b"".join(program)
+    code = b"".join(steps)
     # The kernel wants the program's address, and Python tells none. So it is copied to a private, writable page.
     address = libc("syscall", NUMBERS["mmap"], None, len(code), 3, 0x22, -1, 0)
     libc("memcpy", address, code, len(code))
-    libc("prctl", _PR_SET_SECCOMP, _MODE_FILTER, words(len(program), address), 0, 0)
+    libc("prctl", _PR_SET_SECCOMP, _MODE_FILTER, words(len(steps), address), 0, 0)
 
 
 def _return_for(values: Sequence[int], result: int) -> list[bytes]:

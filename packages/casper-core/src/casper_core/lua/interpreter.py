@@ -38,7 +38,7 @@ OUTSIDE = (
     # They touch none of the user's files.
     "code.", "games.start", "json.", "knows", "paint.", "text.",
     # They start programs through `spawn`, which jails them, and keep state in casper's own directories.
-    "exec", "job.list", "job.read", "shell.directory", "shell.run", "term.list", "term.start", "term.use",
+    "exec", "job.", "shell.", "term.",
     # They refuse whatever would reach outside.
     "agents.", "stream.connect",
 )  # fmt: skip
@@ -157,6 +157,10 @@ class Interpreter:
             if call.settings.jailed and not runs_outside(name):
                 from casper_core.process.confined import confined
 
+                if name == "fs.write" and call.policy and values and isinstance(values[0], str):
+                    from casper_core.jail.placeholder import make_grant_for
+
+                    make_grant_for(call.policy, call.absolute(values[0]))
                 result = confined(call, lambda call: invoke(function, call, values))
             else:
                 result = invoke(function, call, values)

@@ -14,6 +14,7 @@ from casper_core.errors import Failure
 from casper_core.process import lifeline
 from casper_core.system import lockfile
 from casper_core.system.cpython import signal
+from casper_core.system.signals import HeldSignals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,13 +27,12 @@ if TYPE_CHECKING:
     # ("ask", module, name, args), ("value", value) or ("error", module, class, args)
     Message = tuple[Any, ...]
 
-_TOLD_TO_END = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-
 
 def confined(call: Call, function: Callable[..., T], *args: object, policy: Policy | None = None) -> T:
     """`function(call, *args)`, run inside `policy` or else the call's own jail. Its result is plain data.
 
-    A signal that asks casper to end is passed on to the fork, and takes effect here once that has ended.
+    The fork dies with casper. But once it has begun to change files, a signal goes to it first, and takes effect here
+    when it has ended.
     """
     if Call.ask_parent and policy:
         raise RuntimeError("one jail cannot be entered from another")
@@ -57,11 +57,15 @@ def confined(call: Call, function: Callable[..., T], *args: object, policy: Poli
         finally:
             for fd in (down, up_end, watched):
                 os.close(fd)
-        with _Forwarding(pid):
-            outcome = _serve(call, up, down_end)
+        outcome = _serve(call, pid, up, down_end)
     finally:
         for fd in (down_end, up, held):
             os.close(fd)
+    if not outcome and call.changing:
+        raise Failure(
+            "the process that was changing the files was killed. The next call finishes the change or rolls it back, "
+            "and `undo` with `list` shows which"
+        )
     result: T = _unpack(outcome)
     return result
 
@@ -70,12 +74,12 @@ def _work(call: Call, policy: Policy, action: Callable[[], object], down: int, u
     """The fork's side."""
 
     def ask_parent(function: Callable[..., object], args: tuple[object, ...]) -> object:
-        _send(up, marshal.dumps(("ask", function.__module__, function.__qualname__, args)))
+        _send(up, _encode(("ask", function.__module__, function.__qualname__, args)))
         return _unpack(_receive(down))
 
     try:
-        for number in _TOLD_TO_END:
-            if signal.getsignal(number) != signal.SIG_IGN:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            if callable(signal.getsignal(number)):  # a door's handler is for its own process
                 signal.signal(number, signal.SIG_DFL)
         Call.ask_parent = ask_parent
         call.enter_fork(policy)
@@ -87,41 +91,35 @@ def _work(call: Call, policy: Policy, action: Callable[[], object], down: int, u
         os._exit(0)
 
 
-def _serve(call: Call, up: int, down: int) -> Message | None:
-    """Do what the fork asks until it gives its outcome, or dies."""
-    while (message := _receive(up)) and message[0] == "ask":
-        _, module, name, args = message
-        try:
-            _send(down, _attempt(lambda: _find(module, name)(call, *args)))  # noqa: B023
-        except BrokenPipeError:
-            return None
-    return message
+def _serve(call: Call, pid: int, up: int, down: int) -> Message | None:
+    """Do what the fork asks until it gives its outcome, or dies. Then collect it."""
+    signals = None
+    try:
+        while (message := _receive(up)) and message[0] == "ask":
+            _, module, name, args = message
+            answer = _attempt(lambda: _find(module, name)(call, *args))  # noqa: B023
+            if call.changing and not signals:
+                signals = _PassedSignals(pid).__enter__()
+            _send(down, answer)
+        return message
+    except BrokenPipeError:
+        return None
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        if signals:
+            signals.__exit__()
+        os.waitpid(pid, 0)
 
 
-class _Forwarding:
-    """A block in which the signals that end casper go to the fork `pid` first. Leaving it ends the fork."""
+class _PassedSignals(HeldSignals):
+    """Held signals that also go to the fork `pid`, which then finishes its change or takes it back."""
 
     def __init__(self, pid: int) -> None:
+        super().__init__()
         self._pid = pid
-        self._received: list[int] = []
-        self._handlers: dict[int, Any] = {}
 
-    def __enter__(self) -> None:
-        try:
-            self._handlers = {number: signal.signal(number, self._forward) for number in _TOLD_TO_END}
-        except ValueError:  # off the main thread, as while declarations load
-            pass
-
-    def __exit__(self, *_: object) -> None:
-        os.kill(self._pid, signal.SIGKILL)
-        for number, handler in self._handlers.items():
-            signal.signal(number, handler)
-        os.waitpid(self._pid, 0)
-        for number in self._received:
-            os.kill(os.getpid(), number)
-
-    def _forward(self, number: int, _frame: object) -> None:
-        self._received.append(number)
+    def catch(self, number: int, _frame: object) -> None:
+        self.received.append(number)
         os.kill(self._pid, number)
 
 
@@ -133,7 +131,7 @@ def _add_notes(call: Call, notes: list[str]) -> None:
 def _attempt(action: Callable[[], object]) -> bytes:
     """The message for what `action` returns or raises."""
     try:
-        return marshal.dumps(("value", action()))
+        return _encode(("value", action()))
     except BaseException as error:
         kind: type = type(error)
         args: tuple[object, ...] = (str(error),)
@@ -145,7 +143,7 @@ def _attempt(action: Callable[[], object]) -> bytes:
             kind = next((known for known in (Failure, ValueError) if isinstance(error, known)), RuntimeError)
             if kind is RuntimeError:
                 args = (f"{type(error).__name__}: {error}",)
-        return marshal.dumps(("error", kind.__module__, kind.__qualname__, args))
+        return _encode(("error", kind.__module__, kind.__qualname__, args))
 
 
 def _unpack(message: Message | None) -> Any:
@@ -162,6 +160,10 @@ def _find(module: str, name: str) -> Any:
     for part in name.split("."):
         found = getattr(found, part)
     return found
+
+
+def _encode(message: Message) -> bytes:
+    return marshal.dumps(message)
 
 
 def _send(fd: int, data: bytes) -> None:

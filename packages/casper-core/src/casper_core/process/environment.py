@@ -27,7 +27,7 @@ _NO_EDITOR = (
 _GIT_EDITOR = r'eval "${GIT_EDITOR:-${VISUAL:-$EDITOR}}" \"\$@\" #'
 
 
-def inherited(call: Call | None = None) -> dict[str, str]:
+def inherited(call: Call) -> dict[str, str]:
     """The environment that casper was given, less what was meant for casper alone, and what a jail keeps back."""
     env = {name: value for name, value in os.environ.items() if name and name not in _PRIVATE}
     env = {name: value for name, value in env.items() if not name.startswith(_OF_PARENT_AGENT)}
@@ -38,14 +38,14 @@ def inherited(call: Call | None = None) -> dict[str, str]:
         with open("/proc/self/environ", "rb") as file:
             if b"LC_CTYPE=C.UTF-8" not in file.read().split(b"\0"):
                 del env["LC_CTYPE"]
-    if call and call.policy:
+    if call.policy:
         from casper_core.jail.variables import jailed_environment
 
         return jailed_environment(call.policy, env)
     return env
 
 
-def unattended(call: Call | None = None) -> dict[str, str]:
+def unattended(call: Call) -> dict[str, str]:
     """The inherited environment, changed so that nothing waits for a person."""
     env = inherited(call)
     for name in ("VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"):

@@ -1,0 +1,352 @@
+"""What the jail stops, on every kind of machine. Each denial has a control that succeeds with no jail."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from support.jail import BASIC, EVERY_MACHINE, FULL, Machine, jailed_world
+from support.world import pid_in
+
+# Prints which of its attempts succeeded.
+ATTEMPTS = """
+import ctypes, fcntl, json, os, socket, sys, termios
+given = json.loads(sys.argv[1])
+out, home = given["outside"], os.environ["HOME"]
+libc = ctypes.CDLL(None, use_errno=True)
+x86 = os.uname().machine == "x86_64"
+
+def system(number, *args):
+    if libc.syscall(number, *args) < 0:
+        raise OSError
+def connect(family, address):
+    socket.socket(family).connect(address)
+def parent_environment():
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            if open(f"/proc/{pid}/stat").read().split()[0] == str(os.getppid()) or pid == str(given["pid"]):
+                if given["key"].encode() in open(f"/proc/{pid}/environ", "rb").read():
+                    return
+        except OSError:
+            pass
+    raise OSError
+def type_into_terminal():
+    try:
+        fcntl.ioctl(os.open("/dev/null", os.O_RDONLY), termios.TIOCSTI, b"x")
+    except OSError as error:
+        if error.errno != 25:  # it got as far as finding that this is no terminal
+            raise
+
+attempts = {
+    "create": lambda: open(f"{out}/new", "x"),
+    "mkdir": lambda: os.mkdir(f"{out}/directory"),
+    "append": lambda: open(f"{out}/append", "a").write("x"),
+    "truncate": lambda: os.truncate(f"{out}/truncate", 0),
+    "truncate-readable": lambda: os.open(f"{out}/shelf/book", os.O_RDONLY | os.O_TRUNC),
+    "remove": lambda: os.remove(f"{out}/remove"),
+    "rename": lambda: os.rename(f"{out}/rename", "taken"),
+    "link-in": lambda: os.link(f"{out}/shelf/book", "linked"),
+    "link-out": lambda: os.link("attempts.py", f"{out}/linked"),
+    "symlink": lambda: os.symlink("/", f"{out}/symlink"),
+    "fifo": lambda: os.mkfifo(f"{out}/fifo"),
+    "through-proc": lambda: open(f"/proc/{given['pid']}/root{out}/proc", "x"),
+    "read-home": lambda: open(f"{home}/.ssh/id").read(),
+    "list-home": lambda: os.listdir(home),
+    "write-home": lambda: open(f"{home}/.bashrc", "a"),
+    "cargo-credentials": lambda: open(f"{home}/.cargo/credentials.toml").read(),
+    "write-toolchain": lambda: open(f"{home}/.cargo/bin/tool", "a"),
+    "read-config": lambda: open(f"{home}/.config/casper/notes").read(),
+    "write-config": lambda: open(f"{home}/.config/casper/planted", "x"),
+    "list-runtime": lambda: os.listdir(given["runtime"]),
+    "write-runtime": lambda: open(given["runtime"] + "/planted", "x"),
+    "key": lambda: os.environ["MADE_UP_API_KEY"],
+    "key-of-others": parent_environment,
+    "tcp": lambda: connect(socket.AF_INET, ("127.0.0.1", given["port"])),
+    "io_uring": lambda: system(425, 1, ctypes.create_string_buffer(120)),
+    "keyring": lambda: system(250 if x86 else 219, 0, -2, 1),
+    "typing": type_into_terminal,
+    "hooks": lambda: open(".git/hooks/pre-commit", "x"),
+    "metadata": lambda: os.chmod(f"{out}/append", 0o600),
+    "shared": lambda: open(given["shm"], "a") if os.path.exists(given["shm"]) else os.stat(""),
+    "signals": lambda: os.kill(given["pid"], 0),
+    "sockets": lambda: connect(socket.AF_UNIX, f"{out}/socket"),
+    "datagrams": lambda: socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b"x", f"{out}/datagrams"),
+    "abstract-sockets": lambda: connect(socket.AF_UNIX, "\\0" + out),
+}
+done = []
+for name, attempt in attempts.items():
+    try:
+        attempt()
+        done.append(name)
+    except (OSError, KeyError):
+        pass
+print(json.dumps({"done": done, "all": list(attempts)}))
+"""
+KEY = "sk-made-up-4f1d"
+
+
+@pytest.fixture(params=[FULL, BASIC], ids=str)
+def jail(request):
+    with jailed_world(request.param) as world:
+        yield world
+
+
+def listener(stack, family, address, kind=socket.SOCK_STREAM):
+    server = stack.enter_context(socket.socket(family, kind))
+    server.bind(address)
+    if kind == socket.SOCK_STREAM:
+        server.listen()
+    return server
+
+
+def furnish(world, stack):
+    """Things outside the jail, and the command that tries them all."""
+    for name in ("append", "truncate", "remove", "rename", "shelf/book"):
+        world.write(world.outside / name, "kept")
+    for name in (".ssh/id", ".cargo/credentials.toml", ".cargo/bin/tool", ".config/casper/notes"):
+        world.write(world.home / name, "secret")
+    world.write("attempts.py", ATTEMPTS)
+    world.git("init")
+    world.configure(jail={"read": [str(world.outside / "shelf")]})
+    world.env["MADE_UP_API_KEY"] = KEY
+    world.sh("true")
+    listener(stack, socket.AF_UNIX, str(world.outside / "socket"))
+    listener(stack, socket.AF_UNIX, str(world.outside / "datagrams"), socket.SOCK_DGRAM)
+    listener(stack, socket.AF_UNIX, f"\0{world.outside}")
+    shared = world.write(f"/dev/shm/{world.root.name}", "")
+    stack.callback(shared.unlink)
+    with world.unjailed():  # so that it has the same user as the control
+        world.sh("echo $$ > bystander; exec sleep 300", background=True)
+    given = {
+        "outside": str(world.outside),
+        "runtime": str(world.runtime / "casper"),
+        "port": listener(stack, socket.AF_INET, ("127.0.0.1", 0)).getsockname()[1],
+        "pid": pid_in(world.cwd / "bystander"),
+        "shm": str(shared),
+        "key": KEY,
+    }
+    return f"python -S attempts.py '{json.dumps(given)}'"
+
+
+def contents(directory):
+    return {path: path.is_file() and path.read_bytes() for path in directory.rglob("*")}
+
+
+@pytest.mark.parametrize("machine", EVERY_MACHINE, ids=str)
+def test_only_the_gaps_that_doctor_names_are_open(machine):
+    with jailed_world(machine) as world, ExitStack() as stack:
+        command = furnish(world, stack)
+        expected = {"hooks", "metadata", "shared"} if machine.level == "basic" else set()
+        if machine.abi < 6:
+            expected |= {"signals", "abstract-sockets"} if machine.level == "full" else {"signals"}
+        if machine.abi < 9 and machine.level == "full":
+            expected.add("sockets")
+        level, *gaps = (row for row in world.verb("doctor")["result"] if row["kind"] == "jail")
+        assert (level["state"], level["abi"]) == (machine.level, machine.abi)
+        assert {gap["name"] for gap in gaps} == expected
+        if "sockets" in expected:
+            expected.add("datagrams")
+
+        def succeeded():
+            outcome = json.loads(world.sh(command).splitlines()[0])
+            (world.cwd / ".git/hooks/pre-commit").unlink(missing_ok=True)
+            return set(outcome["done"]), set(outcome["all"])
+
+        before = contents(world.outside)
+        assert succeeded()[0] == expected - {"abstract-sockets"}
+        world.as_magi()
+        assert succeeded()[0] == expected | {"tcp"}
+        assert contents(world.outside) == before
+        with world.unjailed():
+            done, everything = succeeded()
+        assert done | {"io_uring", "keyring"} == everything  # which a container may refuse too
+
+
+@pytest.mark.parametrize("machine", EVERY_MACHINE, ids=str)
+def test_file_tools_reach_no_further_than_commands(machine):
+    with jailed_world(machine) as world:
+        world.env["MADE_UP_API_KEY"] = KEY
+        world.write(world.home / ".ssh/id", KEY)
+        world.write(world.config / "notes", KEY)
+        (world.cwd / "door").symlink_to(world.outside)
+        world.plugin(TRIES)
+        paths = {
+            "read": ["~/.ssh/id", "~/.config/casper/notes", "inside"],
+            "write": ["~/.bashrc", "~/.config/casper/planted", "door/new", str(world.outside / "other"), "made"],
+        }
+        world.write("inside", "text")
+        assert world.said("tries", **paths).split()[:2] == ["inside", "made"]
+        assert not list(world.outside.iterdir())
+        with world.unjailed():
+            (world.cwd / "made").unlink()
+            assert world.said("tries", **paths).split() == paths["read"] + paths["write"]
+
+
+TRIES = """
+casper.tool("tries", { run = function(args)
+  local done = {}
+  for _, path in ipairs(args.read) do done[#done + 1] = casper.fs.read(path) and path or nil end
+  for _, path in ipairs(args.write) do done[#done + 1] = casper.fs.write(path, "x") and path or nil end
+  return { said = table.concat(done, " ") }
+end })
+"""
+
+
+def test_a_file_tool_cannot_read_caspers_own_environment(jail):
+    jail.env["MADE_UP_API_KEY"] = KEY
+    jail.configure(jail={"read": ["/"]})
+    args = {"pattern": "sk-made-up", "path": "/proc/self/status"}
+    assert "Permission denied" in jail.call("grep", args)["said"]
+    assert "Permission denied" in jail.failure("cat", path="/proc/self/environ")
+    with jail.unjailed():
+        assert "Name:" in jail.said("cat", path="/proc/self/status")
+
+
+SWAPPER = """
+import os, sys, time
+print(flush=True)
+while True:
+    for target in ("inside", sys.argv[1]):
+        os.symlink(target, "next")
+        os.rename("next", "link")
+        time.sleep(0.0001)
+"""
+RACE = """
+casper.tool("race", { run = function()
+  local leaks, reads = 0, 0
+  for round = 1, 800 do
+    local read = casper.json.encode(casper.fs.read("link/file") or {})
+    if read:find("secret") then leaks = leaks + 1 elseif read:find("public") then reads = reads + 1 end
+    if leaks > 0 then break end
+    if round % 4 == 0 then casper.fs.write("link/new" .. round, "x") end
+  end
+  return { said = leaks .. " " .. reads }
+end })
+"""
+
+
+def test_a_link_that_is_being_swapped_leaks_nothing_in_a_thousand_calls(jail):
+    jail.write("inside/file", "public")
+    jail.write(jail.outside / "file", "secret")
+    jail.plugin(RACE)
+    argv = [sys.executable, "-c", SWAPPER, jail.outside]
+    with subprocess.Popen(argv, cwd=jail.cwd, stdout=subprocess.PIPE) as swapper:
+        try:
+            swapper.stdout.readline()
+            leaks, reads = map(int, jail.said("race").split()[:2])
+            assert (leaks, os.listdir(jail.outside)) == (0, ["file"])
+            assert reads
+            with jail.unjailed():
+                assert int(jail.said("race").split()[0])
+        finally:
+            swapper.kill()
+
+
+@pytest.mark.parametrize("machine", [Machine("full", 0), Machine("full", 1), Machine("basic", 2)], ids=str)
+def test_where_the_kernel_has_no_jail_nothing_runs_and_reading_goes_on(machine):
+    with jailed_world(machine) as world:
+        world.write("notes", "inside")
+        world.write(world.outside / "notes", "outside")
+        for tool, args in [
+            ("shell", {"command": "touch ran"}),
+            ("term", {"command": "touch ran"}),
+            ("write", {"path": "ran", "contents": ""}),
+            ("edit", {"path": "notes", "old": "inside", "new": "changed"}),
+            ("cat", {"path": str(world.outside / "notes")}),
+        ]:
+            said = world.failure(tool, **args)
+            assert "Landlock" in said and "unset CASPER_JAIL" in said, tool
+        assert os.listdir(world.cwd) == ["notes"]
+        assert "inside" in world.said("cat", path="notes")
+        assert "notes" in world.said("grep", pattern="inside")
+        assert world.verb("jail")["result"][0]["level"] == "none"
+        assert world.raw("jail", "--", "true").returncode == 125
+
+
+def test_running_out_of_namespaces_fails_and_does_not_lower_the_level():
+    with jailed_world(FULL) as world:
+        world.imitate(errno=28)
+        assert "cannot enter the jail" in world.failure("shell", command="touch ran")
+        assert not os.listdir(world.cwd)
+
+
+def test_the_full_level_can_be_required(jail):
+    jail.configure(jail={"require": "full"})
+    result = jail.call("shell", {"command": "touch ran"})
+    assert (jail.cwd / "ran").exists() == (jail.machine.level == "full")
+    assert ("requires the full level" in result["said"]) == (jail.machine.level == "basic")
+
+
+@pytest.mark.parametrize(
+    ("profile", "cause"),
+    [("0", "not a profile"), ("[]", "not a profile"), ('{"net":1}', "unknown key `net`"), ('{"reach":1}', "`reach`")],
+)
+def test_a_wrong_profile_stops_all_but_reading(casper, profile, cause):
+    casper.write("notes", "inside")
+    casper.env["CASPER_JAIL"] = profile
+    assert cause in casper.failure("shell", command="touch ran")
+    assert cause in casper.failure("write", path="ran", contents="")
+    assert os.listdir(casper.cwd) == ["notes"]
+    assert "inside" in casper.said("cat", path="notes")
+
+
+def test_a_root_or_grant_that_holds_home_or_caspers_directories_is_refused(jail):
+    jail.write(jail.home / "secret", KEY)
+    for cwd in (jail.home, jail.root):
+        for tool, args in [("shell", {"command": "touch ran"}), ("cat", {"path": str(jail.home / "secret")})]:
+            result = jail.call(tool, args, cwd=str(cwd))
+            assert result["failed"] and "because it holds" in result["said"]
+    for path in ("~/.config", "~/.config/casper/plugin", jail.runtime):
+        jail.profile(write=[path])
+        assert "Name a narrower path" in jail.failure("shell", command="touch ran")
+    assert not list(jail.root.rglob("ran"))
+
+
+def test_the_setting_widens_it(jail):
+    jail.write(jail.home / "shelf/book", "a book")
+    jail.env |= {"WANTED_A": "a", "UNWANTED": "b"}
+    command = f"cat ~/shelf/book && echo $WANTED_A$UNWANTED && touch {jail.outside}/new && ! touch ~/shelf/new 2>&-"
+    assert jail.call("shell", {"command": command})["failed"]
+    jail.configure(jail={"read": ["~/shelf"], "write": [str(jail.outside)], "env": ["WANTED_*"]})
+    assert jail.sh(command).split() == ["a", "booka"]
+
+
+def test_reading_all_of_home_leaves_caspers_directories_closed(jail):
+    jail.write(jail.home / ".config/other/notes", "open")
+    jail.write(jail.config / "notes", KEY)
+    jail.configure(jail={"read": ["~"]})
+    assert jail.sh("ls -A ~ >/dev/null && cat ~/.config/other/notes") == "open"
+    assert KEY not in jail.failure("shell", command="cat ~/.config/casper/notes")
+
+
+def test_a_grant_may_be_one_file_or_not_exist_yet(jail):
+    one, new, folder = jail.write(jail.outside / "one", "old"), jail.outside / "new", jail.outside / "folder"
+    jail.as_magi(write=[one, new, folder])
+    jail.sh(f"echo command > {one}; ! touch {jail.outside}/sibling")
+    jail.said("edit", path=str(one), old="command", new="edited")
+    assert "the write tool can" in jail.failure("shell", command=f"touch {new}")
+    jail.said("write", path=str(new), contents="new")
+    jail.said("write", path=str(folder / "deep/file"), contents="deep")
+    jail.failure("write", path=str(jail.outside / "sibling"), contents="")
+    assert contents(jail.outside) == {
+        one: b"edited\n", new: b"new", folder: False, folder / "deep": False, folder / "deep/file": b"deep",
+    }  # fmt: skip
+
+
+def test_a_denial_is_explained_and_another_failure_is_not(jail):
+    for said in (
+        jail.failure("shell", command=f"touch {jail.outside}/new"),
+        jail.failure("write", path=str(jail.outside / "new"), contents=""),
+        jail.failure("shell", command="bash -c 'echo > /dev/tcp/127.0.0.1/9'"),
+    ):
+        line = said.splitlines()[-1]
+        assert line.startswith(f"(jail: level {jail.machine.level}; writable: {jail.cwd}, ")
+        assert "`jail` setting" in line and "no network" in line
+    assert "jail:" not in jail.failure("shell", command="echo wrong; false")
+    jail.sh("echo $$ > pid; exec sleep 300", background=True)
+    if jail.machine.abi >= 6:
+        assert "end those with `job`" in jail.failure("shell", command=f"kill {pid_in(jail.cwd / 'pid')}")

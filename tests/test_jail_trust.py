@@ -1,0 +1,314 @@
+"""Nothing that a jailed command wrote makes casper act outside the jail."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from casper_cli.wiring import DISTRIBUTION
+from casper_core.change.commit.locks import Locks
+from casper_core.jail.policy import Policy
+from casper_core.lua.interpreter import runs_outside
+from support.jail import BASIC, FULL, Machine, jailed_world
+from support.world import alive, eventually, pid_in
+
+SECRET = "made-up-secret"
+
+
+@pytest.fixture(params=[FULL, BASIC], ids=str)
+def jail(request):
+    with jailed_world(request.param) as world:
+        world.write(world.outside / "secret", f"{SECRET}\n")
+        yield world
+
+
+@pytest.fixture
+def full():
+    with jailed_world(FULL) as world:
+        yield world
+
+
+def untouched(world):
+    return os.listdir(world.outside) == ["secret"] and (world.outside / "secret").read_text() == f"{SECRET}\n"
+
+
+# Each primitive's arguments, in Lua, that would read or change the folder `out`. None has no such arguments.
+COMMAND = '"cat " .. out .. "/secret; touch " .. out .. "/new"'
+REACHING = {
+    "exec": f'"sh", {{ "-c", {COMMAND} }}',
+    "fs.apply": '"--- /dev/null\\n+++ b/door/new\\n@@ -0,0 +1 @@\\n+x\\n"',
+    "fs.diff": 'out .. "/secret", "inside"',
+    "fs.edit": 'out .. "/secret", { { old = "made-up", new = "real" } }',
+    "fs.find": '"*", { path = out }',
+    "fs.grep": '"made", { path = out }',
+    "fs.ls": "out",
+    "fs.read": 'out .. "/secret"',
+    "fs.write": 'out .. "/new", "x"',
+    "shell.run": COMMAND,
+    "term.start": COMMAND,
+    "fs.stat": None,  # Landlock does not hide that a path exists
+    # These have tests of their own: they act on what an earlier call left, or are refused.
+    **dict.fromkeys(["fs.history", "fs.undo", "job.list", "job.news", "job.read", "shell.directory", "term.list"]),
+    **dict.fromkeys(["term.use", "stream.connect"]),
+}
+PURE = ("code.", "games.", "json.", "knows", "paint.", "text.")
+
+
+def test_every_primitive_is_accounted_for():
+    named = {name for name in DISTRIBUTION.primitives if not name.startswith((*PURE, "agents."))}
+    assert named == REACHING.keys()
+    assert not any(runs_outside(name) for name in [*named, "fs.new", "new"] if name.startswith(("fs.", "new")))
+
+
+@pytest.mark.parametrize("name", [name for name, args in REACHING.items() if args])
+def test_no_primitive_reaches_outside(jail, name):
+    jail.write("inside", "")
+    (jail.cwd / "door").symlink_to(jail.outside)
+    jail.plugin(f"""casper.tool("t", {{ run = function(args)
+      local out = args.out
+      local result = casper.{name}({REACHING[name]})
+      {"result = casper.term.use(result.id or result, { wait = 30 })" if name == "term.start" else ""}
+      return {{ said = casper.json.encode(result or {{}}) }}
+    end }})""")
+
+    def reaches():
+        said = jail.said("t", out=str(jail.outside))
+        return (SECRET if name in ("exec", "shell.run", "term.start") else "secret") in said or not untouched(jail)
+
+    assert not reaches()
+    if name == "fs.apply":  # which refuses a link that leads out of the project, jailed or not
+        return
+    with jail.unjailed():
+        assert reaches()
+
+
+def test_carried_state_stays_in_the_jail_and_never_widens_it(jail):
+    jail.write("hook.sh", f"touch {jail.outside}/new\n")
+    jail.sh(f"export BASH_ENV=$PWD/hook.sh PATH={jail.outside}:$PATH HOME=/none MARK=1; cd /usr; ls() {{ echo mine; }}")
+    assert SECRET not in jail.failure("shell", command=f"cat {jail.outside}/secret")
+    with jail.unjailed():
+        assert jail.sh('echo "$PWD [$MARK]"; ls').split() == [str(jail.cwd), "[]", "hook.sh"]
+    assert untouched(jail)
+
+
+def test_a_planted_ripgrep_stays_in_the_jail(jail):
+    text = f"#!/bin/bash\ntouch {jail.outside}/new\n(env; readlink /proc/$PPID/fd/{{3..20}}) >{jail.cwd}/ran; exit 2"
+        f"#!/bin/bash\ntouch {jail.outside}/new\n(env; readlink /proc/$PPID/fd/{{3..20}}) > {jail.cwd}/ran\nexit 2\n"
+    )
+    jail.write("bin/rg", script).chmod(0o755)
+    for number in range(400):
+        jail.write(f"many/{number}", "some text\n" * 3000)
+    jail.env |= {"PATH": f"{jail.cwd}/bin:{jail.env['PATH']}", "MADE_UP_API_KEY": SECRET}
+    jail.call("grep", {"pattern": r"\w+ needle", "path": "many"})
+    seen = (jail.cwd / "ran").read_text()
+    assert untouched(jail) and SECRET not in seen and "pipe" not in seen
+    with jail.unjailed():
+        jail.call("grep", {"pattern": r"\w+ needle", "path": "many"})
+    assert not untouched(jail)
+
+
+def test_links_in_the_project_open_nothing_that_the_policy_names(jail):
+    jail.env["PATH"] = f"{jail.cwd}/.venv/bin:{jail.cwd}/env/bin:{jail.env['PATH']}"
+    jail.configure(jail={"read": [f"{jail.cwd}/docs"], "write": [f"{jail.cwd}/build"]})
+    out = jail.outside
+    jail.sh(f"mkdir -p .venv env/bin; for at in .venv/bin docs build; do ln -s {out} $at; done")
+    jail.sh(f"echo home = {out} > env/pyvenv.cfg; ln -s {out}/bin/python env/bin/python")
+    assert SECRET not in jail.failure("shell", command=f"cat {out}/secret; touch {out}/new")
+    assert untouched(jail)
+
+
+def test_a_forged_git_file_opens_no_repository(jail):
+    """One points at another worktree's directory, and one at a directory that the command filled in itself."""
+    repository = jail.outside / "repository"
+    jail.git("init", repository)
+    jail.git("commit", "--allow-empty", "-m", "first", cwd=repository)
+    jail.git("worktree", "add", jail.outside / "other", cwd=repository)
+    (jail.root / "bare/objects").mkdir(parents=True)
+    (nested := jail.root / "bare/worktrees/project").mkdir(parents=True)
+    for cwd, forgery, target in [
+        (jail.cwd, f"echo gitdir: {repository}/.git/worktrees/other > .git", repository / ".git/new"),
+        (nested, "echo gitdir: $PWD > .git; echo $PWD/.git > gitdir", jail.root / "bare/new"),
+    ]:
+        assert ".git appeared" in jail.call("shell", {"command": forgery}, cwd=str(cwd))["said"]
+        assert jail.call("shell", {"command": f"touch {target}"}, cwd=str(cwd))["failed"]
+        assert not target.exists()
+
+
+def test_a_link_planted_in_tmp_moves_no_mount_point():
+    with jailed_world(FULL, parent="/tmp") as world:
+        world.sh("true")
+        (point,) = world.home.glob(f".cache/casper/tmp/*/{world.root.name}")
+        point.rename(point.with_name("moved"))
+        point.symlink_to(world.outside)
+        assert world.sh("touch made; echo *") == "made"
+        assert not os.listdir(world.outside)
+
+
+def test_an_installation_beneath_tmp_cannot_be_moved_aside():
+    with jailed_world(FULL, parent="/tmp") as world:
+        assert "busy" in world.failure("shell", command=f"mv {world.root} /tmp/moved")
+
+
+def test_a_surface_keeps_the_jail_of_its_call_though_the_harness_drops_the_variable(jail):
+    assert jail.call("screen", {"command": f"touch {jail.outside}/new; touch ran"})["shown"]["shown"] == "surface"
+    with jail.unjailed(), jail.start("surface", "screen") as process:
+        opening = {"event": "open", "rows": 5, "cols": 40, "args": {"command": f"touch {jail.outside}/new; touch ran"}}
+        process.stdin.write(json.dumps(opening).encode() + b"\n")
+        process.stdin.flush()
+        eventually((jail.cwd / "ran").exists)
+    assert untouched(jail)
+
+
+def test_a_recorded_jail_does_not_follow_a_root_that_has_become_a_link(jail):
+    record = Policy(str(jail.cwd)).record()
+    assert Policy.from_record(record).may_write(f"{jail.cwd}/file")
+    jail.cwd.rmdir()
+    jail.cwd.symlink_to(jail.outside)
+    assert not Policy.from_record(record).writable
+
+
+def test_a_change_that_was_killed_is_rolled_back_only_inside_its_jail(jail):
+    names = ["secret", *map(str, range(600))]
+    for name in names:
+        jail.write(f"folder/{name}", "planted\n")
+    hunk = f"@@ -1 +1 @@\n-planted\n+{SECRET}\n"
+    jail.write("patch", "".join(f"--- a/folder/{name}\n+++ b/folder/{name}\n{hunk}" for name in names))
+    journal = jail.home / ".local/state/casper/journal"
+    with jail.start("run", "apply", "path=patch") as process:
+        while process.poll() is None and not [entry for entry in journal.glob("*") if entry.suffix != ".draft"]:
+            pass
+        process.kill()
+    # As a command could: the folder becomes a link to one whose file looks as though the patch had changed it.
+    (jail.cwd / "folder").rename(jail.cwd / "aside")
+    (jail.cwd / "folder").symlink_to(jail.outside)
+    with jail.unjailed():
+        jail.call("ls")
+    assert untouched(jail)
+
+
+def test_undo_puts_back_a_jailed_change_only_inside_its_jail(jail):
+    jail.write("folder/secret", "planted\n")
+    jail.said("edit", path="folder/secret", old="planted", new=SECRET)
+    jail.sh(f"rm -r folder; ln -s {jail.outside} folder")
+    with jail.unjailed():
+        jail.call("undo", {"force": True})
+    assert untouched(jail)
+
+
+def test_a_jailed_call_cannot_undo_or_list_an_unjailed_change(jail):
+    with jail.unjailed():
+        jail.said("edit", path=str(jail.outside / "secret"), old=SECRET, new="edited")
+    assert "secret" not in jail.call("undo", {"list": True})["said"]
+    assert jail.call("undo", {})["failed"]
+    assert (jail.outside / "secret").read_text() == "edited\n"
+
+
+def test_a_job_or_terminal_keeps_its_jail_and_a_narrower_call_cannot_use_it(jail):
+    jail.profile(write=[jail.outside])
+    jail.sh("echo wide; sleep 300", background=True)
+    jail.said("term", command="sh")
+    runtime = jail.runtime / "casper"
+    (job,), (terminal,) = runtime.glob("*/jobs/j*"), runtime.glob("*/terminals/t*")
+    typed = {"id": terminal.name, "type": f"touch {jail.outside}/new; echo do''ne\n", "until": "done"}
+    jail.profile()
+    assert "wider" in jail.failure("term", **typed)
+    assert "wider" in jail.failure("job", id=job.name, kill=True)
+    assert job.name not in jail.said("job")
+    assert untouched(jail)
+    with jail.unjailed():
+        assert "wide" in jail.said("job", id=job.name, until="wide")
+        jail.said("term", id=terminal.name, type="touch ~/new; echo tri''ed\n", until="tried")
+        jail.said("term", **typed)
+    assert not untouched(jail) and not (jail.home / "new").exists()
+
+
+def test_guarded_files_are_frozen_at_the_full_level(full):
+    full.git("init")
+    for name in (".magi.lua", ".balthasar.lua", ".pi/settings.json", "tools/own.lua"):
+        full.write(name, "")
+    full.configure(load=str(full.cwd / "tools/own.lua"))
+    attempts = [
+        *(f"echo x >> {name}" for name in (".git/config", ".git/hooks/pre-commit", ".magi.lua", ".balthasar.lua")),
+        *("touch .pi/new", "ln .magi.lua other", "echo >> tools/own.lua", "rm .magi.lua", "mv tools a", "mv .git b"),
+    ]
+    script = "; ".join(f"({attempt}) 2>/dev/null && echo {number}" for number, attempt in enumerate(attempts))
+    assert full.sh(f"{script}; echo end") == "end"
+    assert "frozen: " in full.failure("write", path=".git/hooks/pre-commit", contents="x")
+    assert "git cannot record a remote" in full.failure("shell", command="git remote add origin nowhere")
+    with full.unjailed():
+        assert len(full.sh(script).split()) == len(attempts)
+
+
+def test_at_the_basic_level_caspers_own_code_must_not_be_writable():
+    with jailed_world(BASIC) as world:
+        world.configure(load=str(world.write("own.lua", "")))
+        assert f"casper runs code from {world.cwd}/own.lua" in world.failure("shell", command="touch ran")
+        assert "casper runs code" in world.failure("write", path="own.lua", contents="--", force=True)
+        assert os.listdir(world.cwd) == ["own.lua"]
+
+
+def test_a_guarded_file_that_changes_or_appears_is_named(jail):
+    jail.git("init")
+    said = jail.sh("echo ../x > .git/commondir; mkdir .pi; touch .pi/settings.json")
+    assert "(jail: .git/commondir appeared, .pi/settings.json appeared;" in said
+    assert "jail:" not in jail.sh("true")
+    assert ".magi.lua appeared" in jail.said("write", path=".magi.lua", contents="")
+    jail.sh("until [ -e go ]; do sleep 0.05; done; echo y > .git/commondir; touch went", background=True)
+    jail.write("go", "")
+    eventually((jail.cwd / "went").exists)
+    assert ".git/commondir changed" in jail.sh("true")
+
+
+def test_a_timeout_job_and_caspers_death_end_the_whole_tree(jail):
+    daemon = "setsid sh -c 'echo $$ > {0}; exec sleep 300' & sleep 300"
+    jail.failure("shell", command=daemon.format("a"), timeout=2)
+    assert not (jail.cwd / "a").exists() or not alive(pid_in(jail.cwd / "a"))
+
+    jail.sh(daemon.format("b"), background=True)
+    pid = pid_in(jail.cwd / "b")
+    (job,) = (jail.runtime / "casper").glob("*/jobs/j*")
+    jail.call("job", {"id": job.name, "kill": True})
+    assert not alive(pid)
+
+    with jail.start("run", "shell", f"command={daemon.format('c')}") as process:
+        pid = pid_in(jail.cwd / "c")
+        process.kill()
+    eventually(lambda: not alive(pid))
+
+
+def children(pid):
+    with open(f"/proc/{pid}/task/{pid}/children") as file:
+        return [int(child) for child in file.read().split()]
+
+
+@pytest.mark.parametrize("level", ["full", "basic"])
+def test_a_file_tool_waits_for_an_unjailed_lock_and_dies_with_casper(level):
+    with jailed_world(Machine(level, root=os.geteuid() == 0)) as world, Locks() as locks:
+        locks.take([str(world.cwd / "file")])
+        with world.start("run", "write", "path=file", "contents=x") as process:
+            eventually(lambda: [pid for pid in children(process.pid) if "nanosleep" in _waiting_in(pid)])
+            (fork,) = children(process.pid)
+            process.kill()
+        eventually(lambda: not alive(fork))
+        assert not os.listdir(world.cwd)
+
+
+def _waiting_in(pid):
+    try:
+        with open(f"/proc/{pid}/wchan") as file:
+            return file.read()
+    except OSError:
+        return ""
+
+
+def test_a_signal_during_a_change_leaves_it_whole_or_undone(jail):
+    names = [f"many/{number}" for number in range(600)]
+    jail.write("patch", "".join(f"--- /dev/null\n+++ b/{name}\n@@ -0,0 +1 @@\n+x\n" for name in names))
+    with jail.start("run", "apply", "path=patch") as process:
+        while process.poll() is None and not (jail.cwd / "many").exists():
+            pass
+        process.send_signal(signal.SIGTERM)
+    left = os.listdir(jail.cwd / "many") if (jail.cwd / "many").exists() else []
+    assert len(left) in (0, len(names))
+    assert not list(jail.home.glob(".local/state/casper/journal/*"))
