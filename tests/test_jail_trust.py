@@ -94,9 +94,7 @@ def test_carried_state_stays_in_the_jail_and_never_widens_it(jail):
 
 def test_a_planted_ripgrep_stays_in_the_jail(jail):
     text = f"#!/bin/bash\ntouch {jail.outside}/new\n(env; readlink /proc/$PPID/fd/{{3..20}}) >{jail.cwd}/ran; exit 2"
-        f"#!/bin/bash\ntouch {jail.outside}/new\n(env; readlink /proc/$PPID/fd/{{3..20}}) > {jail.cwd}/ran\nexit 2\n"
-    )
-    jail.write("bin/rg", script).chmod(0o755)
+    jail.write("bin/rg", text).chmod(0o755)
     for number in range(400):
         jail.write(f"many/{number}", "some text\n" * 3000)
     jail.env |= {"PATH": f"{jail.cwd}/bin:{jail.env['PATH']}", "MADE_UP_API_KEY": SECRET}
