@@ -94,6 +94,14 @@ def test_a_change_that_would_change_the_guess_needs_the_encoding():
 def test_a_wrong_name_is_refused():
     with pytest.raises(Failure, match="not UTF-16LE, at byte 2"):
         Text(b"abc", encoding="utf-16")
+    with pytest.raises(Failure, match="binary when it is read as KOI8-R"):
+        Text(b"a\0b", encoding="koi8-r")
+
+
+def test_a_huge_line_with_a_second_spelling_is_refused():
+    text = Text(b"\xfa\x5c" + b"a" * (2 << 20), encoding="cp932")
+    with pytest.raises(Failure, match="too long"):
+        text.encode(text.string + "b", "f")
 
 
 @pytest.mark.parametrize(

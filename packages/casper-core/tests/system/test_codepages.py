@@ -87,3 +87,10 @@ def test_a_name_that_is_no_encoding_is_refused(name):
 def test_the_library_is_loaded_only_to_guess(data, loaded):
     code = f"import sys, casper_core.system.encodings as e; e.decode({data!r}); print('chardet' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == f"{loaded}\n"
+
+
+@pytest.mark.parametrize(
+    "data", [JAPANESE.encode("cp932")[:-1], b"\xb1" + JAPANESE.encode("cp932") * 2000 + b"\n"], ids=["file", "line"]
+)
+def test_a_cut_inside_a_character_does_not_spoil_the_guess(data):
+    assert detect(data, whole=False).codec == "cp932"

@@ -9,7 +9,10 @@ import codecs
 import io
 
 from casper_core.change.diff.alignment import differences
+from casper_core.errors import Failure
 from casper_core.system.text import split_lines
+
+_MOST_BYTES = 2 << 20  # to decode a byte at a time
 
 
 def respelled(data: bytes, text: str, codec: str) -> bytes:
@@ -26,6 +29,10 @@ def respelled(data: bytes, text: str, codec: str) -> bytes:
 
 
 def _by_character(data: bytes, text: str, codec: str) -> bytes:
+    if data.decode(codec, "surrogateescape").encode(codec, "surrogateescape") == data:
+        return text.encode(codec, "surrogateescape")
+    if len(data) > _MOST_BYTES:
+        raise Failure("the changed lines are too long to keep their bytes; convert the file first, as with `iconv`")
     old, spellings = _characters(data, codec)
     parts: list[bytes] = []
     done = 0

@@ -20,11 +20,14 @@ class Text:
         given = named(encoding)
         found = None if raw else detect(data, given=given)
         self.binary = found is None
+        if self.binary and given and given.codec != "utf-8":
+            raise Failure(f"the file is binary when it is read as {given.name}; leave `encoding` out, or give another")
         if found is None or (found.code_page and not given and _is_spelled_in_bytes(sample, data, found)):
             found = UTF_8
         self.encoding = self._was = given if given and not data else found
         self._given = given is not None
-        self._bom = b"" if sample.startswith(_BOM) else self.encoding.bom
+        self._spells_bom = sample.startswith(_BOM)
+        self._bom = b"" if self._spells_bom else self.encoding.bom
         self._body = memoryview(data)[len(self._bom) :]
         try:
             self.string = self._decoded = str(self._body, found.codec, "strict" if found.wide else "surrogateescape")
@@ -41,7 +44,7 @@ class Text:
         if not (wanted := named(encoding)):
             return
         if wanted.bom or wanted.codec != self.encoding.codec:
-            self._bom = wanted.bom
+            self._bom = b"" if self._spells_bom else wanted.bom
         self.encoding, self._given = wanted, True
 
     def remarks(self, name: str) -> list[str]:
@@ -61,8 +64,6 @@ class Text:
         """The bytes of `string` in the file's encoding, if they read back as `string`. A failure calls it `name`."""
         if self._cr_only:
             string = string.replace("\r\n", "\n").replace("\n", "\r")
-        if self._given and self._bom:
-            string = string.removeprefix(_BOM)
         try:
             if self.encoding.code_page:
                 return self._in_code_page(string, name)

@@ -101,6 +101,8 @@ def _sample(data: bytes) -> bytes:
         if not line.isascii() and line.decode("utf-8", "ignore").encode() != line:
             start = max(len(line) - len(line.lstrip(_ASCII)) - _LEAD, 0)
             words += _WORD.findall(line, start, start + _MOST_BYTES)
+            if not line.endswith(b"\n") or len(line) > start + _MOST_BYTES:
+                return b" ".join(dict.fromkeys(words))  # half of a character is forgiven only at the very end
             if len(words) > _MOST_WORDS:
                 break
     return b" ".join(dict.fromkeys(words)) + b"\n"
