@@ -51,6 +51,7 @@ def test_a_sourced_version_manager_has_all_that_it_needs(casper):
     assert sh(casper, 'echo "$VM_HOME" ${scratch-}; vm x') == "/opt/it's\n22\n}\nusage: last was 22\n"
     assert sh(casper, ". vm.sh; vm 20") == "vm node 1\n"
     sh(casper, "unset VM_LAST; unset -f vm::home")
+    assert sh(casper, "ls /proc/self/fd") == "0\n1\n2\n3\n"
     assert sh(casper, "declare -F; vm x") == "declare -f vm\n}\nusage: last was none\n"
 
 

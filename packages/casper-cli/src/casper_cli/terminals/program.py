@@ -29,4 +29,4 @@ class Program:
         state = ShellState(call, environment.inherited(call), cwd)
         state.changes |= _OF_THE_TERMINAL
         script = Script(command, state)
-        return cls(script.argv, state.start_env, call.cwd, {script.file_fd: script.file})
+        return cls(script.argv, state.start_env, call.cwd, script.files)

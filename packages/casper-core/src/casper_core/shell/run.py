@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from casper_core.errors import Failure
 from casper_core.fs.seen import OwnCommand
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 
 
 _INTERRUPTED = "interrupted"
+_MANY_FUNCTIONS = 20
 
 
 class Shell(Command):
@@ -52,9 +54,9 @@ class Shell(Command):
 
     def __init__(self, holder: Holder, launched: Launch) -> None:
         script, output_end = launched.script, launched.output_end
-        files = {0: 0, 1: output_end, 2: output_end, script.file_fd: script.file}
+        files = {0: 0, 1: output_end, 2: output_end, **script.files}
         if script.reports:
-            in_the_way = launched.report_end == script.file_fd  # the file would replace it before its own turn
+            in_the_way = launched.report_end in files  # a file would replace it before its own turn
             files[script.report_fd] = os.dup(launched.report_end) if in_the_way else launched.report_end
         super().__init__(holder, script.argv, launched.state.start_env, launched.call.cwd, files)
         self._launched = launched
@@ -98,7 +100,7 @@ class Launch:
         self.output, self.output_end = os.pipe()
         self.report, self.report_end = os.pipe()
         self.log = Log()
-        self.shared = [self.script.file, self.output, self.output_end, self.report_end, self.log.fd]
+        self.shared = [*self.script.files.values(), self.output, self.output_end, self.report_end, self.log.fd]
 
     def close(self) -> None:
         for fd in (*self.shared, self.report):
@@ -147,7 +149,12 @@ def _wait(holder: ParentChannel, launched: Launch, timeout: float) -> Finished:
         launched.log.append(data)
         transcript.feed(data)
 
-    sinks: Sinks = {launched.output: take, launched.report: reported.extend}
+    def take_report(data: bytes) -> None:
+        reported.extend(data)
+        if len(state.functions) > _MANY_FUNCTIONS and not data.endswith(b"."):
+            time.sleep(0.001)  # bash writes them a line at a time, and waking for each costs more than the writing
+
+    sinks: Sinks = {launched.output: take, launched.report: take_report}
     outcome = _follow_through_signals(holder, sinks, timeout, transcript.show_progress if call.progress else None)
     job = None
     if outcome["survivors"]:

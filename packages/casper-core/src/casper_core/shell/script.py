@@ -18,12 +18,15 @@ if TYPE_CHECKING:
 
 # Every script is one line, so that the command's own line numbers hold.
 _BASH_READ = (
-    "{ command exec 52<&- 53>&-; "
-    "IFS= builtin read -r -d '' __casper_command || { builtin echo 'casper: $BASH_ENV closed descriptor 52, so the "
-    "command was not run'; builtin exit 126; }; builtin export -n __casper_command; "
-    "while IFS= builtin read -r -d '' __casper_step; do builtin eval \"$__casper_step\" || builtin echo "
-    "\"casper: this cannot be restored, and is dropped: ${__casper_step%%[=$'\\n']*}\"; done; } 2>/dev/null <&52"
+    "{ command exec 52<&- 53>&-; IFS= builtin read -r -d '' __casper_command || { "
+    "builtin echo 'casper: $BASH_ENV took descriptor 52, so the command was not run'; builtin exit 126; }; "
+    "builtin export -n __casper_command; "
+    "while IFS= builtin read -r -d '' __casper_step; do builtin eval \"$__casper_step\" || "
+    "builtin echo \"casper: this cannot be restored, and is dropped: ${__casper_step%%[=$'\\n']*}\"; done; "
+    "command exec 51<&-; } 2>/dev/null <&52"
 )
+# All the functions at once take half the time. If one is broken, the steps after this define them one by one.
+_BASH_SOURCE = "if builtin source /dev/fd/51; then builtin break; fi"
 # `builtin eval … && :` leaves `set -e` and an ERR trap in force inside, and does not trip them again outside.
 _BASH_RUN = 'builtin eval -- "$__casper_command" && { builtin :; } 2>/dev/null'
 # A child that is killed just after its fork still has the trap, so the pid is checked. compgen fails with 1 where
@@ -52,21 +55,29 @@ _SH_SEND = "{ __casper_report $? && :; } 2>/dev/null"
 
 
 class Script:
-    """A shell that runs `command` from `state`. It needs `file` as `file_fd`, and any pipe as `report_fd`."""
+    """A shell that runs `command` from `state`.
+
+    It needs `files`, each under the number that is its key, and if it `reports`, a pipe under `report_fd`.
+    """
 
     def __init__(self, command: str, state: ShellState, reports: bool = False) -> None:
         if "\0" in command:
             raise Failure("a command cannot hold a NUL character; write it as \\0 for printf")
         self.reports = reports
         if bash := find_program("bash"):
-            self.argv = [bash, "-c", _for_bash(reports), "bash"]
-            self.file_fd, self.report_fd = 52, 53
-            text = "\0".join([command, *_place(state), *_definitions(state), ""])
+            self.argv, self.report_fd = [bash, "-c", _for_bash(reports), "bash"], 53
+            steps = [command, *_place(state)]
+            texts = {}
+            if state.functions:
+                # A function with `@(a|b)` in it parses only under extglob, which its file may have turned off again.
+                functions = ["builtin shopt -s extglob", *state.functions.values(), state.extglob]
+                steps += [*state.variables.values(), _BASH_SOURCE, *functions]
+                texts[51] = "\n".join(functions)
+            texts[52] = "\0".join([*steps, ""])
         else:
-            self.argv = ["/bin/sh", "-c", _for_sh(reports), "sh"]
-            self.file_fd, self.report_fd = 7, 8
-            text = "\n".join([f"__casper_command={_quote(command)}", *_place(state)])
-        self.file = storage.nameless(os.fsencode(text))
+            self.argv, self.report_fd = ["/bin/sh", "-c", _for_sh(reports), "sh"], 8
+            texts = {7: "\n".join([f"__casper_command={_quote(command)}", *_place(state)])}
+        self.files = {number: storage.nameless(os.fsencode(text)) for number, text in texts.items()}
 
 
 class Report:
@@ -111,14 +122,6 @@ def _place(state: ShellState) -> list[str]:
         if name.isidentifier() and name not in ("SHELLOPTS", "BASHOPTS"):  # the rest are read at start-up
             steps.append(f"command unset -v {name}" if value is None else f"command export {name}={_quote(value)}")
     return steps
-
-
-def _definitions(state: ShellState) -> list[str]:
-    """The statements that define the carried variables and functions, each of which can fail alone."""
-    if not state.functions:
-        return []
-    # A function with `@(a|b)` in it parses only under extglob, which its file may have turned off again.
-    return [*state.variables.values(), "builtin shopt -s extglob", *state.functions.values(), state.extglob]
 
 
 def _quote(text: str) -> str:
