@@ -1,7 +1,10 @@
-"""What the agent tools add to start-up. It needs Pi: run scripts/install-pi."""
+"""What the agent tools add to start-up, and what a queue of agents costs. It needs Pi: run scripts/install-pi."""
 
+import contextlib
 import json
 import os
+import socket
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +15,7 @@ from bench.measure import Bench, Row, medians
 PI = Path(__file__).parents[1] / ".cache/pi/bin"
 # Listing models makes no request, so nothing needs to listen here.
 PROVIDER = {"baseUrl": "http://127.0.0.1:1/v1", "api": "openai-completions", "apiKey": "none"}
+QUEUED = 64
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -37,6 +41,60 @@ def rows(bench: Bench) -> Iterator[Row]:
     tools = _listing(bench, b"Models: not known", env | {"CASPER_CONFIGURE": hanging})
     yield Row("`tools` when Pi hangs", _seconds(tools), "s", at_most=5.5)
     yield bench.over_python("`tools` after Pi has hung", tools, at_most=2.0)
+
+    yield from _queue(bench, directory, env)
+
+
+def _queue(bench: Bench, directory: Path, env: dict[str, str]) -> Iterator[Row]:
+    """A caller may have 64 agents, so two callers have 32 each behind one whose model never answers."""
+    task = {"prompt": "wait", "description": "waiting", "subagent_type": "general-purpose", "run_in_background": True}
+    with contextlib.ExitStack() as stack:
+        silent = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        provider = PROVIDER | {"baseUrl": f"http://127.0.0.1:{silent.getsockname()[1]}/v1", "models": [{"id": "m"}]}
+        (directory / "models.json").write_text(json.dumps({"providers": {"bench": provider}}))
+        silent.settimeout(120)
+        for _ in range(2):
+            caller = stack.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
+            env = env | {"CASPER_SESSION": f"process:{caller.pid}", "CASPER_CONFIGURE": '{"agents":{"concurrency":1}}'}
+            start = bench.command([bench.exe, "run", "agent"], json.dumps(task).encode(), **env)
+            replies = [start() for _ in range(1 + QUEUED // 2)]
+            if not all(b" queued " in reply for reply in replies[1:]):
+                raise RuntimeError(f"`agent` answered {replies[-1]!r}")
+            stack.enter_context(silent.accept()[0])
+
+        holders = _holders(bench)
+        if len(holders) != QUEUED + 2:
+            raise RuntimeError(f"found {len(holders)} holders")
+        yield Row(f"{QUEUED} queued agents, and the holders of the 2 ahead", _load(holders), "% of a core", at_most=2)
+
+        argv = [f"{bench.exe}-agent", "watch", "--json"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(argv, env=bench.env | env, **pipes) as watch:
+            watch.stdout.readline()
+            yield Row(f"drawing the tree of 1 running and {QUEUED // 2} queued", _load([watch.pid]), "% of a core")
+            watch.communicate()
+
+
+def _holders(bench: Bench) -> list[int]:
+    """They are forks of this bench's calls, so they have the same command line and environment."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            ours = os.fsencode(bench.root) in (process / "environ").read_bytes()
+            if ours and (process / "cmdline").read_bytes().endswith(b"\0run\0agent\0"):
+                found.append(int(process.name))
+    return found
+
+
+def _load(pids: list[int]) -> float:
+    """The share of one core that these processes take, in per cent."""
+
+    def nanoseconds() -> int:
+        return sum(int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) for pid in pids)
+
+    before, start = nanoseconds(), time.monotonic_ns()
+    time.sleep(5)
+    return 100 * (nanoseconds() - before) / (time.monotonic_ns() - start)
 
 
 def _listing(bench: Bench, expected: bytes, env: dict[str, str]) -> Callable[[], None]:

@@ -1,6 +1,6 @@
 ---@meta
 
----Nil unless casper-agents is installed.
+---Nil unless casper-agents is installed. Under a jail, all but `available` and `notices` fail.
 ---@class casper.agents
 casper.agents = {}
 
@@ -10,12 +10,13 @@ casper.agents = {}
 ---@field prompt? string
 ---@field prompt_mode? "replace"|"append" Whether `prompt` replaces Pi's own (the default) or follows it.
 ---@field tools? string[] Pi's built-in tools. Without it: all of them, and the user's extension and MCP tools.
----@field model? string `provider/id` or a fragment. It must name exactly one model.
+---@field model? string `provider/id` or a fragment. It must name one model, or one family.
 ---@field preferred_model? string A fragment to try when no model is named, before the parent's.
 ---@field thinking? string
 ---@field max_turns? integer
 ---@field extensions? boolean|string[] All, none, or these by name.
 ---@field skills? boolean|string[] All, none, or these by name.
+---@field read_only? boolean Its `bash` runs in a jail that takes away writing. Give it `tools` without `edit` and `write`.
 
 ---A type read from a file. The flags are for the tool to pass on to `start`.
 ---@class casper.AgentFile: casper.AgentType
@@ -23,6 +24,7 @@ casper.agents = {}
 ---@field broken? string `path:line: why`. A broken file has only this, `name` and `path`.
 ---@field enabled? boolean
 ---@field isolated? boolean
+---@field isolation? "worktree"|"none"
 ---@field inherit_context? boolean
 ---@field run_in_background? boolean
 
@@ -33,7 +35,9 @@ casper.agents = {}
 ---@field state "queued"|"starting"|"running"|"done"|"stopped"|"failed"
 ---@field active boolean True in the first three states.
 ---@field status string The id, state, type, model and figures in words, and why it stopped or failed.
----@field remarks string[] What was not as asked, such as a model that had to be replaced.
+---@field remarks string[] What its caller should know, such as the model that a fragment gave, or its branch.
+---@field tokens integer Of its latest run, less those read from a cache.
+---@field cost number Of its latest run, in dollars. 0 if Pi knows no prices.
 ---@field text string Its latest text. It is an answer only when the state is `done`.
 ---@field doing? string Its current tool call.
 ---@field conversation? string Only from `read` with `verbose`.
@@ -47,6 +51,7 @@ casper.agents = {}
 ---@field thinking? string
 ---@field max_turns? integer
 ---@field isolated? boolean
+---@field isolation? "worktree"|"none"
 ---@field inherit_context? boolean
 ---@field background? boolean
 
@@ -55,7 +60,8 @@ casper.agents = {}
 function casper.agents.available() end
 
 ---The types in agent files: the user's, then the project's.
----@return casper.AgentFile[]
+---@return casper.AgentFile[]? types
+---@return string? why
 function casper.agents.types() end
 
 ---The models that have credentials, as `provider/id`. It waits at most 5 s, and only when nothing is cached.
@@ -63,7 +69,7 @@ function casper.agents.types() end
 ---@return string? why
 function casper.agents.models() end
 
----Start an agent and, unless `background`, wait for its end. Options win over the type. Fails under a jail.
+---Start an agent and, unless `background`, wait for its end. Options win over the type.
 ---@param prompt string
 ---@param options casper.AgentOptions
 ---@return casper.Agent? agent
@@ -77,14 +83,14 @@ function casper.agents.start(prompt, options) end
 ---@return string? why
 function casper.agents.read(id, options) end
 
----Queue a message for an active agent's next request. Fails once it has finished, and under a jail.
+---Queue a message for an active agent's next request. Fails once it has finished.
 ---@param id string
 ---@param message string
 ---@return casper.Agent? agent
 ---@return string? why
 function casper.agents.steer(id, message) end
 
----End an active agent and all that it started. Fails once it has finished, and under a jail.
+---End an active agent and all that it started. Fails once it has finished.
 ---@param id string
 ---@return casper.Agent? agent
 ---@return string? why
