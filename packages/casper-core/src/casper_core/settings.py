@@ -58,6 +58,12 @@ def _flag(value: object) -> bool:
     return value
 
 
+def _code(value: object) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise ValueError("takes shell code as text")
+    return value
+
+
 def _path(value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise ValueError("takes the path of a Lua file")
@@ -104,6 +110,7 @@ CORE = (
     Setting("compact", "flag", "shorter replies, for a model's context; on under magi and Pi", _flag, False),
     Setting("literal_paths", "flag", "act only on `path` or `command` as written; on under magi", _flag, False),
     Setting("image_bytes", "number", "put pictures in results, scaled down to this many bytes", count),
+    Setting("shell_prefix", "text", "shell code that runs ahead of each command", _code),
     Setting("jail", "table", "more paths to `read` and `write`, `env` names, and a level to `require`", _jail),
 )
 
@@ -125,6 +132,7 @@ class Settings:
         self.output_bytes: int = self.values.get("output_bytes", COMPACT_OUTPUT_BYTES if self.compact else OUTPUT_BYTES)
         self.literal_paths: bool = self.values.get("literal_paths", magi)
         self.image_bytes: int = self.values.get("image_bytes", MAGI_IMAGE_BYTES if magi else 0)
+        self.shell_prefix: str = self.values.get("shell_prefix", "")
         self.jail: dict[str, Any] = self.values.get("jail", {})
 
     @classmethod
