@@ -42,6 +42,11 @@ def test_the_screen_can_be_used_while_the_thread_draws_a_flood():
         assert program.wait(60) < 0
 
 
+def test_a_program_can_be_closed_in_the_middle_of_a_wait():
+    with spawn(["yes"], background=True) as program, pytest.raises(WaitError, match="exited"):
+        program.wait_until(lambda screen: screen.find("y") and program.close())
+
+
 def test_the_thread_does_not_keep_a_dropped_program_alive():
     pid = spawn(["cat"], background=True).pid
     assert not running(pid)

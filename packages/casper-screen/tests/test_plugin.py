@@ -58,6 +58,10 @@ def test_setup(bad_setup):
 def test_teardown(bad_teardown):
     pass
 
+def test_nowhere_to_write(program, tmp_path_factory):
+    (tmp_path_factory.getbasetemp() / "screenscurrent" / "1.svg").mkdir()
+    assert False
+
 def test_all_are_gone():
     import os
     assert not [pid for pid in open("pids").read().split() if os.path.exists(f"/proc/{pid}")]
@@ -66,13 +70,13 @@ def test_all_are_gone():
 
 def test_programs_are_ended_and_only_failures_keep_a_picture_and_a_recording():
     report = run_pytest(OUTCOMES)
-    assert "1 failed, 3 passed, 2 errors" in report
-    kept = re.findall(r"on screen\n\npicture: +(.*)\nrecording: (.*)", report)
+    assert "2 failed, 3 passed, 2 errors" in report and "not written" in report
+    kept = re.findall(r"on screen\n\npicture: +(/.*)\nrecording: (.*)", report)
     assert len(kept) == 3
     for picture, recording in kept:
         assert ">on screen<" in Path(picture).read_text()
         assert "on screen" in json.loads(Path(recording).read_text().splitlines()[1])[2]
-    assert len({path.resolve() for path in Path("kept").glob("*/*")}) == 6
+    assert len({path.resolve() for path in Path("kept").glob("*/*")}) == 8
     assert Path("mine.cast").exists()
 
 

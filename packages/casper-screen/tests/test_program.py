@@ -60,6 +60,8 @@ def test_a_signal_is_a_negative_status():
 def test_a_signal_can_be_sent():
     with sh("trap 'echo heard' USR1; echo ready; while :; do sleep 0.02; done") as program:
         program.wait_for("ready")
+        with pytest.raises(ValueError, match="999 is not a signal"):
+            program.signal(999)
         program.signal(signal.SIGUSR1)
         program.wait_for("heard")
         program.signal(signal.SIGTERM)

@@ -77,7 +77,7 @@ def test_keys_follow_the_protocol(asked, keys):
     "asked",
     ["", "^[>1u^[<u", "^[>1u^[>1u^[<9u", "^[>1u^[?1049h", "^[?1049h^[>1u^[?1049l", "^[>1u^c", "^[=1u^[=1;3u"]
     + [f"^[>4;2m{undo}" for undo in ("^[>4m", "^[>4;m", "^[>m", "^[>4n", "^c")]
-    + ["^[>1;2m"],
+    + ["^[>1;2m", "^[>0;2m"],
 )
 def test_without_a_protocol_shift_enter_is_enter(asked):
     assert fed(asked).encode_key("shift+enter") == b"\r"

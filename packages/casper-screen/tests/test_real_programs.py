@@ -1,4 +1,4 @@
-"""Real programs. Those under `drive` are recorded, and at each stop tmux must make the same screen of the same bytes."""
+"""Real programs. Under `drive`, tmux must at each stop make the same screen of the same bytes."""
 
 import json
 import re
@@ -64,13 +64,23 @@ def test_vim(drive):
     assert Path("a.py").read_text().splitlines()[99] == "hello"
 
 
-def test_neovim(drive):
-    drive(
-        ["nvim", "--clean", "a.py"],
-        *("line_5", [*":vsplit", "enter", *"100G", "ctrl+e", "ctrl+e", "ctrl+y", *"ddOhello"]),
-        *("hello", ["esc", *":wqa", "enter"]),
-    )
-    assert Path("a.py").read_text().splitlines()[99] == "hello"
+def test_neovim_sees_the_same_screen(need, spawn):
+    """It scrolls a split with side margins where it can, which tmux 3.3 lacks. So it is asked what it has drawn."""
+    need("nvim")
+    Path("a.py").write_text(SAMPLE)
+    rows = "map(range(1, &lines), {_, r -> join(map(range(1, &columns), {_, c -> screenstring(r, c)}), '')})"
+    nvim = spawn(["nvim", "--clean", f"+nnoremap Q <Cmd>call writefile({rows} + ['end'], 'drawn')<CR>", "a.py"])
+    nvim.wait_for("line_5", 30)
+    for keys in ([*":vsplit", "enter", *"100G"], ["ctrl+e"], ["ctrl+e"], ["ctrl+y"], [*"ddOhello", "esc"]):
+        nvim.press(*keys)
+        nvim.wait_quiet(0.05, 30)
+    nvim.wait_for("hello", 30)
+    nvim.press("Q")
+    nvim.wait_until(lambda: Path("drawn").exists() and Path("drawn").read_text().endswith("end\n"), 30)
+    drawn = [line.rstrip() for line in Path("drawn").read_text().splitlines()[:22]]
+    nvim.wait_until(lambda screen: screen.lines()[:22] == drawn, 30)
+    nvim.press(*":wqa", "enter")
+    assert (nvim.wait(30), Path("a.py").read_text().splitlines()[99]) == (0, "hello")
 
 
 def test_neovim_tells_modified_keys_apart_and_hears_of_the_focus(need, spawn):

@@ -92,11 +92,14 @@ def test_a_prompt_may_end_with_a_move_in_place_of_a_space():
 
 
 def test_unmatched_output_is_bounded_and_a_failure_says_so(monkeypatch):
-    monkeypatch.setattr(_transcript, "KEPT", 1000)
+    monkeypatch.setattr(_transcript, "_KEPT", 1000)
     with sh("echo first; seq 5000") as program:
         program.wait()
-        fails(program.expect, "first", match="only the last")
-        assert 990 < len(program.expect("5000").before) <= 2000
+        fails(program.expect, "first", match="too many to keep")
+        found = program.expect("5000")
+        assert 990 < len(found.before) <= 2000
+        assert found.before == "".join(f"{line}\n" for line in ["first", *range(1, 5000)])[found.dropped :]
+        assert program.expect("\n").dropped == 0
 
 
 @pytest.mark.parametrize("method", ["expect", "wait_for", "wait_gone", "click_on", "find", "find_all"])
@@ -121,6 +124,7 @@ def test_other_wrong_types_are_named():
             (program.wait_quiet, ["1"], "seconds is a number"),
             (program.wait_quiet, [None], "seconds is a number"),
             (program.type, [b"a"], "must be a str"),
+            (program.paste, [b"a"], "must be a str"),
             (program.press, [["a"]], "named by a str"),
             (program.signal, ["TERM"], "a number"),
         ]:

@@ -17,19 +17,20 @@ _IUTF8 = 0x4000  # backspace erases whole characters
 
 
 class Child:
-    def __init__(self, argv: list[str], cwd: str | None, env: dict[str, str], rows: int, cols: int) -> None:
+    def __init__(self, argv: list[str], cwd: str | None, env: dict[bytes, bytes], rows: int, cols: int) -> None:
         self.status: int | None = None
         self.unsent = bytearray()
         self._hung_up = False
         self._owner = os.getpid()
+        self._keeper: subprocess.Popen[bytes] | None = None
         with ExitStack() as held:
-            self._link, theirs = socket.socketpair()
-            self._link.setblocking(True)  # whatever socket.setdefaulttimeout() says
-            theirs.setblocking(True)
-            held.enter_context(self._link)
-            with theirs, ExitStack() as lent, ExitStack() as pty:
+            with ExitStack() as lent:
+                self._link, theirs = socket.socketpair()
+                held.enter_context(self._link).setblocking(True)  # whatever socket.setdefaulttimeout() says
+                lent.enter_context(theirs).setblocking(True)
+                held.callback(self._let_go)
                 self._pty, far_end = os.openpty()
-                pty.callback(os.close, self._pty)
+                held.callback(os.close, self._pty)  # before letting go: this is the first HUP
                 lent.callback(os.close, far_end)
                 attributes = termios.tcgetattr(far_end)
                 attributes[0] |= _IUTF8
@@ -43,8 +44,6 @@ class Child:
                     cwd=cwd,
                     start_new_session=True,
                 )
-                held.callback(self._let_go)
-                held.enter_context(pty.pop_all())  # closed before the keeper is waited for: that is the first HUP
             self.pid = self._start(argv, env)
             os.set_blocking(self._pty, False)
             self.selector = held.enter_context(selectors.DefaultSelector())
@@ -52,15 +51,13 @@ class Child:
             self.selector.register(self._link, selectors.EVENT_READ)
             self._held = held.pop_all()
 
-    def _start(self, argv: list[str], env: dict[str, str]) -> int:
-        directories = [""] if "/" in argv[0] else os.get_exec_path(env)
-        paths = [os.fsencode(os.path.join(directory, argv[0])) for directory in directories]
+    def _start(self, argv: list[str], env: dict[bytes, bytes]) -> int:
         words = [os.fsencode(word) for word in argv]
-        variables = {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
-        request = marshal.dumps((paths, words, variables))
+        directories = [b""] if b"/" in words[0] else env.get(b"PATH", os.defpath.encode()).split(b":")
+        paths = [os.path.join(directory, words[0]) for directory in directories]
         answer = b""
         with suppress(ConnectionError):
-            self._link.sendall(marshal.dumps(request))  # as one string, which is one read
+            self._link.sendall(marshal.dumps(marshal.dumps((paths, words, env))))  # as one string, which is one read
             answer = self._link.recv(4)
         if not answer:
             raise OSError(f"could not start {argv[0]!r}: its keeper did not run. Is {sys.executable} a Python?")
@@ -123,6 +120,7 @@ class Child:
     def _let_go(self) -> None:
         with suppress(OSError):
             self._link.shutdown(socket.SHUT_WR)
-        self._keeper.wait()
+        if self._keeper:
+            self._keeper.wait()
         with suppress(ConnectionError):
             self.poll()

@@ -136,10 +136,14 @@ class Connection:
             selector.register(woken, selectors.EVENT_READ)
             while not self.ended:
                 selector.select()
-                self.pump()
+                if self.lock.acquire(timeout=0.05):  # its holder may be in close(), waiting for this thread
+                    try:
+                        self.pump()
+                    finally:
+                        self.lock.release()
 
 
-def _checked(argv: Argv, env: Mapping[str, str] | None, term: str) -> tuple[list[str], dict[str, str]]:
+def _checked(argv: Argv, env: Mapping[str, str] | None, term: str) -> tuple[list[str], dict[bytes, bytes]]:
     """The program's words and its whole environment."""
     if isinstance(argv, str | bytes):
         raise TypeError(f"argv is a list of words: for a shell command, pass ['sh', '-c', {argv!r}]")
@@ -149,11 +153,12 @@ def _checked(argv: Argv, env: Mapping[str, str] | None, term: str) -> tuple[list
     if not isinstance(term, str):
         raise TypeError(f"term is the value of TERM, such as {TERM!r}, not {term!r}")
     if env is None:  # these two describe our terminal, and would override the size of the program's
-        env = {name: value for name, value in os.environ.items() if name not in ("LINES", "COLUMNS")}
-    variables = {os.fsdecode(name): os.fsdecode(value) for name, value in env.items()}
-    variables |= {"TERM": term, "COLORTERM": "truecolor"}
-    if any("\0" in text for text in (*words, *variables, *variables.values())):
+        variables = {name: value for name, value in os.environb.items() if name not in (b"LINES", b"COLUMNS")}
+    else:
+        variables = {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
+    variables |= {b"TERM": os.fsencode(term), b"COLORTERM": b"truecolor"}
+    if "\0" in "".join(words) or b"\0" in b"".join([*variables, *variables.values()]):
         raise ValueError("argv and env cannot hold a NUL character")
-    if any(not name or "=" in name for name in variables):
+    if b"" in variables or b"=" in b"".join(variables):
         raise ValueError("a name in env cannot be empty or hold '='")
     return words, variables

@@ -13,7 +13,7 @@ class Grid(Carriage):
     def __init__(self, rows: int, cols: int, scrollback: int) -> None:
         self.scrollback = Scrollback(scrollback)
         super().__init__(cols, rows)
-        self.reset()  # pyte's constructor ends by putting its own modes back
+        self.mode = set(modes.AT_START)  # pyte's constructor ends by putting its own modes back
 
     def reset(self) -> None:
         super().reset()

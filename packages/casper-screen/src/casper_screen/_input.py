@@ -123,8 +123,8 @@ def encode_focus(focused: bool, mode: Set[int]) -> bytes:
 
 
 def encode_paste(text: str, mode: Set[int]) -> bytes:
-    text = re.sub(r"\r?\n", "\r", text)
+    data = re.sub(rb"\r?\n", b"\r", encode_text(text))
     if modes.BRACKETED_PASTE in mode:
         # An ESC could close the bracket early, and the rest would be taken as typed.
-        text = "\x1b[200~" + text.replace("\x1b", "") + "\x1b[201~"
-    return encode_text(text)
+        data = b"\x1b[200~" + data.replace(b"\x1b", b"") + b"\x1b[201~"
+    return data

@@ -24,7 +24,7 @@ else:
     import posix as os
 
 _HOST, _PTY = 0, 1
-_HANG_UP = 0.01  # seconds in which closing the pty ends most programs, and saves looking for them
+_HANG_UP = 0.03  # seconds in which closing the pty ends most programs, and saves looking for them
 _GRACE = 0.25  # seconds between HUP and KILL
 _PATIENCE = 5.0  # seconds after which we leave what cannot be killed
 _HOST_CHECK = 0.25  # seconds; a fork of the host can hold the socket open after the host has died
@@ -48,6 +48,7 @@ class Keeper:
             adopt_orphans()
 
     def start(self, paths: list[bytes], argv: list[bytes], env: dict[bytes, bytes]) -> None:
+        paths = [path for path in paths if os.access(path, os.F_OK)] or paths  # a failed exec costs more
         failure, report = os.pipe()
         try:
             pid = os.fork()

@@ -43,7 +43,8 @@ class Keyboard:
         return f"\x1b[?{self._stack[-1]}u"
 
     def modify(self, resource: int, level: int = 0) -> None:
-        if resource == _OTHER_KEYS:
+        """With no parameters, all resources are reset."""
+        if resource == _OTHER_KEYS or not (resource or level):
             self._level = min(level, 2)
 
     def report_level(self, resource: int) -> str | None:

@@ -38,8 +38,12 @@ class _Programs:
         self.failed = True
         for number, (program, recording) in enumerate(self.recordings.items(), 1):
             snapshot, picture = program.snapshot(), self.directory / f"{number}.svg"
-            picture.write_text(snapshot.svg(), encoding="utf-8")
-            yield f"Screen {number}", f"{snapshot.text()}\n\npicture:   {picture}\nrecording: {recording}"
+            try:
+                picture.write_text(snapshot.svg(), encoding="utf-8")
+                where = str(picture)
+            except OSError as error:  # raised from a hook, it would end the whole run
+                where = f"not written: {error}"
+            yield f"Screen {number}", f"{snapshot.text()}\n\npicture:   {where}\nrecording: {recording}"
 
 
 _PROGRAMS = pytest.StashKey[_Programs]()

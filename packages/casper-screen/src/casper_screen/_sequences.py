@@ -124,12 +124,12 @@ _CSI: dict[str, tuple[Action, tuple[int, ...] | None]] = {
     "$p": (partial(replies.mode, private=False), (0,)),  # DECRQM
     "'}": (Screen.insert_columns, (1,)),  # DECIC
     "'~": (Screen.delete_columns, (1,)),  # DECDC
-    "<u": (_on_keyboard(Keyboard.pop), (1,)),
+    "<u": (_on_keyboard(Keyboard.pop), (1,)),  # this and the other three that end in u are kitty's
     "=u": (_on_keyboard(Keyboard.set_flags), (0, 1)),
     # DA2. From patch 277 on vim uses SGR mouse reports.
     ">c": (partial(replies.identity, reply="\x1b[>1;277;0c"), (0,)),
-    ">m": (_on_keyboard(Keyboard.modify), (4, 0)),  # XTMODKEYS
-    ">n": (_on_keyboard(Keyboard.modify), (0,)),
+    ">m": (_on_keyboard(Keyboard.modify), (0, 0)),  # XTMODKEYS
+    ">n": (_on_keyboard(Keyboard.modify), (2,)),  # turns one off
     ">q": (partial(replies.identity, reply="\x1bP>|casper-screen\x1b\\"), (0,)),  # XTVERSION
     ">u": (_on_keyboard(Keyboard.push), (0,)),
     "?J": (partial(Screen.erase_display, selective=True), (0,)),  # DECSED

@@ -1,6 +1,7 @@
 """What Program and AsyncProgram share: reading the screen and sending input. They differ in how they wait."""
 
 import os
+import signal
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -113,6 +114,8 @@ class Session(ABC):
         """Send a signal to the program itself, and not to its children. After its exit this does nothing."""
         if not isinstance(number, int):
             raise TypeError(f"a signal is a number, such as signal.SIGTERM, not {number!r}")
+        if number not in signal.valid_signals():
+            raise ValueError(f"{number} is not a signal: use one from the signal module, such as signal.SIGTERM")
         self._open()
         self._pump()
         if self.status is None:

@@ -12,14 +12,14 @@ from ._screen import Screen
 from ._scrollback import Redraw
 from ._terminal import Terminal
 
-KEPT = 4_000_000  # characters at least, and twice as many at most
+_KEPT = 4_000_000  # characters at least, and twice as many at most
 
 
 class Transcript:
     """Spaces are held back until something follows them, since a program may return and draw over them."""
 
     def __init__(self) -> None:
-        self.overflowed = False  # whether unread text has been dropped since the last match
+        self.dropped = 0  # how many unread characters have been let go since the last match
         self.start = 0  # how many characters came before the unread ones
         self._unread = StringIO()
         self._line: Line | None = None  # where drawing last stopped; None at the start of a fresh line
@@ -52,9 +52,10 @@ class Transcript:
 
     def write(self, text: str) -> None:
         self._unread.write(text)
-        if self._unread.tell() > 2 * KEPT:
-            self.consume(self._unread.tell() - KEPT)
-            self.overflowed = True
+        if self._unread.tell() > 2 * _KEPT:
+            dropped, excess = self.dropped, self._unread.tell() - _KEPT
+            self.consume(excess)
+            self.dropped = dropped + excess
 
     def read(self, line: Line, col: int) -> str:
         """The unread text, with the spaces up to the cursor, which end a prompt."""
@@ -66,7 +67,7 @@ class Transcript:
         self._unread.write(text[count:])
         self._spaces -= max(0, count - len(text))
         self.start += min(count, len(text))
-        self.overflowed = False
+        self.dropped = 0
 
 
 class _TranscribedScreen(Screen):

@@ -16,7 +16,6 @@ from ._locate import Location, Wanted, needles_of, pattern_of
 from ._row import cells_of
 from ._snapshot import Snapshot
 from ._terminal import Terminal
-from ._transcript import KEPT
 
 T = TypeVar("T")
 Steps = Generator[float, None, T]
@@ -40,6 +39,7 @@ class Expected:
     index: int
     before: str
     match: re.Match[str]
+    dropped: int = 0  # characters that are missing from the start of `before`, after millions went unmatched
 
 
 def expect(connection: Connection, what: Wanted, timeout: float | None) -> Steps[Expected]:
@@ -49,14 +49,15 @@ def expect(connection: Connection, what: Wanted, timeout: float | None) -> Steps
         text = terminal.unread(whole_frames=not connection.ended)
         if not (found := _earliest(patterns, text)):
             return None
-        index, match = found
+        (index, match), dropped = found, terminal.transcript.dropped
         terminal.transcript.consume(match.end())
-        return Expected(index, text[: match.start()], match)
+        return Expected(index, text[: match.start()], match, dropped)
 
     if found := (yield from _until(connection, look, timeout)):
         return found
-    dropped = f" (of which only the last {KEPT:,} characters were kept)" if terminal.transcript.overflowed else ""
-    wanted = f"{what!r} in its output since the last match{dropped}"
+    wanted = f"{what!r} in its output since the last match"
+    if terminal.transcript.dropped:
+        wanted += f" (the first {terminal.transcript.dropped:,} characters of which were too many to keep)"
     raise _missed(connection, timeout, f"did not have {wanted}", f"without {wanted}")
 
 
