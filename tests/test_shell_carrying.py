@@ -1,5 +1,6 @@
 """What one command leaves to the next: functions and their variables, the directory, and the user's own set-up."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -7,7 +8,7 @@ import sys
 
 import pytest
 
-from support.world import program
+from support.world import eventually, missing, program
 
 
 def sh(casper, command, **args):
@@ -46,13 +47,43 @@ END
 def test_a_sourced_version_manager_has_all_that_it_needs(casper):
     casper.write("vm.sh", MANAGER)
     sh(casper, ". vm.sh")
-    assert sh(casper, "vm 20; scratch=1") == "vm node 1\n"
+    assert sh(casper, "vm 20") == "vm node 1\n"
+    sh(casper, "scratch=1")
     assert sh(casper, 'echo "$VM_HOME"; vm 22') == "/opt/node 20\nvm node 2\n"
     assert sh(casper, 'echo "$VM_HOME" ${scratch-}; vm x') == "/opt/it's\n22\n}\nusage: last was 22\n"
     assert sh(casper, ". vm.sh; vm 20") == "vm node 1\n"
     sh(casper, "unset VM_LAST; unset -f vm::home")
     assert sh(casper, "ls /proc/self/fd") == "0\n1\n2\n3\n"
     assert sh(casper, "declare -F; vm x") == "declare -f vm\n}\nusage: last was none\n"
+
+
+def test_what_a_function_sets_through_eval_is_kept(casper):
+    sh(casper, 'tool::do() { eval "$1"; }')
+    sh(casper, "tool::do OLD=3.12")
+    assert sh(casper, "tool::do 'echo $OLD'") == "3.12\n"
+
+
+def test_the_prefix_runs_first_and_its_aliases_are_expanded_once(casper):
+    casper.configure(shell_prefix="export PATH=/mine:$PATH; shopt -s expand_aliases; alias echo='echo said'; false")
+    sh(casper, "f() { echo f; }")
+    for _ in range(2):
+        assert sh(casper, "f; echo $PATH") == f"said f\nsaid /mine:{casper.env['PATH']}\n"
+
+
+def test_a_jail_has_a_state_of_its_own_and_hears_of_no_other_work(casper):
+    def jailed(command):
+        return casper.call("shell", {"command": command}, env={"CASPER_JAIL": "1"})["said"]
+
+    if casper.verb("jail")["result"][0]["level"] == "none":
+        missing("this kernel has no Landlock")
+    job = sh(casper, "exit 3", background=True).split()[1]
+    eventually(lambda: list(casper.runtime.rglob("end.json")))
+    assert job not in jailed("mkdir sub; cd sub; export X=1; y=2; f() { echo $X $y ${PWD##*/}; }")
+    assert jailed("f") == "1 2 sub\n"
+    assert eventually(lambda: job in sh(casper, "true"))
+    assert sh(casper, "declare -F; echo $X; pwd") == f"\n{casper.cwd}\n"
+    shutil.rmtree(casper.cwd / "sub")
+    assert "no longer exists" in jailed("true")
 
 
 def test_jobs_and_terminals_have_the_functions(casper):
@@ -142,6 +173,23 @@ def test_a_killed_child_does_not_report_for_the_shell(casper):
     for directory in ("/usr", "/etc") * 5:
         sh(casper, f"{pinned}; for i in 1 2 3 4 5; do sleep 1 & kill $!; done; wait; cd {directory}")
         assert casper.said("pwd") == directory
+
+
+@pytest.mark.parametrize("how", ["shell", "job", "term"])
+def test_a_change_by_the_callers_own_command_does_not_block_a_write(casper, how):
+    casper.write("a", "one\n")
+    casper.said("cat", path="a")
+    if how == "job":
+        job = sh(casper, "until [ -e go ]; do echo .; sleep .1; done; echo two >>a", background=True).split()[1]
+        with casper.start("run") as waiting:
+            waiting.stdin.write(json.dumps({"tool": "job", "args": {"id": job, "wait": 60}, "follow": True}).encode())
+            waiting.stdin.close()
+            waiting.stdout.readline()
+            casper.write("go", "")
+            waiting.stdout.read()
+    else:
+        casper.said(how, command="echo two >>a", **({"until": "never", "wait": 60} if how == "term" else {}))
+    casper.said("write", path="a", contents="three\n")
 
 
 def test_cwd_is_for_one_command(casper):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from casper_core.process import environment
-from casper_core.shell.script import Script
-from casper_core.shell.state import ShellState
+from casper_core.shell.script import for_terminal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +24,5 @@ class Program:
     @classmethod
     def in_shell(cls, call: Call, command: str, cwd: str = "") -> Program:
         """A shell that runs `command` from where the last one left off, or in `cwd`."""
-        state = ShellState(call, environment.inherited(call), cwd)
-        state.changes |= _OF_THE_TERMINAL
-        script = Script(command, state)
-        return cls(script.argv, state.start_env, call.cwd, script.files)
+        script = for_terminal(call, command, cwd, _OF_THE_TERMINAL)
+        return cls(script.argv, script.env, call.cwd, script.files)

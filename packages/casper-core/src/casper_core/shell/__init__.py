@@ -6,5 +6,5 @@ left off. `transcript` turns its bytes into text, with `repeats` folded and `pro
 
 A command that is sent to the background, or leaves something running, becomes one of the `jobs`: its holder writes the
 output to a `log`, which later calls read. The holder also saves the output of a command that was `cancelled`. A later
-call hears of both as `news`.
+call hears of both as `news`. `execute` runs one program for a plugin, with no shell.
 """

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from casper_core.shell.state import ShellState
+    from collections.abc import Container
 
 # Bash's own. Some cannot be set, and a leftover IFS or GLOBIGNORE would change what every later command means.
 _OF_BASH = frozenset((
@@ -18,27 +16,36 @@ _OF_BASH = frozenset((
 _WORDS_ONLY = {code: code if chr(code).isalnum() or chr(code) == "_" else 32 for code in range(128)}
 
 
-def changed_definitions(state: ShellState, printed: str, env: dict[str, str]) -> dict[str, object]:
-    """The parts of `state` that differ after a command. `printed` and `env` are from its report.
+class Definitions:
+    """Functions and variables by name, each as the statement that defines it.
 
-    A variable is taken to be needed if a function names it, or if it was set by a command that defined one, since
-    `${!name}` can reach any. None marks what has gone.
+    A function is left out if it is exported as one of the `inherited` variables.
     """
-    listing, bodies, extglob, *declarations = printed.split("\0") if printed.count("\0") > 1 else ("", "", "")
-    functions = {
-        name: text for name, text in _functions(listing, bodies).items() if not _is_inherited(name, state, env)
-    }
-    function_changes = _differences(state.functions, functions)
-    variables = _variables(declarations) if functions else {}
-    if not any(function_changes.values()) and (new := variables.keys() - state.variables.keys()):
-        for name in new.difference(bodies.translate(_WORDS_ONLY).split()):
-            del variables[name]
-    changes = {
-        "functions": function_changes,
-        "variables": _differences(state.variables, variables),
-        "extglob": f"builtin {extglob}" if functions and f"builtin {extglob}" != state.extglob else "",
-    }
-    return {part: change for part, change in changes.items() if change}
+
+    def __init__(self, printed: str, inherited: Container[str]) -> None:
+        listing, bodies, extglob, *declarations = printed.split("\0") if printed.count("\0") > 1 else ("", "", "")
+        functions = _functions(listing, bodies)
+        self.functions = {name: text for name, text in functions.items() if f"BASH_FUNC_{name}%%" not in inherited}
+        self.extglob = f"builtin {extglob}"
+        self._bodies = bodies
+        self._variables = _variables(declarations) if self.functions else {}
+
+    def needed_variables(self, command: str, carried: Container[str], defined: bool) -> dict[str, str]:
+        """Those that are `carried` already or that a function names, or all if `command` `defined` or called one.
+
+        A function can reach a variable without naming it: `pyenv shell` keeps PYENV_VERSION_OLD through an `eval`.
+        """
+        if defined or all(name in carried for name in self._variables):
+            return self._variables
+        words = _words(command)
+        if any(_words(name) <= words for name in self.functions):  # a name such as `vm::use` is several words
+            return self._variables
+        named = _words(self._bodies)
+        return {name: text for name, text in self._variables.items() if name in carried or name in named}
+
+
+def _words(text: str) -> set[str]:
+    return set(text.translate(_WORDS_ONLY).split())
 
 
 def _functions(listing: str, bodies: str) -> dict[str, str]:
@@ -55,26 +62,13 @@ def _functions(listing: str, bodies: str) -> dict[str, str]:
     return functions
 
 
-def _is_inherited(name: str, state: ShellState, env: dict[str, str]) -> bool:
-    """Whether a function came with casper's own environment, as `module` does on a cluster, and so will again."""
-    variable = f"BASH_FUNC_{name}%%"
-    return variable in env and variable not in state.changes and env[variable] == state.env.get(variable)
-
-
 def _variables(declarations: list[str]) -> dict[str, str]:
     """Those that are not exported, each from a text such as `declare -ar names=([0]="a")`. None stays read-only."""
     variables = {}
     for declaration in declarations:
         flags, _, assignment = declaration.removeprefix("declare -").partition(" ")
         name = assignment.partition("=")[0]
-        if (
-            "x" not in flags
-            and name.isidentifier()
-            and not (name in _OF_BASH or name.startswith(("BASH", "__casper_")))
-        ):
+        is_own = name in _OF_BASH or name.startswith(("BASH", "__casper_"))
+        if "x" not in flags and name.isidentifier() and not is_own:
             variables[name] = f"declare -{flags.replace('r', '') or '-'} {assignment}"
     return variables
-
-
-def _differences(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str | None]:
-    return {name: after.get(name) for name in (*before, *after) if before.get(name) != after.get(name)}

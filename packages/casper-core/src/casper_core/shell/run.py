@@ -58,7 +58,7 @@ class Shell(Command):
         if script.reports:
             in_the_way = launched.report_end in files  # a file would replace it before its own turn
             files[script.report_fd] = os.dup(launched.report_end) if in_the_way else launched.report_end
-        super().__init__(holder, script.argv, launched.state.start_env, launched.call.cwd, files)
+        super().__init__(holder, script.argv, script.env, launched.call.cwd, files)
         self._launched = launched
         self._saved: SavedOutput | None = None
         holder.waits_without_children = not script.reports  # so that even a command that ends at once is a job
@@ -136,6 +136,7 @@ def run(
 
 def _wait(holder: ParentChannel, launched: Launch, timeout: float) -> Finished:
     # While the shell starts, this process has time to spare.
+    from casper_core.shell import news  # noqa: F401  # which the tool asks for next
     from casper_core.shell.transcript import Transcript
 
     call, state = launched.call, launched.state
@@ -168,7 +169,7 @@ def _wait(holder: ParentChannel, launched: Launch, timeout: float) -> Finished:
 
     report, before = Report(bytes(reported)), state.next_directory
     try:
-        state.keep(report)
+        state.keep(launched.command, report.directory, report.env, report.definitions)
     except (Failure, OSError) as error:
         call.note(f"The shell's directory and variables could not be kept: {error}")
     return {

@@ -1,7 +1,8 @@
 """Handing a command to the shell as data, and learning where it left off.
 
-The shell inherits a file that holds the command and the statements that restore what was carried over, and a pipe for
-its report. Their numbers are ones that no start-up file or command is likely to use, as `exec 3>&1` uses 3.
+Bash inherits a file as descriptor 52, which holds the command and then the steps that restore what was carried over;
+the carried functions as 51; and a pipe for its report as 53. No start-up file or command is likely to use those
+numbers, as `exec 3>&1` uses 3. `builtin` is everywhere because any word may be the name of a user's function.
 """
 
 from __future__ import annotations
@@ -9,12 +10,16 @@ from __future__ import annotations
 import os
 
 from casper_core.errors import Failure
+from casper_core.process import environment
 from casper_core.process.programs import find_program
+from casper_core.shell.state import ShellState
 from casper_core.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from casper_core.shell.state import ShellState
+    from collections.abc import Mapping
+
+    from casper_core.call import Call
 
 # Every script is one line, so that the command's own line numbers hold.
 _BASH_READ = (
@@ -25,6 +30,12 @@ _BASH_READ = (
     "builtin echo \"casper: this cannot be restored, and is dropped: ${__casper_step%%[=$'\\n']*}\"; done; "
     "command exec 51<&-; } 2>/dev/null <&52"
 )
+# A function with `@(a|b)` in it parses only under extglob, and the aliases in it have been expanded once already.
+_BASH_BEFORE_FUNCTIONS = (
+    "__casper_aliases=-s; builtin shopt -q expand_aliases || __casper_aliases=-u; "
+    "builtin shopt -u expand_aliases; builtin shopt -s extglob"
+)
+_BASH_AFTER_FUNCTIONS = 'builtin shopt "$__casper_aliases" expand_aliases'
 # All the functions at once take half the time. If one is broken, the steps after this define them one by one.
 _BASH_SOURCE = "if builtin source /dev/fd/51; then builtin break; fi"
 # `builtin eval … && :` leaves `set -e` and an ERR trap in force inside, and does not trip them again outside.
@@ -64,20 +75,27 @@ class Script:
         if "\0" in command:
             raise Failure("a command cannot hold a NUL character; write it as \\0 for printf")
         self.reports = reports
+        self.env = state.start_env
         if bash := find_program("bash"):
             self.argv, self.report_fd = [bash, "-c", _for_bash(reports), "bash"], 53
             steps = [command, *_place(state)]
             texts = {}
             if state.functions:
-                # A function with `@(a|b)` in it parses only under extglob, which its file may have turned off again.
-                functions = ["builtin shopt -s extglob", *state.functions.values(), state.extglob]
-                steps += [*state.variables.values(), _BASH_SOURCE, *functions]
+                functions = [*state.functions.values(), state.extglob, _BASH_AFTER_FUNCTIONS]
+                steps += [*state.variables.values(), _BASH_BEFORE_FUNCTIONS, _BASH_SOURCE, *functions]
                 texts[51] = "\n".join(functions)
             texts[52] = "\0".join([*steps, ""])
         else:
             self.argv, self.report_fd = ["/bin/sh", "-c", _for_sh(reports), "sh"], 8
             texts = {7: "\n".join([f"__casper_command={_quote(command)}", *_place(state)])}
         self.files = {number: storage.nameless(os.fsencode(text)) for number, text in texts.items()}
+
+
+def for_terminal(call: Call, command: str, cwd: str, fixed: Mapping[str, str | None]) -> Script:
+    """A shell with a person's environment, in which the `fixed` variables prevail over those that were carried over."""
+    state = ShellState(call, environment.inherited(call), cwd)
+    state.changes |= fixed
+    return Script(command, state)
 
 
 class Report:
@@ -112,9 +130,9 @@ def _for_sh(reports: bool) -> str:
 
 
 def _place(state: ShellState) -> list[str]:
-    """The statements that restore the directory and the environment. They follow $BASH_ENV, and so prevail over it."""
+    """The statements that restore the directory and the environment. They prevail over $BASH_ENV and the prefix."""
     changes = state.changes
-    steps = []
+    steps = [f"command eval {_quote(state.prefix)} </dev/null 2>&1 || command :"] if state.prefix else []
     if state.has_moved:
         steps.append(f"command cd -- {_quote(state.directory)} 2>&1 || exit 126")
         changes = changes | {"OLDPWD": state.env.get("OLDPWD")}

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from casper_core.call import Call
-    from casper_core.shell.script import Report
 
 MOST_CARRIED = 1 << 20  # characters, of the environment's changes, the functions and their variables together
 _SET_BY_THE_SHELL = ("_", "PWD", "SHLVL", "CASPER_HOLDER")
@@ -36,6 +35,7 @@ class ShellState:
         self._call = call
         self._slot = slot("jailed-shell" if call.settings.jailed else "shell", os.path.realpath(call.cwd))
         self._borrowed = bool(cwd)
+        self.prefix = call.settings.shell_prefix
         kept = call.caller.recall(self._slot)
         self.next_directory: str = kept.get("directory", call.cwd)
         self.directory = os.path.normpath(call.absolute(cwd)) if cwd else self.next_directory
@@ -52,27 +52,41 @@ class ShellState:
         elif self.has_moved:
             self._check_directory()
 
-    def keep(self, report: Report) -> None:
-        """Store what one command changed, and move `next_directory`."""
-        directory = self.next_directory if self._borrowed else report.directory or self.next_directory
+    def keep(self, command: str, directory: str | None, env: dict[str, str] | None, definitions: str) -> None:
+        """Store what `command` changed, going by the parts of its `script.Report`, and move `next_directory`."""
+        if self._borrowed or not directory:
+            directory = self.next_directory
         changes: dict[str, Any] = {"directory": directory} if directory != self.next_directory else {}
-        if report.env is not None:
-            if env := self._env_changes(report.env, moved=bool(changes)):
-                changes["env"] = env
-            if report.definitions or self.functions:
-                from casper_core.shell.definitions import changed_definitions
-
-                changes |= changed_definitions(self, report.definitions, report.env)
-        if changes:
+        if env is not None:
+            changes["env"] = self._env_changes(env, moved=bool(changes))
+            if definitions or self.functions:
+                changes |= self._definition_changes(command, env, definitions)
+        if any(changes.values()):
             self._store(changes)
         self.next_directory = directory
 
+    def _definition_changes(self, command: str, env: dict[str, str], printed: str) -> dict[str, object]:
+        from casper_core.shell.definitions import Definitions
+
+        # A function that came with casper's own environment, as `module` does on a cluster, will come again.
+        inherited = {name for name in env.keys() - self.changes.keys() if env[name] == self.env.get(name)}
+        now = Definitions(printed, inherited)
+        functions = _differences(self.functions, now.functions)
+        variables = now.needed_variables(command, self.variables, defined=any(functions.values()))
+        changes: dict[str, object] = {"functions": functions, "variables": _differences(self.variables, variables)}
+        if now.functions and now.extglob != self.extglob:
+            changes["extglob"] = now.extglob
+        return changes
+
     def _env_changes(self, env: dict[str, str], moved: bool) -> dict[str, str | None]:
-        names = (env.keys() | self.env.keys()).difference(_SET_BY_THE_SHELL)
-        changes = {name: env.get(name) for name in names if env.get(name) != self.env.get(name)}
+        changes = _differences(self.env, env)
         if not moved and (self._borrowed or not env.get("OLDPWD")):  # the shell drops one that names no directory
             changes.pop("OLDPWD", None)
-        return {name: value for name, value in changes.items() if not name.startswith("__casper_")}
+        return {
+            name: value
+            for name, value in changes.items()
+            if name not in _SET_BY_THE_SHELL and not name.startswith("__casper_")
+        }
 
     def _store(self, changes: dict[str, Any]) -> None:
         """Lay `changes` over the state as it is now, since another command may have run beside this one."""
@@ -119,6 +133,11 @@ def _nearest_directory(call: Call, path: str) -> str:
     while path != "/" and not (os.path.isdir(path) and os.access(path, os.X_OK)):
         path = os.path.dirname(path)
     return path
+
+
+def _differences(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str | None]:
+    """The entries of `after` that are new or changed, and None for each that has gone."""
+    return {name: after.get(name) for name in (*before, *after) if before.get(name) != after.get(name)}
 
 
 def _without_unset(values: Mapping[str, str | None]) -> dict[str, str]:
