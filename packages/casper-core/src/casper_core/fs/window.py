@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from casper_core.errors import Failure
 from casper_core.fs.locate import locate
+from casper_core.fs.seen import record_read
 from casper_core.fs.textfile import TextFile
 from casper_core.system.encodings import decode, named
 
@@ -81,8 +82,6 @@ def read(
             if as_cells:
                 result["cells"] = True
     if seen:
-        from casper_core.fs.seen import record_read
-
         record_read(call, absolute, file.status, *shown)
     return result
 
