@@ -275,6 +275,15 @@ def test_a_timeout_job_and_caspers_death_end_the_whole_tree(jail):
     eventually(lambda: not alive(pid))
 
 
+def is_polling(pid):
+    """Whether a process has gone to sleep many times, as one does that waits for a lock."""
+    try:
+        with open(f"/proc/{pid}/status") as file:
+            return int(file.read().split("\nvoluntary_ctxt_switches:")[1].split()[0]) > 100
+    except OSError:
+        return False
+
+
 def children(pid):
     with open(f"/proc/{pid}/task/{pid}/children") as file:
         return [int(child) for child in file.read().split()]
@@ -285,19 +294,11 @@ def test_a_file_tool_waits_for_an_unjailed_lock_and_dies_with_casper(level):
     with jailed_world(Machine(level, root=os.geteuid() == 0)) as world, Locks() as locks:
         locks.take([str(world.cwd / "file")])
         with world.start("run", "write", "path=file", "contents=x") as process:
-            eventually(lambda: [pid for pid in children(process.pid) if "nanosleep" in _waiting_in(pid)])
+            eventually(lambda: any(map(is_polling, children(process.pid))))
             (fork,) = children(process.pid)
             process.kill()
         eventually(lambda: not alive(fork))
         assert not os.listdir(world.cwd)
-
-
-def _waiting_in(pid):
-    try:
-        with open(f"/proc/{pid}/wchan") as file:
-            return file.read()
-    except OSError:
-        return ""
 
 
 def test_a_signal_during_a_change_leaves_it_whole_or_undone(jail):

@@ -31,6 +31,15 @@ def interpreter(tmp_path):
     return Interpreter(PRIMITIVES, Call(str(tmp_path)))
 
 
+def test_nor_is_it_charged_when_copying_its_result_runs_the_hook(interpreter):
+    def slow():
+        burn(0.3)
+        return [[]] * 20_000
+
+    chunk = interpreter.compile(b"return #(...)()", "test.lua")
+    assert interpreter.run(chunk, slow, limits=Limits(0.2, 600, 1 << 30)) == 20_000
+
+
 def test_the_watchdog_is_quiet_while_files_change(interpreter):
     seen = []
 

@@ -65,14 +65,20 @@ function coroutine.wrap(body) return wrap(hooked(body)) end
 
 -- Primitives ---------------------------------------------------------------------------------------------------------
 
-local function returned(started, ok, ...)
-  deadline = deadline + (clock() - started) -- a primitive bounds its own time
+local function returned(left, ok, ...)
+  deadline = clock() + left
   if not ok then error(where() .. ..., 0) end
   return ...
 end
 
+-- A primitive bounds its own time. The deadline is lifted, since copying its result runs Lua, and so the hook.
 local function expose(python_function, name)
-  return function(...) return returned(clock(), python_function(name, ...)) end
+  return function(...)
+    local left = deadline - clock()
+    if left < 0 then hook() end
+    deadline = NEVER
+    return returned(left, python_function(name, ...))
+  end
 end
 
 local casper = { theme = {} }
