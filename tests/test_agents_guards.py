@@ -1,8 +1,11 @@
 """What holds a child back: the jail around a read-only shell, and the guards of a trusted project."""
 
+import sys
+
 import pytest
 
 from support.agents import Agents
+from support.jail import LAUNCHER
 from support.model import Say, Use
 
 GUARD = """
@@ -23,8 +26,8 @@ def results(pi, *commands, **args):
     return [text.strip() for text in pi.request(**args).results]
 
 
-@pytest.mark.parametrize("kind", ["Explore", "Plan"])
-def test_a_read_only_shell_has_lost_only_writing(casper, pi, kind):
+@pytest.mark.parametrize(("kind", "isolation"), [("Explore", "none"), ("Plan", "worktree")])
+def test_a_read_only_shell_has_lost_only_writing(casper, pi, kind, isolation):
     pi.commit(a="one")
     casper.write(casper.home / "notes", "at home")
     casper.env["MY_TOKEN"] = "it's mine"
@@ -41,7 +44,7 @@ def test_a_read_only_shell_has_lost_only_writing(casper, pi, kind):
     }
     writes = ["echo two > a", "rm a", "touch new", "echo more >> ~/notes", "git branch other"]
 
-    said = results(pi, *works, *writes, kind=kind)
+    said = results(pi, *works, *writes, kind=kind, isolation=isolation)
 
     assert said[: len(works)] == list(works.values())
     assert all("exited with code" in text for text in said[len(works) :])
@@ -59,6 +62,16 @@ def test_another_extensions_bash_is_confined_too_and_other_types_can_write(caspe
     assert not (casper.cwd / "new").exists()
     results(pi, "touch new")
     assert (casper.cwd / "new").exists()
+
+
+def test_where_the_kernel_has_no_jail_the_result_says_so(casper, pi):
+    assert "only told" not in pi.said(kind="Plan")
+    casper.exe = casper.write(casper.root / "casper", LAUNCHER.format(python=sys.executable, users="", errno=0, abi=0))
+    casper.exe.chmod(0o755)
+    pi.model.script(Use("bash", command="echo it runs"))
+    said = pi.said(kind="Plan")
+    assert "(it was only told to be read-only, and its shell could write: " in said and "no Landlock" in said
+    assert pi.model.requests[-1].results == ["it runs\n"]
 
 
 def test_trust_passes_from_the_harness_or_from_what_pi_has_saved(casper, pi):

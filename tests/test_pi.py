@@ -120,6 +120,12 @@ def test_shell_has_the_prefix_and_variables_of_pis_own_bash(pi, casper, jail):
     assert said == own and "\nmock-sonnet\nlow\n" in said
 
 
+def test_what_the_prefix_exports_does_not_pile_up_or_undo_the_models_changes(pi):
+    pi.configure(shellCommandPrefix="export PILE=x$PILE COLOUR=red")
+    commands = ["export COLOUR=blue", "true", "echo $PILE $COLOUR"]
+    assert pi.results([Use("shell", command=command) for command in commands])[-1] == "x blue\n"
+
+
 def test_replies_are_compact_unless_the_user_says_otherwise(pi, casper):
     casper.write("long.txt", "".join(f"line {number}\n" for number in range(5000)))
     (said,) = pi.results(Use("shell", command="cat long.txt"))

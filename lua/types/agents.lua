@@ -16,7 +16,7 @@ casper.agents = {}
 ---@field max_turns? integer
 ---@field extensions? boolean|string[] All, none, or these by name.
 ---@field skills? boolean|string[] All, none, or these by name.
----@field read_only? boolean Its `bash` runs in a jail that takes away writing. Give it `tools` without `edit` and `write`.
+---@field read_only? boolean Its `bash` runs in a jail that takes away writing. `tools` decides the rest.
 
 ---A type read from a file. The flags are for the tool to pass on to `start`.
 ---@class casper.AgentFile: casper.AgentType

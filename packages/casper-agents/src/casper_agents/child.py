@@ -65,14 +65,14 @@ class Child(Work):
 
     def staying(self, directory: str) -> None:
         self._record.keep_text("")
-        self._record.state = "queued"
         self._keep_unsaved()
         if self._record.background:
+            self._record.state = "queued"
+            self._record.save()  # first, or a resumed agent's last run would be announced again
             self._record.owe_notice()
             queueing.wait_for_turn(self._holder, self._record, self._task.concurrency, self._begin)
         else:
             self._begin()
-        self._record.save()
 
     def heard(self, peer: Channel, message: Steer | Reading) -> None:
         if "reading" in message:

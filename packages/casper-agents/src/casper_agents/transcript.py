@@ -37,7 +37,8 @@ class Transcript:
         self._saved += filter(None, map(_block, self._lines.read()))
         unsaved = [Block("assistant", draft)] if draft else []
         unsaved += [Block("user", text) for text in waiting]
-        unsaved = [block for block in unsaved if not any(_is_start(block, saved) for saved in self._saved[-1:])]
+        if self._saved:
+            unsaved = [block for block in unsaved if not _is_start(block, self._saved[-1])]
         if record.state == "running" or record.turns:
             unsaved = [Block(UNREAD, block.text) if block.role == "user" else block for block in unsaved]
         return [*self._saved, *unsaved]

@@ -44,7 +44,7 @@ _SHRINK_ORDER = (
 
 
 def draw(agents: list[Record], most: int | None, cols: int, ids: bool = False, spinning: bool = True) -> list[Line]:
-    """A heading, and a row for each agent with what it is doing beneath, in at `most` so many lines.
+    """A heading, and a row for each agent with what it is doing beneath, in no more than `most` lines.
 
     Short of lines, those details are left out first, and then finished agents.
     """
@@ -66,9 +66,9 @@ def draw(agents: list[Record], most: int | None, cols: int, ids: bool = False, s
     return [_fit(line, cols) for line in lines]
 
 
-def rows(agents: list[Record], cols: int, ids: bool) -> list[Line]:
-    """Just the row of each agent."""
-    return [_fit(row, cols) for row in _rows(agents, cols, ids, spinning=True)]
+def rows(agents: list[Record], cols: int) -> list[Line]:
+    """Just the row of each agent, with its id."""
+    return [_fit(row, cols) for row in _rows(agents, cols, ids=True, spinning=True)]
 
 
 def _detail(record: Record) -> str:

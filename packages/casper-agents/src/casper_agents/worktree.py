@@ -61,7 +61,7 @@ class Worktree:
 
     def create(self, call: Call) -> Iterator[str]:
         """Check out the branch, which starts at the parent's HEAD if it is new. Yields remarks for the parent."""
-        if os.path.exists(f"{self.path}/.git"):  # its last run could not commit
+        if os.path.isdir(self.path):  # its last run could not commit
             return
         start = [self.branch]
         if not self._commit(call, f"refs/heads/{self.branch}"):
@@ -69,12 +69,13 @@ class Worktree:
             if not self.base:
                 raise Failure(f"a worktree needs a commit, and {self.repository} has none; {_OTHERWISE}")
             start = ["-b", self.branch, self.base]
-        with Locked(directories.make_private(_root())):  # git trips over a worktree that another git is adding
-            _git(call, self.repository, "worktree", "add", "--no-checkout", self.path, *start)
         try:
+            with Locked(directories.make_private(_root())):  # git trips over a worktree that another git is adding
+                _git(call, self.repository, "worktree", "add", "--no-checkout", self.path, *start)
             _git(call, self.path, "reset", "--hard", "--quiet")
         except Exception:
-            self._remove(call, "--force")
+            if os.path.isdir(self.path):  # half a checkout must not pass for the agent's work
+                self._remove(call, "--force")
             raise
         if left_out := _changed(call, self.repository):
             yield f"uncommitted work was left out of its worktree: {_named(left_out)}"

@@ -1,7 +1,7 @@
 // casper's tools in Pi. Load it with: pi -e "$(casper pi-extension)"
 
 import { AGENT_TOOLS, followAgents } from "./agents.js";
-import { noteTrust } from "./environment.js";
+import { noteSession } from "./environment.js";
 import { blockOwnTools } from "./jail.js";
 import { visibleLines } from "./paint.js";
 import { Programs } from "./programs.js";
@@ -13,13 +13,13 @@ export default async function (pi, installation) {
   const isChild = Boolean(process.env.CASPER_AGENT);
 
   for (const card of cards) {
-    if (!(isChild && AGENT_TOOLS.includes(card.name))) pi.registerTool(definition(pi, card, programs, isChild));
+    if (!(isChild && AGENT_TOOLS.includes(card.name))) pi.registerTool(definition(card, programs, isChild));
   }
   blockOwnTools(pi);
   if (!isChild && cards.some(({ name }) => AGENT_TOOLS.includes(name))) followAgents(pi, programs);
 
   pi.on("session_start", (_event, ctx) => {
-    noteTrust(ctx);
+    noteSession(pi, ctx);
     if (complaints && ctx.hasUI) ctx.ui.notify(visibleLines(complaints), "warning");
     else if (complaints) console.error(visibleLines(complaints));
   });

@@ -6,15 +6,19 @@ import { getAgentDir, hasTrustRequiringProjectResources } from "@earendil-works/
 const IMAGE_BYTES = 3 << 20; // as base64, within the 5 MB that providers take
 
 let wasAskedToTrust = false;
+let shellPrefix;
 
-/** Pi calls a project trusted if it had nothing to ask about. That must not vouch for extensions that appear later. */
-export function noteTrust(ctx) {
+/** What holds from the start of a session to its end. */
+export function noteSession(pi, ctx) {
+  // Pi calls a project trusted if it had nothing to ask about. That must not vouch for extensions that appear later.
   wasAskedToTrust = hasTrustRequiringProjectResources(ctx.cwd);
+  shellPrefix = pi.getSettings().shellCommandPrefix;
 }
 
 /** There is no `ctx` while the extension loads. Node leaves out a variable that is undefined. */
 export function environment(ctx) {
   const session = sessionVariables(ctx);
+  const defaults = { compact: true, image_bytes: IMAGE_BYTES, paint: ctx?.mode === "tui", shell_prefix: shellPrefix };
   return {
     ...process.env,
     ...session,
@@ -26,7 +30,7 @@ export function environment(ctx) {
     CASPER_PARENT_CONVERSATION: session.PI_SESSION_FILE,
     CASPER_PARENT_THINKING: session.PI_REASONING_LEVEL,
     CASPER_PARENT_TRUST: ctx && trust(ctx),
-    ...settings({ compact: true, image_bytes: IMAGE_BYTES, paint: ctx?.mode === "tui" }, Object.keys(session)),
+    ...settings(defaults, Object.keys(session)),
   };
 }
 

@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { environment } from "./environment.js";
+import { visibleLines } from "./paint.js";
 
 // casper gives a command one second between TERM and KILL, then answers with what it had printed.
 const GRACE_MS = 3000;
@@ -122,7 +123,7 @@ export function parsed(line) {
 }
 
 function rowsOf(reply, otherwise) {
-  if (!reply?.ok) throw new Error(reply?.error ?? otherwise);
+  if (!reply?.ok) throw new Error(visibleLines(reply?.error ?? otherwise)); // while loading, Pi prints it as it is
   return reply.result;
 }
 

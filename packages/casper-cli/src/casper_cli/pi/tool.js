@@ -12,7 +12,7 @@ const STANDS_IN_FOR = new Map([
 ]);
 
 /** A child agent keeps Pi's `read` and `bash`, because its type promises them by name. */
-export function definition(pi, card, programs, isChild) {
+export function definition(card, programs, isChild) {
   const { name, description, parameters, needs } = card;
   const changes = needs === "write" || needs === "run";
   const twin = !isChild && STANDS_IN_FOR.get(name);
@@ -29,9 +29,7 @@ export function definition(pi, card, programs, isChild) {
     prepareLoadout: twin ? () => ({ hiddenDeclarations: [twin] }) : undefined,
     prepareArguments: (args) => spelt(parameters, args, programs),
 
-    async execute(_id, given, signal, onUpdate, ctx) {
-      const prefix = name === "shell" && pi.getSettings().shellCommandPrefix;
-      const args = prefix ? { ...given, command: `${prefix}\n${given.command}` } : given;
+    async execute(_id, args, signal, onUpdate, ctx) {
       const result = await call({ programs, tool: name, args, signal, onUpdate, ctx });
       const { said, failed = false, shown, images = [] } = result;
       const pictures = images.map(({ data, media_type: mimeType }) => ({ type: "image", mimeType, data }));

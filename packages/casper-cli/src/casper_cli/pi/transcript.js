@@ -1,7 +1,7 @@
 // How calls, results and notices look in Pi's transcript.
 
 import { Box, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { clip, linesOf, paint } from "./paint.js";
+import { clip, linesOf, paint, visible } from "./paint.js";
 
 const CALL_ROWS = 3;
 const RESULT_ROWS = 12;
@@ -9,7 +9,7 @@ const LAST_ROWS = 4; // a command's verdict is at its end
 
 /** The name, the first required argument bare, and the others as `name=value`. Bulky ones wait for expansion. */
 export function callView({ name, parameters }, args, theme, { expanded, keyHint }) {
-  const lines = [[{ role: "title", text: name }]];
+  const lines = [[{ role: "title", text: visible(name) }]];
   const add = (text, role) => {
     const [first, ...rest] = linesOf(` ${text}`, role);
     lines.at(-1).push(...first);
@@ -29,7 +29,8 @@ export function resultView({ content, details }, { expanded, isPartial }, theme,
   const painted = details?.lines?.length ? details.lines : undefined;
   const lines = painted ?? linesOf(said, isError ? "error" : "muted");
   if (expanded || (isPartial && painted)) return new Lines(lines, theme);
-  return new Lines(isPartial ? lines.slice(-RESULT_ROWS) : lines, theme, { rows: RESULT_ROWS, last: LAST_ROWS, keyHint });
+  const fold = { rows: RESULT_ROWS, last: LAST_ROWS, keyHint };
+  return new Lines(isPartial ? lines.slice(-RESULT_ROWS) : lines, theme, fold);
 }
 
 export function noticeView({ content }, { expanded, outputPad, keyHint }, theme) {
