@@ -1,6 +1,6 @@
 -- The `outline` tool, and what `cat`, `write`, `edit` and `apply` ask of this package.
 local code, fs, must = casper.code, casper.fs, casper.must
-local FILE_MB, ALL_MB, MOST_FILES, MAP_BYTES = 10, 100, 200000, 12000
+local FILE_MB, BATCH, BATCH_MB, MOST_FILES, MAP_BYTES, SEARCH_BYTES = 10, 40, 100, 200000, 12000, 7000
 code.CHECKED_BYTES = 1 << 20
 
 -- As in languages.py. They are here too so that any other file costs no import.
@@ -15,7 +15,9 @@ local function has_no_suffix(path) return ending(path):sub(1, 1) ~= "." end
 function code.outlines(path) return among(CODE .. PROSE, path) end
 
 local function read(path)
-  local file, why = fs.read(path, { limit = FILE_MB << 20, max_bytes = FILE_MB << 20 })
+  local most = FILE_MB << 20
+  local file, why = fs.read(path, { limit = most, max_bytes = 256 << 10 }) -- most end here; the rest give their size
+  if file and file.next and file.size <= most then file, why = fs.read(path, { limit = most, max_bytes = most }) end
   if not file then return nil, why end
   if file.binary then return nil, path .. " is binary" end
   if file.next then return nil, ("%s is over %d MB, too large to parse; use grep or cat"):format(path, FILE_MB) end
@@ -50,25 +52,34 @@ function code.warning(path, before, after)
     :format(path, line, (casper.text.clip((what:gsub("^syntax error:? ", "")), 160))):gsub("%c", " ") or nil
 end
 
--- The texts by path. A line for those that could not be read goes into `notes`.
-local function read_all(paths, notes)
-  local texts, room, unread, first = {}, ALL_MB << 20, 0, nil
-  for _, path in ipairs(paths) do
-    local text, why = nil, ("they pass %d MB in all; narrow path or glob"):format(ALL_MB)
+-- The texts of paths[first] to paths[last], by path. Why any could not be read goes into `unread`.
+local function read_all(paths, first, last, unread)
+  local texts, room = {}, BATCH_MB << 20
+  for index = first, math.min(last, #paths) do
+    local path, text, why = paths[index], nil, "they are too large together; narrow path or glob"
     if room > 0 then text, why = read(path) end
-    texts[path], room = text, room - #(text or "")
-    if not text then unread, first = unread + 1, first or why end
+    texts[path], room, unread[#unread + 1] = text, room - #(text or ""), why
   end
-  if first then notes[#notes + 1] = ("(%d of the files were not read: %s)"):format(unread, first) end
   return texts
 end
 
--- The files that hold the last word of `name`. Only letters, digits and `_` go into a pattern.
-local function mentions(name, options)
-  local word = name:reverse():match("[%w_\128-\255]+")
-  word = word and word:reverse() or name
+local function map(options, budget, unread)
+  local found = must(fs.find(options.glob, { path = options.path, limit = options.limit }))
+  local chosen = code.choose(found.paths, budget)
+  return must(code.map(found.paths, read_all(chosen, 1, #chosen, unread), budget)), found
+end
+
+-- Only files that hold the last word of `name` are read. Nothing but letters, digits and `_` goes into a pattern.
+local function search_tree(options, budget, unread, name)
+  local word = (name:reverse():match("[%w_\128-\255]+") or name:reverse()):reverse()
   options.files_only, options.literal = true, word:find("[^%w_]") ~= nil
-  return must(fs.grep(options.literal and word or "\\b" .. word .. "\\b", options))
+  local found, paths = must(fs.grep(options.literal and word or "\\b" .. word .. "\\b", options)), {}
+  for _, path in ipairs(found.paths) do
+    if code.outlines(path) or has_no_suffix(path) then paths[#paths + 1] = path end
+  end
+  local search, done = code.search(name, budget), 0
+  repeat done = done + BATCH until not search.add(read_all(paths, done - BATCH + 1, done, unread)) or done >= #paths
+  return search.report(math.max(#paths - done, 0), #found.paths), found
 end
 
 casper.tool("outline", {
@@ -88,28 +99,22 @@ casper.tool("outline", {
     local entry, budget = must(fs.stat(path)), math.max(1000, math.min(casper.output_bytes - 600, 50000))
     if (entry.leads_to or entry.kind) ~= "directory" then
       local text = must(read(path))
-      if name then return must(code.search(name, { [path] = text }, budget)) end
-      return (must(code.outline(path, text, budget)))
+      if not name then return (must(code.outline(path, text, budget))) end
+      local search = code.search(name, budget)
+      search.add({ [path] = text })
+      return search.report()
     end
 
-    budget = math.min(budget, MAP_BYTES)
-    local options, notes, paths = { path = path, glob = args.glob, limit = MOST_FILES }, { "" }, {}
-    local found = name and mentions(name, options) or must(fs.find(args.glob, { path = path, limit = MOST_FILES }))
-    if name then
-      for _, file in ipairs(found.paths) do
-        if code.outlines(file) or has_no_suffix(file) then paths[#paths + 1] = file end
-      end
-      notes[1] = must(code.search(name, read_all(paths, notes), budget, #found.paths))
-    else
-      notes[1] = must(code.map(found.paths, read_all(must(code.choose(found.paths, budget)), notes), budget))
+    local options, unread = { path = path, glob = args.glob, limit = MOST_FILES }, {}
+    budget = math.min(budget, name and SEARCH_BYTES or MAP_BYTES)
+    local said, found = (name and search_tree or map)(options, budget, unread, name)
+    if found.skipped_ignored then said = said .. "\n(ignored paths were skipped; give one as path to include it)" end
+    if found.unreadable + #unread > 0 then
+      said = ("%s\n(%d not read, such as: %s)"):format(said, found.unreadable + #unread, unread[1] or found.problems[1])
     end
-    for _, note in ipairs({
-      found.skipped_ignored and "(ignored paths were skipped; give one as path to include it)" or false,
-      found.unreadable > 0 and ("(could not read %d paths: %s)"):format(found.unreadable, found.problems[1]),
-      (found.timed_out or #found.paths == MOST_FILES) and "(the tree is too large to cover; narrow path or glob)",
-    }) do
-      notes[#notes + 1] = note or nil
+    if found.timed_out or #found.paths == MOST_FILES then
+      said = said .. "\n(the tree is too large to cover; narrow path or glob)"
     end
-    return table.concat(notes, "\n")
+    return said
   end,
 })

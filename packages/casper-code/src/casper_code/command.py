@@ -9,7 +9,7 @@ import sys
 from pathlib import Path, PurePath
 
 from casper_code.languages import has_outline
-from casper_code.lookup import search
+from casper_code.lookup import Search
 from casper_code.outline import outline
 from casper_code.overview import choose, overview
 
@@ -39,7 +39,7 @@ def main() -> None:
 def _file(args: argparse.Namespace) -> str:
     text = _read(args.path)
     if args.name:
-        return search(args.name, {args.path: text}, args.bytes)
+        return _search(args, {args.path: text})
     said, why = outline(args.path, text, args.bytes)
     return said or sys.exit(f"casper-outline: {why}")
 
@@ -52,7 +52,13 @@ def _directory(args: argparse.Namespace) -> str:
             texts[path] = _read(path)
         except OSError as error:
             print(f"casper-outline: {error}", file=sys.stderr)
-    return search(args.name, texts, args.bytes) if args.name else overview(paths, texts, args.bytes)
+    return _search(args, texts) if args.name else overview(paths, texts, args.bytes)
+
+
+def _search(args: argparse.Namespace, texts: dict[str, str]) -> str:
+    search = Search(args.name, args.bytes)
+    search.add(texts)
+    return search.report()
 
 
 def _files(directory: str) -> list[str]:

@@ -10,41 +10,25 @@ from casper_code import grammars
 from casper_code.isolation import isolated
 from casper_code.languages import language_of, source_of
 from casper_code.rules import rules_for
-from casper_code.rules.common import DECLARATION, FUNCTION, TYPE, VARIABLE, text
+from casper_code.rules.common import DECLARATION, FUNCTION, TYPE, VARIABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
-    from typing import TypedDict
 
     from tree_sitter import Node
 
-    from casper_code.rules.common import Found, Rules
-
-    class Definition(TypedDict):
-        names: list[str]  # one, unless several are defined together
-        role: str
-        signature: str
-        parent: int | None  # the index of the definition around it
-        top: int  # the first line of the comment above it, or else `first`
-        first: int  # with its decorators
-        last: int
-        start: int  # in bytes
-        end: int
-
-    class Structure(TypedDict):
-        definitions: list[Definition]  # each before those inside it
-        error: int | None  # the first line that the grammar could not read
+    from casper_code.rules.common import Definition, Found, Rules, Structure
 
 
 FILE_SECONDS = 4
-_ALL_SECONDS = 15
 _SIGNATURE_WIDTH = 240
 _FIRST_LINE_WIDTH = 80
 _COMMENTS = {"comment", "line_comment", "block_comment"}
 _DECORATORS = {"decorator", "attribute_item", "attribute_list", "annotation", "marker_annotation"}
 _ASIDES = _COMMENTS | _DECORATORS
-_MAY_HOLD_ASIDE = re.compile(rb"[#/@\[]|--")
+_OPENS_BODY = re.compile(rb"\{|=>")
+_MAY_HOLD_ASIDE = re.compile(rb"[#/@]|\[[^\]]|--")
 
 
 def structures(texts: Mapping[str, str]) -> dict[str, Structure | None]:
@@ -52,16 +36,18 @@ def structures(texts: Mapping[str, str]) -> dict[str, Structure | None]:
     files = [(language_of(path, text) or "", text) for path, text in texts.items()]
     for language in {language for language, _ in files}:
         grammars.parser(language)  # loaded once, for all the forks
-    found = isolated(lambda file: structure(file[0], source_of(file[1])), files, FILE_SECONDS, _ALL_SECONDS)
+        if language != "markdown":
+            rules_for(language)
+    found = isolated(lambda file: structure(file[0], source_of(file[1])), files, FILE_SECONDS)
     return dict(zip(texts, found, strict=True))
 
 
 def structure(language: str, source: bytes) -> Structure:
-    reader = _Reader(source)
     if language == "markdown":
-        reader.read_headings(grammars.parse(language, source + b"\n"))
-        return {"definitions": reader.definitions, "error": None}
-    rules = rules_for(language)
+        from casper_code.markdown import sections
+
+        return {"definitions": sections(source), "error": None}
+    reader, rules = _Reader(source), rules_for(language)
     prepared = rules.prepare(source)
     root = grammars.parse(language, prepared)
     reader.read(root, rules)
@@ -105,9 +91,12 @@ class _Reader:
                 local = True
             if kind in rules.opaque and not node.has_error:
                 continue
+            if local and rules.braces and not _OPENS_BODY.search(self._source, node.start_byte, node.end_byte):
+                continue
             children = node.named_children
             wrapped = _only_content(children) if kind in rules.wrappers and not found else None
-            stack += [(child, outer if child is wrapped else child, parent, local) for child in reversed(children)]
+            for child in reversed(children):
+                stack.append((child, outer if child is wrapped else child, parent, local))
 
     def recover(self, earlier: list[Definition], repaired: bytes) -> None:
         """Add those of an `earlier` reading that lie in text which a repair left out, such as an `#else`."""
@@ -121,25 +110,6 @@ class _Reader:
                 around.pop()
             found["parent"] = around[-1] if around else None
             around.append(index)
-
-    def read_headings(self, root: Node) -> None:
-        """Markdown's sections. Each runs to the next heading of its own level or a higher one."""
-        open_sections: list[tuple[int, int]] = []  # a level, and an index
-        for level, heading in [*_headings(root), (0, None)]:
-            start = heading.start_byte if heading else len(self._source)
-            while open_sections and open_sections[-1][0] >= level:
-                section = self.definitions[open_sections.pop()[1]]
-                section["end"] = section["start"] + len(self._source[section["start"] : start].rstrip())
-                section["last"] = self.line_at(section["end"] - 1)
-            if heading:
-                title = re.sub(r" #+$", "", " ".join(text(heading.child_by_field_name("heading_content")).split()))
-                parent, line = open_sections[-1][1] if open_sections else None, self.line_at(start)
-                open_sections.append((level, len(self.definitions)))
-                self.definitions.append({
-                    "names": [title.replace("`", "")], "role": TYPE, "parent": parent,
-                    "signature": _clipped(f"{'#' * level} {title}", _SIGNATURE_WIDTH),
-                    "top": line, "first": line, "last": line, "start": start, "end": start,
-                })  # fmt: skip
 
     def _note_aside(self, node: Node) -> None:
         first = self.line_at(node.start_byte)
@@ -209,17 +179,6 @@ def _asides_before(node: Node, end: int) -> Iterator[Node]:
             yield node
         else:
             shown += 1
-            stack += reversed(node.named_children)
-
-
-def _headings(root: Node) -> Iterator[tuple[int, Node | None]]:
-    stack = [root]
-    while stack:
-        node = stack.pop()
-        if node.type in ("atx_heading", "setext_heading"):
-            marker = node.named_children[0 if node.type == "atx_heading" else -1].type  # as in atx_h2_marker
-            yield int(marker.split("_")[1][1]), node
-        elif node.type in ("document", "section", "ERROR"):
             stack += reversed(node.named_children)
 
 

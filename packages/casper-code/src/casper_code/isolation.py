@@ -6,6 +6,7 @@ fork, either costs only that file's answer.
 
 from __future__ import annotations
 
+import gc
 import marshal
 import os
 import signal
@@ -23,13 +24,14 @@ _MOST_FORKS = 8
 
 
 def isolated(
-    work: Callable[[Item], Result], items: Sequence[Item], each: float, overall: float | None = None
+    work: Callable[[Item], Result], items: Sequence[Item], each: float, overall: float = 15
 ) -> list[Result | None]:
     """`work(item)` for every item, spread over the cores. Results must be what marshal can carry.
 
-    The result is None for an item that crashed, took over `each` seconds, or was not begun in `overall` seconds.
+    The result is None for an item that crashed, took over `each` seconds of processor time, or was not begun within
+    `overall` seconds.
     """
-    ends = time.monotonic() + (each if overall is None else overall)
+    ends = time.monotonic() + overall
     results: list[Result | None] = [None] * len(items)
     count = min(os.cpu_count() or 1, _MOST_FORKS, len(items))
     shares = [range(start, len(items), count) for start in range(count)]
@@ -54,14 +56,15 @@ def _fork(work: Callable[[Item], Any], items: list[Item], each: float, ends: flo
         return pid, reading
     try:
         os.close(reading)
+        gc.disable()  # a collection would touch, and so copy, every page of the parent's objects
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # a failed assertion in C, or a compiler's warning
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
         with open(writing, "wb") as pipe:
             for item in items:
-                signal.setitimer(signal.ITIMER_REAL, each)
+                signal.setitimer(signal.ITIMER_PROF, each)
                 report = marshal.dumps(work(item))
-                signal.setitimer(signal.ITIMER_REAL, 0)
+                signal.setitimer(signal.ITIMER_PROF, 0)
                 pipe.write(len(report).to_bytes(4) + report)
                 pipe.flush()
                 if time.monotonic() > ends:

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import re
+import time
 
 from casper_code.definitions import structures
 from casper_code.languages import has_outline, language_of, source_of
-from casper_code.outline import NOTE_BYTES, counted, fitted, listing, read, rows, sample, size, span
+from casper_code.outline import DEEPEST, NOTE_BYTES, counted, fitted, listing, read, rows, sample, size, span
 from casper_code.rules.common import DECLARATION, VARIABLE
 from casper_code.rules.python import may_define
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from casper_code.definitions import Definition
+    from casper_code.rules.common import Definition
 
 _SEPARATOR = re.compile(r"\.prototype\.|->|[.:#\\$]")  # Box.get, Box::get, Box#get, Box::$size, App\Box
 _RANKS = {DECLARATION: 1, VARIABLE: 2}
 _MOST_CHOICES = 20
+_SEARCH_SECONDS = 15
+_MOST_HELD = 200 << 20  # characters of text
 _LONG_LINE_BYTES = 1000
 
 
@@ -44,7 +45,7 @@ class _Match:
 
 
 def find_definition(path: str, text: str, symbol: str) -> tuple[dict[str, object] | None, str | None]:
-    """The primitive `code.definition`: where the one definition of `symbol` is, or None and why there is not just one."""
+    """The primitive `code.definition`: where `symbol` is defined, or None and why there is not just one answer."""
     found = read(path, text)
     if isinstance(found, str):
         return None, found
@@ -71,60 +72,88 @@ def find_definition(path: str, text: str, symbol: str) -> tuple[dict[str, object
     return _position(choices[0].definition, source_of(text)) | {"note": note}, None
 
 
-def search(name: str, texts: dict[str, str], budget: int, mentions: int | None = None) -> str:
-    """The primitive `code.search`: where `name` is defined among `texts`, which are by path.
+class Search:
+    """A search for where `name` is defined. It is given files in order, until it has more answers than fit."""
 
-    `mentions` is how many files of any kind hold its last word, if a tree was searched.
-    """
-    wanted = _parts(name)
-    texts = {path: text for path, text in sorted(texts.items()) if has_outline(path, text)}
-    matches, unparsed, damaged = _search(wanted, texts)
-    lines = []
-    if not matches:
-        lines.append(f"no definition of `{name}`")
-        if len(wanted) > 1 and (matches := _search(wanted[-1:], texts)[0]):  # as for a method that is inherited
-            lines[0] += f"; these define `{wanted[-1]}`:"
-        elif mentions is not None:
-            lines[0] += f"; grep shows the {counted(mentions, 'file')} with that word" if mentions else ", and no use"
-        elif not texts:
-            lines[0] += ": the file is not in a language with an outline; use grep"
-    matches.sort(key=lambda match: match.rank)
-    room = budget - NOTE_BYTES
-    found = fitted([f"{sample([match.path])}:{match.row()}" for match in matches], room)
-    notes = [f"({len(found)} of {len(matches)}; narrow name, path or glob)"] if len(found) < len(matches) else []
-    if matches and not lines and all(match.rank > matches[0].rank for match in matches[1:]):
-        members = matches[0].members()
-        found[1:1] = shown = fitted(members, room - size(found))
+    def __init__(self, name: str, budget: int) -> None:
+        self._name = name
+        self._wanted = _parts(name)
+        self._room = budget - NOTE_BYTES
+        self._ends = time.monotonic() + _SEARCH_SECONDS
+        self._given: list[dict[str, str]] = []
+        self._matches: list[_Match] = []
+        self._unparsed: list[str] = []
+        self._damaged: list[str] = []
+
+    def add(self, texts: dict[str, str]) -> bool:
+        """Search `texts`, which are by path, and return whether more are wanted."""
+        texts = {path: text for path, text in sorted(texts.items()) if has_outline(path, text)}
+        self._given.append(texts)
+        likely = {path: text for path, text in texts.items() if self._is_likely(path, text)}
+        for path, found in structures(likely).items():
+            if not found:
+                self._unparsed.append(path)
+                continue
+            self._matches += _ending_in(self._wanted, _named(path, found["definitions"]))
+            if found["error"]:
+                self._damaged.append(path)
+        held = sum(len(text) for given in self._given for text in given.values())
+        return len(self._rows()) == len(self._matches) and held < _MOST_HELD and time.monotonic() < self._ends
+
+    def report(self, unsearched: int = 0, mentions: int | None = None) -> str:
+        """The answer. `unsearched` files were never given. In a tree, `mentions` files of any kind have the word."""
+        lines = self._found() if self._matches else self._nothing(mentions)
+        if unsearched:
+            lines.append(f"({counted(unsearched, 'more file')} with that word not searched; narrow name, path or glob)")
+        if self._unparsed:
+            lines.append(f"(the parser gave up on {sample(self._unparsed)}; try grep)")
+        if self._damaged and not self._matches:
+            lines.append(f"(parts of {sample(self._damaged)} could not be parsed)")
+        return "\n".join(lines)
+
+    def _is_likely(self, path: str, text: str) -> bool:
+        """False only for a file that cannot hold the definition."""
+        if not all(word in text for word in re.findall(r"\w+", " ".join(self._wanted))):
+            return False
+        return language_of(path, text) != "python" or may_define(self._wanted[-1], text)
+
+    def _rows(self) -> list[str]:
+        self._matches.sort(key=lambda match: match.rank)
+        return fitted((f"{sample([match.path])}:{match.row()}" for match in self._matches), self._room)
+
+    def _found(self) -> list[str]:
+        """The matches. If one stands out, the definitions inside it follow it."""
+        lines, best = self._rows(), self._matches[0]
+        if left_out := len(self._matches) - len(lines):
+            return [*lines, f"({left_out} more left out)"]
+        members = best.members() if all(match.rank > best.rank for match in self._matches[1:]) else []
+        lines[1:1] = shown = fitted(members, self._room - size(lines))
         if len(shown) < len(members):
-            notes.append(f"({counted(len(members) - len(shown), 'more definition')} inside it left out)")
-    if unparsed:
-        notes.append(f"(the parser gave up on {sample(unparsed)}; try grep)")
-    if damaged and not matches:
-        notes.append(f"(parts of {sample(damaged)} could not be parsed)")
-    return "\n".join(lines + found + notes)
+            lines.append(f"({counted(len(members) - len(shown), 'more definition')} inside it left out)")
+        return lines
+
+    def _nothing(self, mentions: int | None) -> list[str]:
+        nothing = f"no definition of `{self._name}`"
+        if len(self._wanted) > 1:  # `User.save` may be inherited
+            wider = Search(self._wanted[-1], self._room)
+            complete = all(map(wider.add, self._given))
+            if wider._matches:
+                return [f"{nothing}; `{wider._name}` is in{'' if complete else ', among others'}:", *wider._found()]
+        if mentions is not None:
+            return [f"{nothing}; the word is in {counted(mentions, 'file')}{', which grep shows' if mentions else ''}"]
+        return [nothing if any(self._given) else f"{nothing}: nothing there is in a language with an outline; use grep"]
 
 
-def _search(wanted: list[str], texts: Mapping[str, str]) -> tuple[list[_Match], list[str], list[str]]:
-    """The matches, the files that the parser gave up on, and those in which it met an error."""
-    words = [word for part in wanted for word in re.findall(r"\w+", part)]
-    likely = {
-        path: text
-        for path, text in texts.items()
-        if all(word in text for word in words) and (language_of(path, text) != "python" or may_define(wanted[-1], text))
-    }
-    matches, unparsed, damaged = [], [], []
-    for path, found in structures(likely).items():
-        if not found:
-            unparsed.append(path)
-            continue
-        matches += _ending_in(wanted, _named(path, found["definitions"]))
-        if found["error"]:
-            damaged.append(path)
-    return matches, unparsed, damaged
+def search(name: str, budget: int) -> dict[str, object]:
+    """The primitive `code.search`: the methods of a new Search."""
+    search = Search(name, budget)
+    return {"add": search.add, "report": search.report}
 
 
 def _parts(name: str) -> list[str]:
-    return [part for part in map(str.strip, _SEPARATOR.split(name.removesuffix("()"))) if part] or [name]
+    return [part for part in map(str.strip, _SEPARATOR.split(name.replace("`", "").removesuffix("()"))) if part] or [
+        name
+    ]
 
 
 def _named(path: str, definitions: list[Definition]) -> list[_Match]:
@@ -134,7 +163,7 @@ def _named(path: str, definitions: list[Definition]) -> list[_Match]:
     for index, definition in enumerate(definitions):
         outer = [] if definition["parent"] is None else scopes[definition["parent"]]
         names = [outer + _parts(name) for name in dict.fromkeys(definition["names"])]
-        scopes.append(names[0])
+        scopes.append(names[0][-DEEPEST:])
         every += [_Match(path, definitions, index, parts) for parts in names]
     return every
 

@@ -10,9 +10,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from casper_code.definitions import Definition, Structure
+    from casper_code.rules.common import Definition, Structure
 
 NOTE_BYTES = 400  # of a budget, kept for saying what was left out
+DEEPEST = 32  # what is nested further counts as this deep, or the work would grow with the square of the depth
 _LONG_VARIABLE_LINES = 5
 _LANGUAGES = "Python, JavaScript, TypeScript, Rust, Go, C, C++, Java, C#, Ruby, PHP, Lua, bash and Markdown"
 
@@ -23,9 +24,12 @@ def outline(path: str, text: str, budget: int) -> tuple[str | None, str | None]:
     if isinstance(found, str):
         return None, found
     listed = listing(found["definitions"])
-    shown = listed
-    while size(rows(shown)) > budget - NOTE_BYTES and (deepest := max(depth for depth, _ in shown)):
-        shown = [(depth, definition) for depth, definition in shown if depth < deepest]
+    shown = [row for row in listed if row[0] == 0]
+    for deepest in range(1, DEEPEST + 1):
+        more = [row for row in listed if row[0] <= deepest]
+        if len(more) == len(shown) or size(rows(more)) > budget - NOTE_BYTES:
+            break
+        shown = more
     lines = fitted(rows(shown), budget - NOTE_BYTES)
     notes = []
     if len(shown) < len(listed):
@@ -61,7 +65,7 @@ def listing(definitions: list[Definition]) -> list[tuple[int, Definition]]:
             wanted[index] = True
     depths: list[int] = []
     for definition in definitions:
-        depths.append(0 if definition["parent"] is None else depths[definition["parent"]] + 1)
+        depths.append(0 if definition["parent"] is None else min(depths[definition["parent"]] + 1, DEEPEST))
     return [(depth, found) for depth, found, keep in zip(depths, definitions, wanted, strict=True) if keep]
 
 
@@ -78,13 +82,15 @@ def size(lines: Iterable[str]) -> int:
     return sum(len(line.encode(errors="replace")) + 1 for line in lines)
 
 
-def fitted(lines: list[str], budget: int) -> list[str]:
+def fitted(lines: Iterable[str], budget: int) -> list[str]:
     """As many of the first `lines` as fit."""
-    for count, line in enumerate(lines):
+    kept = []
+    for line in lines:
         budget -= size([line])
         if budget < 0:
-            return lines[:count]
-    return lines
+            break
+        kept.append(line)
+    return kept
 
 
 def counted(count: int, noun: str) -> str:

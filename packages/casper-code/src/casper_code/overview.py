@@ -15,7 +15,7 @@ from casper_code.rules.common import DECLARATION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from casper_code.definitions import Structure
+    from casper_code.rules.common import Structure
 
 _NAMES_BYTES = 60  # kept for each file's names when choosing what to open
 _COUNT_BYTES = 14  # as in " (1234 files)"
@@ -39,7 +39,7 @@ def overview(paths: list[str], texts: dict[str, str], budget: int) -> str:
         lines = _brief(entries, found, room)
         notes.append("(top-level names only, and +N for those left out; outline a file for the rest)")
     if closed:
-        notes.append(f"({counted(sum(closed), 'file')} in the directories with a count left out; outline one of those)")
+        notes.append(f"({counted(sum(closed), 'file')} left out, in the directories that show a count; outline one)")
     if unlisted:
         notes.append(f"({counted(unlisted, 'more file')} left out; narrow path or glob)")
     if unparsed := [path for path in texts if path not in found]:

@@ -1,8 +1,8 @@
 """What each language's syntax nodes define.
 
-`common` has the vocabulary, and the rules that need only a node's `name` and `body` fields. Each other module has a
-`RULES` for one language or family; `tabular` has those that need little more than a table. Rules are plain functions,
-since compiling a tree-sitter query takes longer than parsing a file.
+`common` has the vocabulary, and the rule for nodes with the fields `name` and `body`. `python`, `javascript` and `c`
+each have a `RULES`, and `tabular` has those of the languages that need little more than a table. Rules are plain
+functions, since compiling a tree-sitter query takes as long as parsing a file.
 """
 
 from __future__ import annotations

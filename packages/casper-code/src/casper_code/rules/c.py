@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 
 # What error recovery takes for a function's name, as in `else if (x) {` after a macro.
 _KEYWORDS = ("if", "for", "while", "switch", "return", "sizeof")
+_MACRO = rb"""_*[A-Z][A-Z0-9]*_[A-Z0-9_]+(?:\((?:"[^"\n]*"|[^()"])*+\))?"""
+# The first group of each is left out.
 _MACROS = (
-    rb"(?m)^[ \t]*(_*[A-Z][A-Z0-9]*_[A-Z0-9_]+)[ \t]*$(?!\s*\})",  # Q_OBJECT
-    rb"\b(?:class|struct)\s+([A-Z_][A-Z0-9_]+(?:\([^()]*\))?)\s+\w+\s*(?:final\b|[:{])",  # class API Name {
-    # API inline int f(
-    rb"(?m)^[ \t]*(?:(?:static|inline|extern|friend)\s+)*(_*[A-Z][A-Z0-9]*_[A-Z0-9_]+)\s+"
-    rb"(?=[\w:]+(?:<[^\n(]*>)?[\s*&]+[\w:~])",
-    rb"\)(?:\s*const)?\s+(_*[A-Z][A-Z0-9]*_[A-Z0-9_]+)\s*[{;]",  # void f() NO_THROW {
+    rb"(?m)^[ \t]*(%s)[ \t]*$(?!\s*[{}])" % _MACRO,  # Q_OBJECT
+    rb"(?m)^[ \t]*(?:[a-z]+ )*(%s)\s+(?=~|[\w:]+(?:<.*>)?[\s*&]+[\w:~])" % _MACRO,  # static MY_API int f(
+    rb"(?:\)|const|override|[a-z]_)\s+(%s)\s*[{;]" % _MACRO,  # void f() NO_THROW {
+    rb"(/\*[^\n]*\*/)[ \t]*\\\n",  # to the grammar, a comment ends a macro of several lines
 )
 
 
@@ -70,6 +70,11 @@ def _typedef(node: Node) -> Found | None:
     return Found(TYPE, names, inside=record) if names else None
 
 
+def _without_export_macros(source: bytes) -> bytes:
+    """The grammar takes `class API Name {` for a function, and sees no error."""
+    return blanked(source, rb"(?:class|struct)\s+([A-Z_][A-Z0-9_]+(?:\([^()]*\))?)\s+(?!final\b)\w+\s*(?:final\b|[:{])")
+
+
 def _without_macros(source: bytes) -> bytes:
     """Leave out what only the preprocessor could explain."""
     return blanked(one_configuration(source), *_MACROS)
@@ -85,5 +90,7 @@ RULES = Rules(
     wrappers="template_declaration",
     closures="compound_statement",
     opaque="expression_statement return_statement parameter_list initializer_list condition_clause",
+    braces=True,
+    prepare=_without_export_macros,
     repair=_without_macros,
 )

@@ -1,4 +1,4 @@
-"""The vocabulary of rules."""
+"""The vocabulary of rules, and of the definitions that they find."""
 
 from __future__ import annotations
 
@@ -7,10 +7,27 @@ import re
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
+    from typing import TypedDict
 
     from tree_sitter import Node
 
     Rule = Callable[[Node], "Found | None"]
+
+    class Definition(TypedDict):
+        names: list[str]  # one, unless several are defined together
+        role: str
+        signature: str
+        parent: int | None  # the index of the definition around it
+        top: int  # the first line of the comment above it, or else `first`
+        first: int  # with its decorators
+        last: int
+        start: int  # in bytes
+        end: int
+
+    class Structure(TypedDict):
+        definitions: list[Definition]  # each before those inside it
+        error: int | None  # the first line that the grammar could not read
+
 
 FUNCTION = "function"  # the variables inside it are local, and are left out
 TYPE = "type"  # a class, a module or a heading
@@ -35,8 +52,9 @@ class Rules:
     """One language's rules by node type, and lists of node types with spaces between.
 
     `wrappers` belong to the one definition inside them, as `export` does. `closures` are functions with no name.
-    `opaque` nodes hold no definition, and are not entered. `prepare` rewrites every text before it is parsed, and
-    `repair` one that the grammar could not read. Neither moves a byte.
+    `opaque` nodes hold no definition, and are not entered. With `braces`, nor is code in a function that has no `{`
+    or `=>`. `prepare` rewrites every text before it is parsed, and `repair` one that the grammar could not read.
+    Neither moves a byte.
     """
 
     def __init__(
@@ -45,6 +63,7 @@ class Rules:
         wrappers: str = "",
         closures: str = "",
         opaque: str = "",
+        braces: bool = False,
         prepare: Callable[[bytes], bytes] = bytes,
         repair: Callable[[bytes], bytes] = bytes,
     ) -> None:
@@ -52,6 +71,7 @@ class Rules:
         self.wrappers = set(wrappers.split())
         self.closures = set(closures.split())
         self.opaque = set(opaque.split())
+        self.braces = braces
         self.prepare = prepare
         self.repair = repair
 

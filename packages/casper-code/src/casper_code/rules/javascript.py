@@ -62,10 +62,8 @@ def _without_gaps(source: bytes) -> bytes:
     source = re.sub(rb"\bexport default function \(", b"export        function _(", source)  # with no body
     source = re.sub(rb"""\bimport\((["'])[^\n"']*\1\)(?=\.)""", lambda found: b"_" * len(found[0]), source)
     # In a type, a line that starts a generic call signature, `<T>(a: T): T`, after one with no semicolon.
-    after_a_member = (
-        rb"""(?<!=)([\w>\]})"][ \t]*\n\s*(?:/\*(?:[^*]|\*(?!/))*+\*/\s*|//.*\n\s*)*) (?=<\s*(?:const )?[A-Z_])"""
-    )
-    source = re.sub(after_a_member, rb"\1;", source)
+    comments = rb"(?:/\*(?:[^*]|\*(?!/))*+\*/\s*|//.*\n\s*)*"
+    source = re.sub(rb'(?<!=)([\w>\]})"][ \t]*\n\s*%s) (?=<\s*(?:const )?[A-Z_])' % comments, rb"\1;", source)
     return blanked(
         source,
         rb"[<,/]\s*(in out|in|out)\s+[A-Z_]",  # Box<out T>
@@ -94,5 +92,6 @@ RULES = Rules(
     wrappers="export_statement lexical_declaration variable_declaration expression_statement ambient_declaration",
     closures="arrow_function function_expression generator_function for_statement",
     opaque="import_statement string formal_parameters type_annotation",
+    braces=True,
     repair=_without_gaps,
 )

@@ -16,14 +16,14 @@ def may_define(name: str, source: str) -> bool:
     word = re.escape(name)
     # Each starts with fixed text, which is searched for many times faster than a choice is.
     shapes = [rf"{keyword}[\s\\]+{word}\b" for keyword in ("def", "class", "type")]
-    shapes.append(rf"{word}(?<![\w.]{word})[\s\\]*(?::|(?:,[\w\s\\,]*+)?=)")
+    shapes.append(rf"{word}(?<![\w.]{word})[\s\\]*(?:,[\w\s\\,]*+)?[:=]")
     return any(re.search(shape, source) for shape in shapes)
 
 
 def _assignment(node: Node) -> Found | None:
     """`a = 1`, `a: int`, `a = b = 1` or `a, b = 1, 2`."""
     names: list[str] = []
-    link = node.named_child(0) if node.type == "expression_statement" else node
+    link: Node | None = node.named_child(0)
     while link and link.type == "assignment" and (left := link.child_by_field_name("left")):
         targets = left.named_children if left.type == "pattern_list" else [left]
         if all(target.type == "identifier" for target in targets):
@@ -51,9 +51,9 @@ def _join_bracketed_lines(source: bytes) -> bytes:
 RULES = Rules(
     named(FUNCTION, "function_definition")
     | named(TYPE, "class_definition")
-    | {"expression_statement": _assignment, "assignment": _assignment, "type_alias_statement": _alias},
+    | {"expression_statement": _assignment, "type_alias_statement": _alias},
     wrappers="decorated_definition",
-    opaque="expression_statement assignment call parameters return_statement raise_statement assert_statement "
+    opaque="expression_statement call parameters return_statement raise_statement assert_statement "
     "import_from_statement comparison_operator boolean_operator with_clause",
     repair=_join_bracketed_lines,
 )

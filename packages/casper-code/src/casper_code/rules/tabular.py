@@ -94,6 +94,7 @@ RULES = {
         | named(VARIABLE, "const_item static_item field_declaration enum_variant")
         | {"impl_item": _rust_impl},
         opaque="token_tree parameters use_declaration",
+        braces=True,
         prepare=_rust_open_macros,
         repair=_rust_without_gaps,
     ),
@@ -106,6 +107,7 @@ RULES = {
         wrappers="type_declaration const_declaration var_declaration",
         closures="func_literal",
         opaque="parameter_list literal_value",
+        braces=True,
     ),
     "java": Rules(
         named(FUNCTION, "method_declaration constructor_declaration compact_constructor_declaration")
@@ -115,6 +117,7 @@ RULES = {
         wrappers="field_declaration constant_declaration",
         closures="block",
         opaque="formal_parameters import_declaration",
+        braces=True,
     ),
     "c_sharp": Rules(
         named(FUNCTION, "method_declaration constructor_declaration destructor_declaration local_function_statement")
@@ -125,6 +128,7 @@ RULES = {
         wrappers="field_declaration event_field_declaration variable_declaration",
         closures="block",
         opaque="parameter_list",
+        braces=True,
         repair=one_configuration,
     ),
     "ruby": Rules(

@@ -15,7 +15,7 @@ _SECONDS = 2
 def check(path: str, before: str | None, after: str) -> Problem | None:
     """The first syntax error in `after`, if `before` had none. `before` is None for a new file."""
     language = language_of(path, after)
-    if language is None or language in ("markdown", "bash"):  # code.lua asks bash itself, which is never wrong
+    if language is None or language in ("markdown", "bash"):
         return None
 
     def broken(text: str) -> Problem | None:

@@ -17,9 +17,9 @@ _ADDITIONS = (
     rb"(?m)^[ \t]*type[ \t]+[^\s\[=]+[ \t]*(%s)[ \t]*=" % _BRACKETED,  # type Pair[T] =
     rb"(?m)(?:^|[:;])[ \t]*(type[ \t]+)(?=[^\W\d]\w*[ \t\\\n]*=)",  # type Pair =
     rb"(?m)(?:^|[:;])[ \t]*(lazy[ \t]+)(?:import|from)\b",  # lazy import json
-    rb"(?m)^[ \t]*except\b[^,:#\n(]*+((?:,(?:(?!\bas\b)[^:#\n])*+)):",  # except KeyError, OSError:
-    rb"(?m)^[ \t]*case\b[^\n#]*?(?<![\w)\]])(\+)[\d.]",  # case +1:
+    rb"(?:\bcase|[\[(,|:=])[ \t]*(\+)[\d.]",  # case +1:
 )
+_BARE_EXCEPTIONS = rb"(?m)^([ \t]*except\b[ \t]*\*?)(?![^:\n]*\bas\b)([^:#\n]*,[^:#\n]*):"  # except KeyError, OSError:
 _ALLOWED_LATER = ("unpacking cannot be used in comprehension", "unpacking cannot be used in dict comprehension")
 
 
@@ -51,14 +51,15 @@ def _in_older_syntax(source: bytes) -> bytes:
         source = _with_plain_strings(source)
     for addition in _ADDITIONS:
         source = re.sub(addition, dropped, source)
-    return source
+    return re.sub(_BARE_EXCEPTIONS, rb"\1(\2):", source)
 
 
 def _with_plain_strings(source: bytes) -> bytes:
     """Empty every sound f-string and t-string, such as `f"{row["id"]}"`."""
     from casper_code import grammars
 
-    pieces, position, stack = [], 0, [grammars.parse("python", source)]
+    pieces: list[bytes] = []
+    position, stack = 0, [grammars.parse("python", source)]
     while stack:
         node = stack.pop()
         if node.type != "string":

@@ -42,11 +42,11 @@ def yaml_problem(source: bytes) -> Problem | None:
 
 
 def _brackets(root: Node) -> Iterator[int]:
-    """The offsets of the brackets in and around the parts that have errors. Those of any sound part pair."""
+    """The offsets of the brackets that are tokens, and so not in a string or a comment."""
     stack = [root]
     while stack:
         node = stack.pop()
-        if node.has_error:
+        if node.child_count:
             stack += reversed(node.children)
         elif node.type in _BRACKETS and (node.text or b" ")[-1] in b"()[]{}":
             yield node.end_byte - 1
@@ -56,13 +56,11 @@ def _first(source: bytes, root: Node) -> Problem:
     error = grammars.first_error(root)
     if error.is_missing:
         return _line(source, error.start_byte), f"`{error.type}` is missing"
-    if error.start_point.row == error.end_point.row:
+    if b"\n" not in source[error.start_byte : error.end_byte]:
         return _line(source, error.start_byte), f"unexpected `{text(error)[:40]}`"
-    # Recovery gathers up much that was sound. The parser had stopped at the end of it.
-    stop = min(error.end_byte, len(source.rstrip()) - 1)
-    return _line(
-        source, stop
-    ), f"what starts at line {_line(source, error.start_byte)} cannot go on here, or never ends"
+    # Recovery gathers up much that was sound. The parser had stopped at the token after it, or at the last one.
+    stop = min(len(source) - len(source[error.end_byte :].lstrip()), len(source.rstrip()) - 1)
+    return _line(source, stop), f"what starts at line {_line(source, error.start_byte)} cannot go on or end here"
 
 
 def _line(source: bytes, offset: int) -> int:

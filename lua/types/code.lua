@@ -1,0 +1,73 @@
+---@meta
+
+---Present when casper-code is installed.
+casper.code = {}
+
+---The largest text, in bytes, that `write`, `edit` and `apply` have checked.
+casper.code.CHECKED_BYTES = 1048576
+
+---Whether a file's name is that of a language with an outline. It reads and imports nothing.
+---@param path string
+---@return boolean
+function casper.code.outlines(path) end
+
+---@class casper.Definition
+---@field first integer The first line, with the decorators and the comment above.
+---@field last integer
+---@field column? integer Where it starts, if it shares a long line with other code.
+---@field bytes? integer Its size, given with `column`.
+---@field note? string A line that names the file's other definitions of that name.
+
+---Where a file defines a name such as `Model.save`. For an ambiguous name, `why` lists the choices.
+---@param path string
+---@param symbol string
+---@return casper.Definition? definition
+---@return string? why
+function casper.code.locate(path, symbol) end
+
+---One line about the first syntax error in `after`, if `before` had none.
+---@param path string Its name gives the language.
+---@param before string? nil for a new file.
+---@param after string?
+---@return string? warning
+function casper.code.warning(path, before, after) end
+
+-- The primitives beneath those, which are internal and may change. They touch no file. A `budget` is in bytes.
+
+---@param path string
+---@param text string
+---@param budget integer
+---@return string? outline
+---@return string? why
+function casper.code.outline(path, text, budget) end
+
+---@param path string
+---@param text string
+---@param symbol string
+---@return casper.Definition? definition
+---@return string? why
+function casper.code.definition(path, text, symbol) end
+
+---`add` takes texts by path, and says whether it wants more. `report` words the answer.
+---@param name string
+---@param budget integer
+---@return { add: fun(texts: table): boolean, report: fun(unsearched: integer?, mentions: integer?): string } search
+function casper.code.search(name, budget) end
+
+---@param paths string[]
+---@param budget integer
+---@return string[] chosen Those whose texts `map` needs.
+function casper.code.choose(paths, budget) end
+
+---@param paths string[]
+---@param texts table<string, string>
+---@param budget integer
+---@return string map
+function casper.code.map(paths, texts, budget) end
+
+---@param path string
+---@param before? string
+---@param after string
+---@return integer? line
+---@return string? what
+function casper.code.check(path, before, after) end
