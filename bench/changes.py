@@ -1,4 +1,4 @@
-"""What an edit costs on a small file, and how time and memory grow on large ones."""
+"""What an edit costs on a small file, also after a long history, and how time and memory grow on large ones."""
 
 import json
 import random
@@ -13,14 +13,27 @@ PEAK = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.a
 # Ten times the bytes, with room for caches that hold the smaller file alone.
 LINEAR = 12
 
+# A thousand changes a call, to a thousand files.
+MANY = """casper.tool("many", { run = function(args)
+  for n = 1, 1000 do casper.must(casper.fs.write("many/" .. n, tostring(args.turn), { guard = true })) end
+  return ""
+end })"""
+
 Request = tuple[str, dict[str, object], bool]
 
 
 def rows(bench: Bench) -> Iterator[Row]:
     fill(bench, "small", 10_000)
+    cat = bench.call("cat", {"path": "small"})
+    cat()  # so that each edit has a record of the guard's to bring up to date
     yield bench.over_python("edit of a small file, paint off", in_turn(bench, edits("small")), 2.5)
     yield bench.over_python("edit of a small file, painted", in_turn(bench, edits("small"), paint=True), None)
     yield bench.over_python("apply to a small file, paint off", in_turn(bench, patches("small")), None)
+
+    make_history(bench)
+    yield bench.over_python("cat after 10,000 changes, paint off", cat, 2.0)
+    yield bench.over_python("edit after 10,000 changes, paint off", in_turn(bench, edits("small")), 2.5)
+    yield bench.over_python("undo after 10,000 changes, paint off", bench.call("undo", {}), None)
 
     fill(bench, "5", 5_000_000)
     fill(bench, "50", 50_000_000)
@@ -44,6 +57,15 @@ def rows(bench: Bench) -> Iterator[Row]:
 def fill(bench: Bench, name: str, size: int) -> None:
     lines = (f"    total_{n:07} = price({n:07}) * count + tax\n" for n in range(size // 49))
     (bench.cwd / name).write_text("".join(lines) + "state = on\n")
+
+
+def make_history(bench: Bench) -> None:
+    plugin = bench.root / "home/.config/casper/plugin/many.lua"
+    plugin.parent.mkdir(parents=True, exist_ok=True)
+    plugin.write_text(MANY)
+    for turn in range(10):
+        bench.call("many", {"turn": turn})()
+    plugin.unlink()
 
 
 def edits(name: str) -> list[Request]:

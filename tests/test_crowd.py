@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import signal
 import subprocess
 import time
@@ -43,7 +44,8 @@ class Caller:
         self.pace = time.monotonic() - started
         (result,) = json.loads(out)["result"]
         assert not err and not result.get("failed"), (tool, result, err)
-        return result["said"]
+        # Any call may be the one that settles what another caller's kill left unfinished.
+        return re.sub(r"\n?(rolled back an unfinished|an interrupted) change to .*", "", result["said"])
 
     def shared_line(self):
         n = self.counts["line"]

@@ -147,3 +147,24 @@ def test_with_literal_paths_a_look_alike_is_named_and_not_used(casper):
     casper.configure(literal_paths=True)
     assert "Send path=l’été" in casper.failure("edit", path="l'été", old="a", new="b")
     assert file.read_text() == "a"
+
+
+def test_a_change_that_breaks_the_syntax_is_made_with_a_warning(casper):
+    good, bad = "x = (1)\n", "x = (1\n"
+    for tool, args in [
+        ("write", {"path": "f.py", "contents": bad}),
+        ("edit", {"path": "f.py", "old": good, "new": bad}),
+        ("apply", {"patch": f"--- f.py\n+++ f.py\n@@\n-{good}+{bad}"}),
+    ]:
+        file = casper.write("f.py", good)
+        casper.said("cat", path="f.py")
+        assert "syntax" in casper.said(tool, **args)
+        assert file.read_text() == bad
+    assert "syntax" not in casper.said("undo")
+
+
+def test_a_notebooks_cell_is_edited_by_its_source(casper):
+    cell = r'{"cell_type": "code", "source": ["a = 1\n", "b = \"x\""]}'
+    file = casper.write("f.ipynb", f'{{"nbformat": 4, "cells": [{cell}]}}')
+    assert "cell 1" in casper.said("edit", path="f.ipynb", old='a = 1\nb = "x"', new='a = 2\nb = "y"')
+    assert r'"a = 2\n", "b = \"y\""' in file.read_text()

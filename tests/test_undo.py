@@ -141,10 +141,10 @@ def test_a_jailed_change_is_taken_back_inside_its_jail(casper):
 
 
 def test_with_literal_paths_it_touches_only_the_path(casper, patched):
-    casper.said("write", path=".git/hooks/x", contents="")
+    casper.said("write", path=".git/info/x", contents="")
     casper.configure(literal_paths=True)
-    assert 'path=".git/hooks/x"' in casper.failure("undo", path=".")
-    casper.said("undo", path=".git/hooks/x")
+    assert 'path=".git/info/x"' in casper.failure("undo", path=".")
+    casper.said("undo", path=".git/info/x")
     assert 'Send id="1" without `path`' in casper.failure("undo", path="d/new")
     casper.said("undo", path="a")
     assert files(casper) == PATCHED | {"a": "a\n"}

@@ -175,7 +175,9 @@ def test_writing_back_what_casper_showed_only_in_part_is_refused(casper, name, d
     casper.said("write", path=name, contents=shown, force=True)
 
 
-def test_after_cd_a_reply_says_which_file_it_took(casper):
+@pytest.mark.parametrize("jail", ["", "1"])
+def test_after_cd_a_reply_says_which_file_it_took(casper, jail):
+    casper.env["CASPER_JAIL"] = jail
     for name in ("pkg.json", "sub/pkg.json", "top"):
         casper.write(name, "a\n")
     casper.said("shell", command="cd sub")

@@ -5,14 +5,24 @@
 ---@class casper.ChangeOptions
 ---@field diff? boolean Also give a diff for a person to look at, ready for `casper.paint.diff`.
 ---@field max_bytes? integer Refuse a file that is, or would become, larger. The default is 64 MiB.
+---@field texts? integer Also give each text file's `before` and `after`, if neither has more bytes than this.
+
+---@class casper.Texts
+---@field before? string The file's whole text, decoded. A new file has none.
+---@field after? string
 
 ---@class casper.WriteOptions: casper.ChangeOptions
 ---@field raw? boolean Write these very bytes, whatever encoding and line endings the file had.
+---@field append? boolean Add to the end of the file.
+---@field encoding? string The encoding to write in. With `append`, the one that the file has.
+---@field guard? boolean The contents are the model's: apply the guard, and check for text left out.
+---@field force? boolean Write in spite of the guard.
 
----@class casper.Written
+---@class casper.Written: casper.Texts
 ---@field action "created"|"changed"|"unchanged"
 ---@field lines integer How many lines the contents have.
 ---@field bytes integer The file's new size.
+---@field had? integer How many lines it had, if it was text.
 ---@field diff? string
 
 ---Create or replace a file, and create its directories.
@@ -28,7 +38,10 @@ function casper.fs.write(path, contents, options) end
 ---@field new string
 ---@field all? boolean Replace every match. Otherwise there must be exactly one.
 
----@class casper.Edited
+---@class casper.EditOptions: casper.ChangeOptions
+---@field encoding? string The file's encoding, in place of the guess.
+
+---@class casper.Edited: casper.Texts
 ---@field action "changed"|"unchanged"
 ---@field replaced integer How many matches were replaced.
 ---@field lines integer[] Their lines, each as of its own edit; at most 200 for one edit.
@@ -37,15 +50,16 @@ function casper.fs.write(path, contents, options) end
 ---Make every edit, each on the result of the one before, or none. A loose match adds a line to what the tool says.
 ---@param path string
 ---@param edits casper.Edit[]
----@param options? casper.ChangeOptions
+---@param options? casper.EditOptions
 ---@return casper.Edited?
 ---@return string? why
 function casper.fs.edit(path, edits, options) end
 
 ---@class casper.ApplyOptions: casper.ChangeOptions
 ---@field path? string The directory that the patch's names start from, and may not leave. The default is the call's.
+---@field guard? boolean The patch is the model's: refuse to delete, unseen, a file that has changed since it was read.
 
----@class casper.AppliedFile
+---@class casper.AppliedFile: casper.Texts Only the first 200 files have texts.
 ---@field action "created"|"changed"|"unchanged"|"deleted"|"renamed"|"copied"
 ---@field path string
 ---@field from? string What it was renamed or copied from.
@@ -60,6 +74,36 @@ function casper.fs.edit(path, edits, options) end
 ---@return { files: casper.AppliedFile[], diff?: string }?
 ---@return string? why
 function casper.fs.apply(patch, options) end
+
+---@class casper.Change
+---@field id integer
+---@field tool "write"|"edit"|"apply"|"undo"
+---@field seconds integer How long ago it was made.
+---@field own boolean Whether this caller made it.
+---@field files string[] The first ten.
+---@field count integer How many files it has.
+---@field undone integer How many of them have been taken back.
+---@field kept boolean False if it was too large to keep.
+---@field undoes? integer For an undo, the id that it took back.
+
+---The project's changes from every caller, newest first: from `id` back, at or beneath `path`, and 20 by default.
+---@param options? { path?: string, id?: integer, limit?: integer }
+---@return casper.Change[]?
+---@return string? why
+function casper.fs.history(options) end
+
+---@class casper.Undone
+---@field change casper.Change What was taken back.
+---@field files { path: string, action: "restored"|"removed"|"unchanged" }[]
+---@field left integer How many of its other files stand.
+---@field id? integer That of the undo itself.
+---@field diff? string
+
+---Take back a change, as the tool `undo` does.
+---@param options? { path?: string, id?: integer, force?: boolean, diff?: boolean }
+---@return casper.Undone?
+---@return string? why
+function casper.fs.undo(options) end
 
 ---The unified diff that gives `old` the contents of `new`. It is empty if they are the same, and one sentence if either
 ---is binary or only their encodings differ.

@@ -5,7 +5,8 @@ import pytest
 from casper_core.change.apply import apply
 from casper_core.change.compare import compare
 from casper_core.change.diff.alignment import differences
-from casper_core.change.diff.unified import hunks, preview
+from casper_core.change.diff.unified import hunks
+from casper_core.change.preview import preview
 
 
 def rebuilt(old, new, found):

@@ -207,3 +207,12 @@ def test_an_entry_of_a_later_format_is_passed_over_aloud(project):
     entries()[0].write_bytes(entries()[0].read_bytes().replace(b'"format":1', b'"format":2'))
     assert not list_changes(project.call)
     assert "a later casper" in project.call.notes[0]
+
+
+def test_an_undo_that_cannot_be_recorded_is_not_made(project):
+    write(project.call, "f", "a")
+    Path(history.directory(), "tally").unlink()
+    Path(history.directory(), "tally").mkdir()
+    with pytest.raises(Failure, match="history could not be written"):
+        undo(project.call)
+    assert project.files() == {"f": b"a"}

@@ -25,14 +25,14 @@ def require_whole(old: str, new: str, name: str) -> None:
         if _is_own_marker(line := line.strip()) and line not in old:
             raise Failure(
                 f"{name} was not changed: the line {line!r} is casper's note of text that it left out, and that text "
-                "would be lost. Read the rest, or use `edit`; `force` writes it as it is"
+                "would be lost. Read the rest, or use `edit`, or `write` with `force`"
             )
     if name.endswith(".ipynb") and new.startswith("[cell ") and old.lstrip().startswith("{"):
         raise Failure(f"{name} was not changed: those are its cells as `cat` shows them, and it is JSON. Use `edit`")
     if "\ufffd" in new and "\ufffd" not in old and any("\udc80" <= character <= "\udcff" for character in set(old)):
         raise Failure(
             f"{name} was not changed: it has bytes that are not text, and the U+FFFD that `cat` shows for them would "
-            "take their place. Use `edit`; `force` writes it as it is"
+            "take their place. Use `edit`, or `write` with `force`"
         )
 
 

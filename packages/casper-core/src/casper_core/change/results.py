@@ -46,7 +46,7 @@ def add_texts(result: Texts, before: Node | None, after: Node | None, limit: int
 
 def diff_of(files: list[Sides], encoding: str = "") -> str:
     """A diff for a person to look at. The change has been made by now, so this does not fail."""
-    from casper_core.change.diff.unified import preview
+    from casper_core.change.preview import preview
 
     try:
         diff = "".join(

@@ -29,12 +29,15 @@ class HeldSignals:
         for number in ending_signals():
             if signal.getsignal(number) not in (signal.SIG_IGN, None):
                 try:
-                    self._handlers[number] = signal.signal(number, lambda number, _: self.received.append(number))
+                    self._handlers[number] = signal.signal(number, self.catch)
                 except ValueError:  # off the main thread, as while declarations load
                     break
                 except OSError:  # one that is reserved, as by a debugger
                     pass
         return self
+
+    def catch(self, number: int, _frame: object) -> None:
+        self.received.append(number)
 
     def __exit__(self, *_: object) -> None:
         for number, handler in self._handlers.items():

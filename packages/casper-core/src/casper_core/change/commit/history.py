@@ -91,6 +91,8 @@ def begin(call: Call, label: Label, changes: list[Change]) -> tuple[int | None, 
         number = call.unconfined(_write, entries.encode(header, kept))
     except (Failure, OSError) as error:
         why = f"{directory()}: {error.strerror}" if isinstance(error, OSError) else error
+        if "undoes" in label:  # what an undo replaces may exist nowhere else
+            raise Failure(f"nothing was taken back, since the history could not be written: {why}") from None
         return None, f"(`undo` cannot take this back, since the history could not be written: {why})"
     if fits:
         return number, None

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from casper_core.change.diff.alignment import Difference, differences
 from casper_core.change.diff.runs import shared_ends
-from casper_core.change.text import Text
 from casper_core.errors import Failure
 from casper_core.system.text import split_lines
 
 MAX_LINES = 2_000_000
 _CONTEXT = 3
-_PREVIEW_CHARACTERS = 1 << 20
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\t": "\\t", "\n": "\\n"}
 
 
@@ -30,23 +28,6 @@ def hunks(old: str, new: str) -> str:
         raise Failure(f"the differences span more than {MAX_LINES:,} lines, which is too many to compare")
     a, b = split_lines(old), split_lines(new)
     return "".join(_hunk(a, b, group, skipped) for group in _grouped(differences(a, b)))
-
-
-def preview(old_name: str | None, new_name: str | None, old: bytes, new: bytes, encoding: str = "") -> str:
-    """A diff for a person to look at: decoded, and cut short if it is huge. A name is None where there is no file."""
-    header = f"--- {label('a/', old_name)}\n+++ {label('b/', new_name)}\n"
-    before, after = Text(old, encoding=encoding), Text(new, encoding=encoding)
-    if before.binary or after.binary:
-        return f"{header}Binary contents: {len(old):,} bytes, now {len(new):,}\n"
-    try:
-        body = hunks(before.string, after.string)
-    except Failure as failure:
-        return f"{header}Not shown: {failure}\n"
-    if len(body) > _PREVIEW_CHARACTERS:
-        cut = body.rfind("\n", 0, _PREVIEW_CHARACTERS) + 1
-        left_out = body.count("\n", cut)
-        body = f"{body[:cut]}… {left_out:,} more lines of this diff are not shown\n"
-    return header + body
 
 
 def label(prefix: str, name: str | None) -> str:
