@@ -522,8 +522,8 @@ do
       properties = {
         path = { type = "string", description = "The file" },
         contents = { type = "string", description = "Its whole text" },
-        append = { type = "boolean", description = "Add to its end" },
-        force = { type = "boolean", description = "Even if it changed since you read it" },
+        append = { type = "boolean" },
+        force = { type = "boolean", description = "Even if changed since read" },
         encoding = { type = "string" },
       },
       required = { "path", "contents" },
@@ -642,15 +642,15 @@ do
   end
 
   casper.tool("undo", {
-    description = "Take back your last `write`, `edit` or `apply`; again for the one before. Not commands.",
+    description = "Take back your last write, edit or apply; again, the one before. Not commands.",
     needs = "write",
     parameters = {
       type = "object",
       properties = {
-        path = { type = "string", description = "Only this file's last change" },
-        list = { type = "boolean", description = "Show the history, with ids" },
-        id = { type = "string", description = "That change, or undo" },
-        force = { type = "boolean", description = "Even over later work" },
+        path = { type = "string", description = "Only this file" },
+        list = { type = "boolean", description = "Show the history" },
+        id = { type = "string", description = "From `list`" },
+        force = { type = "boolean", description = "Over later work" },
       },
     },
     run = function(args)
@@ -658,14 +658,17 @@ do
       id = id and math.tointeger(tonumber(id))
       if not id and (args.id or "") ~= "" then return { said = "`id` is a number from `list`", failed = true } end
       if args.list then return history(args.path, id) end
-      local done = casper.must(casper.fs.undo({ path = args.path, id = id, force = args.force, diff = casper.paint.wanted }))
+      local wanted = { path = args.path, id = id, force = args.force, diff = casper.paint.wanted }
+      local done = casper.must(casper.fs.undo(wanted))
       local change = done.change
       local whose = change.own and "" or " by another caller"
       local said = { ("took back change %d (%s%s, %s)"):format(change.id, change.tool, whose, ago(change.seconds)) }
       for _, file in ipairs(done.files) do
-        said[#said + 1] = file.action == "unchanged" and file.path .. " was as before already" or file.action .. " " .. file.path
+        said[#said + 1] = (file.action == "unchanged" and "already as before: " or file.action .. " ") .. file.path
       end
-      if done.left > 0 then said[#said + 1] = ("(not its %s; id=%d does that)"):format(counted(done.left, "other file"), change.id) end
+      if done.left > 0 then
+        said[#said + 1] = ("(not its %s; id=%d does that)"):format(counted(done.left, "other file"), change.id)
+      end
       if done.id then said[#said + 1] = ("(id=%d takes back this undo)"):format(done.id) end
       return reply(table.concat(said, "\n"), done.diff ~= "" and done.diff or nil)
     end,
