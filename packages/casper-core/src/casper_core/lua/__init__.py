@@ -4,5 +4,5 @@
 system and builds the `casper.*` API. A function of that API that is written in Python is a primitive: `primitives` has
 the table of them and checks their arguments, and `values` copies those arguments and the results across. `json` and
 `stream` are the primitives that belong to no other folder. A hook in the prelude stops Lua that loops; `alarm` gives up
-on Lua that the hook cannot stop. shared.lua tells whether a file has changed the tables that all files share.
+on Lua that the hook cannot stop. `bytecode` keeps the shipped files compiled.
 """

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 
 from casper_core.errors import Failure
+from casper_core.lua import bytecode
 from casper_core.lua.alarm import Alarm, Overdue, Timer
 from casper_core.lua.binding import lua54
 from casper_core.lua.primitives import Misuse, invoke, resolve
 from casper_core.lua.values import Values
 from casper_core.system import storage
-from casper_core.system.encodings import decode
 from casper_core.system.text import to_bytes
 
 TYPE_CHECKING = False
@@ -33,6 +33,8 @@ class Limits:
 LOADING = Limits(cpu_seconds=1, wall_seconds=10, memory=128 << 20)
 RUNNING = Limits(cpu_seconds=5, wall_seconds=600, memory=512 << 20)
 
+_PRELUDE = f"{os.path.dirname(__file__)}/prelude.lua"
+
 # Under a jail, every primitive runs inside it but for these, and the groups that end in a dot.
 OUTSIDE = (
     # They touch none of the user's files.
@@ -48,6 +50,15 @@ def runs_outside(primitive: str) -> bool:
     return primitive in OUTSIDE or primitive.partition(".")[0] + "." in OUTSIDE
 
 
+def _as_lua(source: bytes) -> bytes:
+    """A file's text in UTF-8, with any `#!` line made a comment."""
+    if not source.isascii() or 0 in source:
+        from casper_core.system.encodings import decode
+
+        source = to_bytes(decode(source))
+    return b"-- " + source if source[:1] == b"#" else source
+
+
 def _no_attributes(target: object, name: object, writing: bool) -> NoReturn:
     raise AttributeError("Lua cannot reach into Python")
 
@@ -61,7 +72,6 @@ class Interpreter:
         self._primitives = primitives
         self._paths: list[str] = []
         self._loaded_bytes = 0
-        self._python_calls = 0
         self._runtime = lua54.LuaRuntime(
             encoding=None,
             register_eval=False,
@@ -73,7 +83,11 @@ class Interpreter:
         # Lua's own seed is the time and an address, which two forks of one process share.
         self._runtime.globals()[b"math"][b"randomseed"](int.from_bytes(os.urandom(7)))
         names = self._runtime.table_from([name.encode() for name in primitives])
-        self.prelude = self._execute("prelude.lua", self._primitive, names, self._print)
+        # Taken before the prelude hides them from declarations.
+        self._load, self._dump = self._runtime.globals()[b"load"], self._runtime.globals()[b"string"][b"dump"]
+        source = storage.read(_PRELUDE)
+        code = self._bytecode(source, _PRELUDE, b"=casper") or source
+        self.prelude = self._load(code, b"=casper")(self._primitive, names, self._print)
         self.values = Values(self._runtime, self.prelude, self._expose)
         self.serve(call)
 
@@ -84,11 +98,11 @@ class Interpreter:
         output_bytes = min(settings.output_bytes, 1 << 53)
         self.prelude[b"set_call"](to_bytes(call.cwd), output_bytes, settings.paint, settings.compact)
 
-    def compile(self, source: bytes, path: str) -> Any:
-        """A Lua function from text as editors save it."""
-        source = to_bytes(decode(source))
+    def compile(self, source: bytes, path: str, cache: bool = False) -> Any:
+        """A Lua function from text as editors save it. `cache` is for the large files that load on every call."""
         self._paths.append(path)
-        chunk, why = self.prelude[b"compile"](b"-- " + source if source[:1] == b"#" else source, to_bytes(path))
+        code = self._bytecode(source, path, to_bytes(f"@{path}")) if cache else None
+        chunk, why = self.prelude[b"compile"](code or _as_lua(source), to_bytes(path), b"b" if code else b"t")
         if not chunk:
             raise Failure(self.with_full_path(why))
         return chunk
@@ -114,11 +128,6 @@ class Interpreter:
             raise Overdue(why)
         raise Failure(f"{why} (Lua may use {limits.memory >> 20} MiB)" if why == "not enough memory" else why)
 
-    def mark(self) -> Callable[[], bool]:
-        """A test of whether Lua has kept to itself since now: called no primitive, and changed no shared table."""
-        python_calls, unchanged = self._python_calls, self._execute("shared.lua")
-        return lambda: self._python_calls == python_calls and unchanged()
-
     def with_full_path(self, message: object) -> str:
         """An error message of Lua's with its file name in full. Lua shortens a long one to `...tail`."""
         text = str(self.values.from_lua(message))
@@ -133,8 +142,15 @@ class Interpreter:
         # Only a tool may extend its time by waiting: a file that waits while it loads would hold up every call.
         return limits.wall_seconds + (self.call.longest_wait if limits is RUNNING else 0)
 
-    def _execute(self, name: str, *args: object) -> Any:
-        return self._runtime.execute(storage.read(f"{os.path.dirname(__file__)}/{name}"), *args, name="=casper")
+    def _bytecode(self, source: bytes, path: str, name: bytes) -> bytes | None:
+        """`source` compiled, by way of the cache. None if it does not compile, or there is no cache."""
+        code = bytecode.recall(path, source)
+        if code and lua54.lua_type(self._load(code, name, b"b")):  # another build of Lua may have made it
+            return code
+        if not bytecode.can_keep() or not lua54.lua_type(chunk := self._load(_as_lua(source), name, b"t")):
+            return None
+        bytecode.keep(path, source, code := bytes(self._dump(chunk)))
+        return code
 
     def _print(self, data: bytes) -> None:
         if not self.muted:
@@ -176,7 +192,6 @@ class Interpreter:
 
         An exception must not travel through Lua.
         """
-        self._python_calls += 1
         if timer := self.alarm.timer:
             timer.pause()
         limit = self._runtime.get_max_memory()

@@ -234,12 +234,12 @@ end
 local exported = {}
 local sees_exported = { __index = exported }
 
-function prelude.compile(source, path)
+function prelude.compile(source, path, mode)
   local own = setmetatable({}, sees_exported)
   for name, value in next, globals do own[name] = value end
   own._G = own
   function own.load(text, name, _, env) return load(text, name, "t", env or own) end
-  local chunk, why = load(source, "@" .. path, "t", own)
+  local chunk, why = load(source, "@" .. path, mode, own)
   return chunk ~= nil and function(...)
     local result = chunk(...)
     for name, value in next, own do
