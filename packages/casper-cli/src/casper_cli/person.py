@@ -11,7 +11,7 @@ from casper_core.system import jsontext
 from casper_core.system.width import width
 
 if TYPE_CHECKING:
-    from casper_core.tools.wire import Line, Result
+    from casper_core.tools.wire import Card, Line, Result
 
 _SGR = {
     "muted": "90", "dim": "2", "title": "1", "path": "36", "ok": "32", "warn": "33", "error": "31", "added": "32",
@@ -42,6 +42,17 @@ def render(verb: str, reply: dict[str, Any], fd: int) -> str:
     else:
         lines = _table(_COLUMNS.get(verb) or tuple(rows[0]), rows, os.get_terminal_size(fd).columns or 80)
     return "".join(f"{line}\n" for line in lines)
+
+
+def tool_usage(card: Card) -> str:
+    """A tool's description and arguments."""
+    required = card["parameters"].get("required", ())
+    lines = [f"usage: casper run {card['name']} name=value…", "", card["description"], ""]
+    for name, declared in card["parameters"].get("properties", {}).items():
+        kind = "|".join(map(str, declared["enum"])) if "enum" in declared else declared.get("type", "any")
+        about = ["(required)" if name in required else "", declared.get("description", "")]
+        lines.append(f"  {name:<14}{kind!s:<9} {' '.join(filter(None, map(str, about)))}".rstrip())
+    return paint(None, "\n".join(lines).rstrip() + "\n")
 
 
 def paint(role: str | None, text: str) -> str:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def main(door: Door) -> list[Result]:
     tool, *words = door.words or [""]
     if words in (["-h"], ["--help"]):
-        from casper_cli.usage import tool_usage
+        from casper_cli.person import tool_usage
 
         door.print(tool_usage(open_runner().find(tool).card()))
         door.exit()

@@ -8,8 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from casper_core.search.matcher import Span
-    from casper_core.search.pattern import Pattern
+    from casper_core.search.pattern import Extent, Pattern
 
 
 class BuiltIn:
@@ -22,10 +21,10 @@ class BuiltIn:
     def count(self, texts: list[bytes]) -> Iterator[int]:
         return (sum(1 for _ in self._spans(text)) for text in texts)
 
-    def locate(self, texts: list[bytes], _width: int) -> Iterator[Iterator[Span]]:
+    def locate(self, texts: list[bytes], _width: int) -> Iterator[Iterator[Extent]]:
         return map(self._spans, texts)
 
-    def _spans(self, data: bytes) -> Iterator[Span]:
+    def _spans(self, data: bytes) -> Iterator[Extent]:
         text = data.decode(errors="surrogateescape")
         matches = self._across_lines(text) if self._pattern.multiline else self._within_lines(text)
         if len(text) == len(data):
@@ -37,7 +36,7 @@ class BuiltIn:
             character = first
             yield byte, byte + len(to_bytes(text[first:last]))
 
-    def _within_lines(self, text: str) -> Iterator[Span]:
+    def _within_lines(self, text: str) -> Iterator[Extent]:
         start = 0
         # Searching many lines at once is far quicker, but such a match may span lines: each is checked alone.
         while start < len(text):
@@ -51,7 +50,7 @@ class BuiltIn:
                 yield start + match.start(), start + match.start()
             start = end + 1
 
-    def _across_lines(self, text: str) -> Iterator[Span]:
+    def _across_lines(self, text: str) -> Iterator[Extent]:
         """Matches that share a line are joined, so that no line is counted or shown twice."""
         span, line_end = None, -1
         for match in self._compiled.finditer(text):

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from casper_core.search.contents import Contents, Passage
-    from casper_core.search.matcher import Matcher, Span
+    from casper_core.search.matcher import Matcher
+    from casper_core.search.pattern import Extent
 
     Line = dict[str, object]  # casper.Line, in lua/types/searching.lua
 
@@ -36,7 +37,7 @@ class Excerpt:
     def complete(self) -> bool:
         return self.matches == self._quota and not self._owed
 
-    def feed(self, text: bytes, spans: Iterator[Span]) -> Iterator[Line]:
+    def feed(self, text: bytes, spans: Iterator[Extent]) -> Iterator[Line]:
         position = 0
         while self.matches < self._quota and (span := next(spans, None)):
             first, last = span

@@ -12,11 +12,9 @@ if TYPE_CHECKING:
 
     from casper_core.call import Call
     from casper_core.search.contents import Passage
-    from casper_core.search.pattern import Pattern
+    from casper_core.search.pattern import Extent, Pattern
 
     T = TypeVar("T")
-    # A match in a passage: its first byte, and a byte of its last line.
-    Span = tuple[int, int]
 
 BATCH_BYTES = 8 << 20  # enough to repay starting ripgrep
 
@@ -33,7 +31,7 @@ class Matcher:
     def count(self, batch: list[Passage]) -> Iterator[tuple[Passage, int]]:
         return self._ask(batch, lambda texts: self._engine.count(texts))
 
-    def locate(self, batch: list[Passage], width: int) -> Iterator[tuple[Passage, Iterator[Span]]]:
+    def locate(self, batch: list[Passage], width: int) -> Iterator[tuple[Passage, Iterator[Extent]]]:
         """The matches in each passage. In a line of up to `width` bytes, a match may be placed at its start."""
         return self._ask(batch, lambda texts: self._engine.locate(texts, width))
 

@@ -32,6 +32,9 @@ _CLASSES = {
     "[:xdigit:]": "0-9A-Fa-f",
 }
 
+# A match in a passage: its first byte, and a byte of its last line.
+Extent = tuple[int, int]
+
 
 class Pattern:
     """A regular expression or literal text to search for, as tokens."""

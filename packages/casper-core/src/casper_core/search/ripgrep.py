@@ -15,8 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from casper_core.call import Call
-    from casper_core.search.matcher import Span
-    from casper_core.search.pattern import Pattern
+    from casper_core.search.pattern import Extent, Pattern
 
 # Each matching line gives a record such as `1024:text`, which starts with its byte offset.
 _OPTIONS = ["--no-config", "--color=never", "--text", "--encoding=none", "--byte-offset"]
@@ -44,12 +43,12 @@ class Ripgrep:
         output = self._run(texts, self._regexp, "--max-columns=32")
         return (output.count(b"\n", start, end) for _, start, end in _divide(output, texts))
 
-    def locate(self, texts: list[bytes], width: int) -> Iterator[Iterator[Span]]:
+    def locate(self, texts: list[bytes], width: int) -> Iterator[Iterator[Extent]]:
         output = self._run(texts, self._regexp, f"--max-columns={width}")
         starts = [int(start) for start in re.findall(rb"(?m)^(\d+):\[Omitted long", output)]
         columns = self._columns(b"".join(texts), starts) if starts else {}
 
-        def spans(offset: int, start: int, end: int) -> Iterator[Span]:
+        def spans(offset: int, start: int, end: int) -> Iterator[Extent]:
             while start < end:
                 line = _offset_at(output, start)
                 first = line - offset + columns.get(line, 0)
