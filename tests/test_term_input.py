@@ -99,6 +99,12 @@ def test_until_passes_over_the_echo_of_an_entered_line(term, repl):
     assert "DONE" in python(press=["enter"], until="DONE", only_new=True).splitlines()
 
 
+def test_a_line_from_the_history_is_an_echo_too(term):
+    bash = term("PS1='> ' bash --norc", "> ")
+    bash(type="sleep .5; echo FIN\n", until="FIN\n> ")
+    assert "FIN" in bash(press=["up", "enter"], until="FIN", only_new=True).splitlines()
+
+
 def test_an_echo_counts_once_the_wait_is_up_and_a_second_at_once(casper, term):
     assert "not seen" not in term("echo ready; cat >/dev/null", "ready")(type="hello\n", until="hello", wait=1)
     cat = term("echo ready; cat", "ready")

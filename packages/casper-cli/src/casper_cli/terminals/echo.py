@@ -16,11 +16,12 @@ class Echo:
         self._entered = entered
         self._earlier = earlier
         self._row = row
+        self.recalled = ""  # entered lines that were not typed, as the program showed them
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where the echo is in `text`, which was drawn since the call began. Each span takes in its line's prompt."""
         above = "\n".join(text.split("\n", self._row + 1)[: self._row + 1])
-        return _find(self._earlier, above) + _find(self._entered, text)
+        return _find(self._earlier, above) + _find(self._entered, text) + _find(self.recalled, text)
 
 
 def _find(typed: str, text: str) -> list[tuple[int, int]]:

@@ -190,9 +190,9 @@ class HeldTerminal(Work):
             self._type(items, wait)
 
     def _type(self, items: list[str], wait: Wait) -> None:
-        self._pty.write_whole(self._keyboard.encode(items))
+        self._pty.write_whole(self._keyboard.encode(items, wait.note_recalled_line))
         wait.echo = self._keyboard.sent(items)
-        self._pty.when_written(wait.begin)
+        self._pty.write([wait.begin])
 
     def _reply(self, peer: Channel, use: UseArguments, pattern: Pattern | None, matched: bool) -> None:
         shown = self._terminal.shown()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from casper_cli.terminals.echo import Echo
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _ENTERS = ("enter", "return", "ctrl+m", "ctrl+j")
 _DISCARDS_THE_LINE = ("ctrl+c", "ctrl+u", "esc", "escape")
+_RECALLS = ("up", "down", "tab", "ctrl+p", "ctrl+n", "ctrl+r")
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _MOST_REMEMBERED = 1 << 16  # characters of a line that has not ended
 
@@ -30,20 +31,25 @@ class Keyboard:
     def brackets_pastes(self) -> bool:
         return bool(self._terminal.encode_paste(""))
 
-    def encode(self, items: list[str]) -> list[Piece]:
+    def encode(self, items: list[str], recalled: Callable[[], object] = lambda: None) -> list[Piece]:
         """An unknown key is a ValueError.
 
         Enter has a pause on each side, because a program that reads `hello\\r` at once may take it for a paste.
+        `recalled` comes before the Enter of a line whose text the program supplied, as after `up` or `tab`.
         """
         pieces: list[Piece] = []
+        is_recalled = False
         for kind, text in _parse(items):
             if kind == "text":
                 pieces.append(_NEWLINE.sub("\r", text).encode(errors="surrogateescape"))
             elif kind == "paste":
                 pieces.append(self._terminal.encode_paste(text))
             elif kind == "enter":
-                pieces += [PAUSE, self._terminal.encode_key(text), PAUSE]
+                pieces += [PAUSE, recalled] if is_recalled else [PAUSE]
+                pieces += [self._terminal.encode_key(text), PAUSE]
+                is_recalled = False
             else:
+                is_recalled = is_recalled or text.lower() in _RECALLS
                 pieces.append(self._terminal.encode_key(text))
         start, end = pieces[:1] == [PAUSE], len(pieces) - (pieces[-1:] == [PAUSE])
         return pieces[start:end]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from casper_core.process.holder import Holder
 
 MAX_QUEUED_BYTES = 4 << 20
-Piece = bytes | None
+Piece = bytes | Callable[[], object] | None  # a function is called when its turn comes
 PAUSE = None  # the piece that waits until the program has read what came before it, and a moment more
 _PAUSE_SECONDS = 0.025
 _PATIENCE_SECONDS = 1  # for a program that does not read, in all the pauses of one write
@@ -35,7 +35,7 @@ class Pty:
         self._holder = holder
         self._program = program
         self.pid = 0
-        self._queue: deque[Piece | Callable[[], object]] = deque()
+        self._queue: deque[Piece] = deque()
         self._queued = 0
         self._paused_until = self._patient_until = 0.0
         self._line_bytes = 0  # of the line that the kernel is collecting
@@ -71,7 +71,7 @@ class Pty:
         return self._queued + size <= MAX_QUEUED_BYTES
 
     def write(self, pieces: Sequence[Piece]) -> None:
-        if not self.has_room(size := sum(len(piece) for piece in pieces if piece)):
+        if not self.has_room(size := sum(len(piece) for piece in pieces if isinstance(piece, bytes))):
             raise Failure(
                 f"nothing was typed: the program has not read its input, and {MAX_QUEUED_BYTES >> 20} MiB may wait"
             )
@@ -84,7 +84,7 @@ class Pty:
         """Write, unless the kernel would cut a line short."""
         lengths = [0]
         if self._reads_lines():
-            lines = _ENDS_A_LINE.split(b"".join(filter(None, pieces)))
+            lines = _ENDS_A_LINE.split(b"".join(piece for piece in pieces if isinstance(piece, bytes)))
             lengths = [len(line) - 2 * line.count(b"\x7f") for line in lines]  # a backspace takes one away
             lengths[0] += self._line_bytes
         if max(lengths) > _LONGEST_LINE:
@@ -95,10 +95,6 @@ class Pty:
         self.write(pieces)
         self._line_bytes = max(lengths[-1], 0)
 
-    def when_written(self, then: Callable[[], object]) -> None:
-        self._queue.append(then)
-        self._flush()
-
     def _reads_lines(self) -> bool:
         return bool(termios.tcgetattr(self._end)[3] & termios.ICANON)
 
@@ -106,12 +102,12 @@ class Pty:
         self._holder.watch(self.fd, None, writing=True)
         while self._queue:
             piece = self._queue[0]
+            if (pause := self._paused_until - time.monotonic()) > 0:
+                self._holder.later(pause, self._flush)
+                return
             if callable(piece):
                 self._queue.popleft()
                 piece()
-            elif (pause := self._paused_until - time.monotonic()) > 0:
-                self._holder.later(pause, self._flush)
-                return
             elif piece is None:
                 self._pause()
             elif not self._send(piece):

@@ -50,6 +50,11 @@ class Wait:
             if self.new.text(scrollback=True):
                 self.look()
 
+    def note_recalled_line(self) -> None:
+        """Enter is about to end a line that the program wrote out itself, so the last line drawn is its echo."""
+        if not self.new.alternate:
+            self.echo.recalled += self.new.text(unwrap=True).rpartition("\n")[2] + "\n"
+
     def look(self) -> None:
         """Something has been drawn."""
         if not self._begun:
