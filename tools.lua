@@ -969,7 +969,7 @@ if casper.term then
         cwd = { type = "string" },
         type = { type = "string", description = "Text to type. Enter is never implied." },
         paste = { type = "string", description = "Text to paste, for code with indents" },
-        press = { type = "array", items = { type = "string" }, description = "Such as enter, esc, up, ctrl+c, text:hi" },
+        press = { type = "array", items = { type = "string" }, description = "Such as enter, up, ctrl+c, text:hi" },
         ["until"] = { type = "string", description = "Regular expression to wait for in what is drawn next" },
         wait = { type = "number", minimum = 0, description = ("Most seconds (%d for `until`)"):format(FOR_PATTERN) },
         only_new = { type = "boolean", description = "Say only the lines drawn since the last reply" },
