@@ -5,7 +5,7 @@ BENCH := .cache/bench
 NEWEST := .cache/newest-python
 OXLINT := .cache/js/node_modules/.bin/oxlint
 
-.PHONY: run test test-packages test-newest lint bench build install clean
+.PHONY: run test test-packages test-newest test-clients lint bench build install clean
 
 run: .venv/.installed  ## make some real calls on this repository
 	$(BIN)/casper run ls path=packages
@@ -24,6 +24,10 @@ test-newest:  ## the same, on the newest Python that conda-forge has
 	micromamba create --yes --quiet --root-prefix $(CURDIR)/.cache/mamba --prefix $(CURDIR)/$(NEWEST) \
 		--override-channels --channel conda-forge python
 	$(NEWEST)/bin/python scripts/test_packages.py
+
+test-clients: .venv/.dev  ## real MCP clients, with only loopback; ONLY="codex pydantic-ai" picks some
+	scripts/install-clients $(ONLY)
+	CLIENTS="$(ONLY)" unshare --user --map-root-user --net sh -c 'ip link set lo up && $(BIN)/pytest tests/clients'
 
 lint: .venv/.dev $(OXLINT)
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ from support.magi import Magi
 from support.world import REPOSITORY
 
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md"), *REPOSITORY.glob("packages/*/README.md")]
+PAGES += REPOSITORY.glob("packages/*/docs/*.md")
 
 
 def blocks(page, language):

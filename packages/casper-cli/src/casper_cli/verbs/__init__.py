@@ -18,7 +18,7 @@ VERBS = {
     "workflows": "list or read the skills that the request on stdin names",
     "jail": "`jail [--write PATH] [--read PATH] [--env NAME] [--reach] [--read-only] -- COMMAND…`: run it in the jail",
     "play": "`play <tool> name=value…`: run a tool in this terminal, surfaces and questions included",
-    "mcp": "serve the tools to an MCP client on stdio; `--root DIR` is their directory",
+    "mcp": "`mcp [--root DIR] [--tools a,b] [--compact] [--jail]`: serve the tools to an MCP client on stdio",
     "pi-extension": "print the path of the extension, for `pi -e`",
 }
 UNLISTED = {"lua-api": "client"}
