@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -272,6 +273,15 @@ def test_running_out_of_namespaces_fails_and_does_not_lower_the_level():
         world.imitate(errno=28)
         assert "cannot enter the jail" in world.failure("shell", command="touch ran")
         assert not os.listdir(world.cwd)
+
+
+def test_namespaces_that_can_be_made_but_not_used_give_the_basic_level():
+    """As on Ubuntu 24.04, where it is a later step than `unshare` that is refused."""
+    with jailed_world(BASIC) as world:
+        launcher = Path(world.exe)
+        launcher.write_text(launcher.read_text().replace("step(0x15, unshare", 'step(0x15, seccomp.NUMBERS["mount"]'))
+        assert "(jail: level basic" in world.failure("shell", command=f"touch made {world.outside}/new")
+        assert (os.listdir(world.cwd), os.listdir(world.outside)) == (["made"], [])
 
 
 def test_the_full_level_can_be_required(jail):

@@ -143,6 +143,13 @@ def test_a_link_planted_in_tmp_moves_no_mount_point():
         assert not os.listdir(world.outside)
 
 
+def test_a_read_only_root_beneath_tmp_does_not_open_the_home_inside_it():
+    with jailed_world(FULL, parent="/tmp") as world:
+        world.write(world.home / "secret", SECRET)
+        done = world.raw("jail", "--read-only", "--", "sh", "-c", "ls outside && ! cat ~/secret", cwd=world.root)
+        assert done.returncode == 0
+
+
 def test_an_installation_beneath_tmp_cannot_be_moved_aside():
     with jailed_world(FULL, parent="/tmp") as world:
         assert "busy" in world.failure("shell", command=f"mv {world.root} /tmp/moved")
@@ -166,22 +173,36 @@ def test_a_recorded_jail_does_not_follow_a_root_that_has_become_a_link(jail):
     assert not Policy.from_record(record).writable
 
 
-def test_a_change_that_was_killed_is_rolled_back_only_inside_its_jail(jail):
-    names = ["secret", *map(str, range(600))]
-    for name in names:
-        jail.write(f"folder/{name}", "planted\n")
+def interrupt_a_patch(world, number):
+    """Send a signal as soon as a patch has changed its first file. Return the texts that its files are left with."""
+    names = ["secret", *(f"z{number}" for number in range(400))]
+    files = [world.write(f"folder/{name}", "planted\n") for name in names]
     hunk = f"@@ -1 +1 @@\n-planted\n+{SECRET}\n"
-    jail.write("patch", "".join(f"--- a/folder/{name}\n+++ b/folder/{name}\n{hunk}" for name in names))
-    journal = jail.home / ".local/state/casper/journal"
-    with jail.start("run", "apply", "path=patch") as process:
-        while process.poll() is None and not [entry for entry in journal.glob("*") if entry.suffix != ".draft"]:
-            pass
-        process.kill()
+    patch = "".join(f"--- a/folder/{name}\n+++ b/folder/{name}\n{hunk}" for name in names)
+    with world.start("run") as process:
+        process.stdin.write(json.dumps({"tool": "apply", "args": {"patch": patch}}).encode())
+        process.stdin.close()
+        while SECRET not in files[0].read_text():
+            assert process.poll() is None or SECRET in files[0].read_text()
+        process.send_signal(number)
+        process.stdout.read()  # which ends when the fork has gone too
+    return {file.read_text() for file in files}
+
+
+def test_a_signal_during_a_change_leaves_it_whole_or_undone(jail):
+    assert len(interrupt_a_patch(jail, signal.SIGTERM)) == 1
+    assert not list(jail.home.glob(".local/state/casper/journal/*"))
+
+
+def test_a_change_that_was_killed_is_rolled_back_only_inside_its_jail(jail):
+    interrupt_a_patch(jail, signal.SIGKILL)
     # As a command could: the folder becomes a link to one whose file looks as though the patch had changed it.
     (jail.cwd / "folder").rename(jail.cwd / "aside")
     (jail.cwd / "folder").symlink_to(jail.outside)
+    unfinished = jail.write(jail.outside / "z399", "planted\n")
     with jail.unjailed():
         jail.call("ls")
+    unfinished.unlink()
     assert untouched(jail)
 
 
@@ -299,15 +320,3 @@ def test_a_file_tool_waits_for_an_unjailed_lock_and_dies_with_casper(level):
             process.kill()
         eventually(lambda: not alive(fork))
         assert not os.listdir(world.cwd)
-
-
-def test_a_signal_during_a_change_leaves_it_whole_or_undone(jail):
-    names = [f"many/{number}" for number in range(600)]
-    jail.write("patch", "".join(f"--- /dev/null\n+++ b/{name}\n@@ -0,0 +1 @@\n+x\n" for name in names))
-    with jail.start("run", "apply", "path=patch") as process:
-        while process.poll() is None and not (jail.cwd / "many").exists():
-            pass
-        process.send_signal(signal.SIGTERM)
-    left = os.listdir(jail.cwd / "many") if (jail.cwd / "many").exists() else []
-    assert len(left) in (0, len(names))
-    assert not list(jail.home.glob(".local/state/casper/journal/*"))

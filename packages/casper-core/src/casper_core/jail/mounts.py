@@ -35,7 +35,9 @@ class Mounts:
         self.replaced = [path for path in ("/run", "/tmp") if not beneath(path, policy.read + policy.granted)]
         if programs:
             self.replaced += "/dev/shm", "/dev/pts"
-        shown = {**readable, **{real: real for real in readable.values()}, policy.cwd: policy.root}
+        shown = {**readable, **{real: real for real in readable.values()}}
+        if policy.may_write(policy.root) or policy.root in shown:
+            shown[policy.cwd] = policy.root
         hidden = outermost(name for name in shown if beneath(name, self.replaced))
         self._sources = {name: shown[name] for name in hidden}
         self._sources |= {path: path for path in policy.writable}
