@@ -145,6 +145,7 @@ def test_tmp_is_private_and_lasts_and_file_tools_see_it():
         assert world.sh("cat file") == "kept"
         assert "kept" in world.said("cat", path=f"{name}/file")
         assert not os.path.exists(name)
+        assert "a private /tmp" in world.failure("cat", path=str(world.write(world.outside / "file", "")))
         world.said("write", path="inside", contents="")
         assert os.listdir(world.cwd) == ["inside"]
 

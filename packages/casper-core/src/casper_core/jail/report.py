@@ -23,6 +23,7 @@ _NETWORK = (
     "network is unreachable", "name resolution", "could not resolve", "couldn't connect", "failed to connect",
     "connection refused", "eai_again", "enotfound", "enetunreach",
 )  # fmt: skip
+_MISSING = ("no such file", "does not exist")
 _MOST_WATCHED, _MOST_NAMED = 500, 8
 
 
@@ -86,8 +87,9 @@ def _denial(policy: Policy, failure: str) -> str:
     """What the jail allows, if `failure` looks as though it may be the cause."""
     text = failure.lower()
     offline = not policy.reach and any(sign in text for sign in _NETWORK)
-    missing_in_tmp = "no such file" in text and "/tmp/" in text.replace(policy.root.lower(), "")
-    if not (offline or missing_in_tmp or any(sign in text for sign in _FILES)):
+    # A file that the user put in /tmp is not in the jail's.
+    hidden = any(sign in text for sign in _MISSING) and "/tmp/" in text.replace(policy.root.lower(), "")
+    if not (offline or hidden or any(sign in text for sign in _FILES)):
         return ""
     from casper_core.jail.entering import probe
 

@@ -78,6 +78,8 @@ def launch(call: Call, act: str, begin: Callable[[Holder], Work], keep: Sequence
     `act` completes "cannot …" if there is no process to be had.
     If `begin` or an event raises, the holder sends `Error` and ends the tree.
     """
+    if call.policy and call.policy.fault:  # `spawn` says so too, but a terminal's program starts only later
+        raise Failure(call.policy.fault)
     _unreaped[:] = [pid for pid in _unreaped if _is_running(pid)]
     holder_in, casper_out = os.pipe()
     casper_in, holder_out = os.pipe()
