@@ -3,5 +3,7 @@
 `languages` tells a file's language, and `grammars` parses it. `definitions` walks the tree, asking `rules/` what each
 node defines; `markdown` does the same for headings. `outline` words that for one file, `overview` for a directory, and
 `lookup` for a name. `syntax/` finds what a change broke. All of them take text and touch no file, and all parsing runs
-under `isolation`. The two callers read the files: `code.lua` inside casper, and `command` for `casper-outline`.
+under `isolation`. `blanking` and `preprocessor` hide what a grammar cannot read.
+
+The two callers read the files: `code.lua` inside casper, and `command` for `casper-outline`.
 """

@@ -35,7 +35,9 @@ local function bash_problem(script)
   script = script:gsub("^\u{FEFF}", ""):gsub("\r\n", "\n")
   local env = { BASH_ENV = false, LC_ALL = "C" }
   local done = casper.exec("bash", { "-n", "-O", "extglob" }, { stdin = script, env = env, timeout = 2 })
-  if done.code > 0 then return done.err:gsub("[^\n]-: warning: .-\n", ""):match("line (%d+): ([^\n]*)") end
+  for line, what in done.err:gmatch("line (%d+): ([^\n]*)") do
+    if done.code > 0 and not what:find("^warning") then return line, what end
+  end
 end
 
 function code.warning(path, before, after)
@@ -48,8 +50,9 @@ function code.warning(path, before, after)
   else
     line, what = code.check(path, before, after)
   end
-  return line and ("(syntax error in %s at line %s: %s; the change stands)")
-    :format(path, line, (casper.text.clip((what:gsub("^syntax error:? ", "")), 160))):gsub("%c", " ") or nil
+  if not line then return end
+  what = casper.text.clip((what:gsub("^syntax error:? ", "")), 160)
+  return (("(syntax error in %s at line %s: %s; the change stands)"):format(path, line, what):gsub("%c", " "))
 end
 
 -- The texts of paths[first] to paths[last], by path. Why any could not be read goes into `unread`.
@@ -69,6 +72,13 @@ local function map(options, budget, unread)
   return must(code.map(found.paths, read_all(chosen, 1, #chosen, unread), budget)), found
 end
 
+-- Whether `search` wants more after `texts`. A failure must not read as "no definition".
+local function add(search, texts)
+  local more, why = search.add(texts)
+  must(not why, why)
+  return more
+end
+
 -- Only files that hold the last word of `name` are read. Nothing but letters, digits and `_` goes into a pattern.
 local function search_tree(options, budget, unread, name)
   local word = (name:reverse():match("[%w_\128-\255]+") or name:reverse()):reverse()
@@ -78,7 +88,7 @@ local function search_tree(options, budget, unread, name)
     if code.outlines(path) or has_no_suffix(path) then paths[#paths + 1] = path end
   end
   local search, done = code.search(name, budget), 0
-  repeat done = done + BATCH until not search.add(read_all(paths, done - BATCH + 1, done, unread)) or done >= #paths
+  repeat done = done + BATCH until not add(search, read_all(paths, done - BATCH + 1, done, unread)) or done >= #paths
   return search.report(math.max(#paths - done, 0), #found.paths), found
 end
 
@@ -101,7 +111,7 @@ casper.tool("outline", {
       local text = must(read(path))
       if not name then return (must(code.outline(path, text, budget))) end
       local search = code.search(name, budget)
-      search.add({ [path] = text })
+      add(search, { [path] = text })
       return search.report()
     end
 

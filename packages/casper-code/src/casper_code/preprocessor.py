@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from casper_code.rules.common import blank
+from casper_code.blanking import blank
 
 _CONDITIONAL = re.compile(rb"(?m)^[ \t]*#[ \t]*(if|el(?:se|if)|endif)\w*((?:\\\n|[^\n/]|/(?![*/]))*)")
 

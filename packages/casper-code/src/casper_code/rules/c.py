@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from casper_code.blanking import blanked
 from casper_code.preprocessor import one_configuration
-from casper_code.rules.common import DECLARATION, FUNCTION, TYPE, VARIABLE, Found, Rules, blanked, field, named, text
+from casper_code.rules.common import DECLARATION, FUNCTION, TYPE, VARIABLE, Found, Rules, field, named, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

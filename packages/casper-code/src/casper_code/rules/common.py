@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
@@ -92,17 +90,3 @@ def named(role: str, types: str) -> dict[str, Rule]:
         return Found(role, names, node.child_by_field_name("body")) if names else None
 
     return dict.fromkeys(types.split(), rule)
-
-
-def blanked(source: bytes, *shapes: bytes) -> bytes:
-    """`source` with white space for the first group of every match of `shapes`."""
-    kept = bytearray(source)
-    for shape in shapes:
-        for match in re.finditer(shape, bytes(kept)):
-            kept[match.start(1) : match.end(1)] = blank(match[1])
-    return bytes(kept)
-
-
-def blank(text: bytes) -> bytes:
-    """As many bytes and lines of white space."""
-    return b"\n".join(b" " * len(line) for line in text.split(b"\n"))

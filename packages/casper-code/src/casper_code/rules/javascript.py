@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from casper_code.rules.common import DECLARATION, FUNCTION, TYPE, VARIABLE, Found, Rules, blanked, field, named, text
+from casper_code.blanking import blanked
+from casper_code.rules.common import DECLARATION, FUNCTION, TYPE, VARIABLE, Found, Rules, field, named, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ def _test(node: Node) -> Found | None:
 
 def _without_gaps(source: bytes) -> bytes:
     """Rewrite what is valid, but unknown to the grammars."""
+    source = source.replace(b"&", b"|")  # as in <a href="?a=1&b=2">; in code the two parse alike
     source = re.sub(rb"\bexport default function \(", b"export        function _(", source)  # with no body
     source = re.sub(rb"""\bimport\((["'])[^\n"']*\1\)(?=\.)""", lambda found: b"_" * len(found[0]), source)
     # In a type, a line that starts a generic call signature, `<T>(a: T): T`, after one with no semicolon.
@@ -67,6 +69,7 @@ def _without_gaps(source: bytes) -> bytes:
     return blanked(
         source,
         rb"[<,/]\s*(in out|in|out)\s+[A-Z_]",  # Box<out T>
+        rb"\w(<\{[^`]*?\}>)`",  # sql<{ id: number }>`…`
         rb"\bexport\s+(type)\s+\*",
         rb"\w( as [a-z]+)\s*[,}]",  # export { _null as null }
         rb"""["'](\s+(?:with|assert)\s*\{[^{}]*\})""",  # export … from "a" with { type: "json" }

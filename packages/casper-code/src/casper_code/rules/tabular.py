@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from casper_code.blanking import blanked
 from casper_code.preprocessor import one_configuration
-from casper_code.rules.common import DECLARATION, FUNCTION, TYPE, VARIABLE, Found, Rules, blanked, field, named, text
+from casper_code.rules.common import DECLARATION, FUNCTION, TYPE, VARIABLE, Found, Rules, field, named, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +42,17 @@ def _go_method(node: Node) -> Found:
     receiver = node.child_by_field_name("receiver")
     owner = _bare_type(receiver and receiver.named_child(0))
     return Found(FUNCTION, [f"{owner}.{field(node, 'name')}"], node.child_by_field_name("body"))
+
+
+def _go_without_gaps(source: bytes) -> bytes:
+    """The grammar knows `new` only with a type, not as in `new("text")` or `new(f(x))`."""
+    return re.sub(rb'\bnew(?=\((?:["`\d-]|[\w.]+[({]))', b"NEW", source)
+
+
+def _java_without_gaps(source: bytes) -> bytes:
+    """The grammar lacks `import module`, statements before `super()`, and patterns such as `case Shape.Box(var a)`."""
+    source = re.sub(rb"\b(?:super|this)(?=\()", lambda call: call[0].upper(), source)
+    return blanked(source, rb"\bimport (module) ", rb"(?:\bcase|\binstanceof|[(,])\s*((?:\w+\.)+)(?=[A-Z]\w*\()")
 
 
 def _c_sharp_property(node: Node) -> Found:
@@ -107,6 +119,7 @@ RULES = {
         wrappers="type_declaration const_declaration var_declaration",
         closures="func_literal",
         opaque="parameter_list literal_value",
+        repair=_go_without_gaps,
         braces=True,
     ),
     "java": Rules(
@@ -117,6 +130,7 @@ RULES = {
         wrappers="field_declaration constant_declaration",
         closures="block",
         opaque="formal_parameters import_declaration",
+        repair=_java_without_gaps,
         braces=True,
     ),
     "c_sharp": Rules(

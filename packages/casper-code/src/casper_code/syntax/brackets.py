@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from casper_code.syntax.problem import Problem, line_at
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-
-    from casper_code.syntax.check import Problem
 
 _CLOSERS = {ord("("): ord(")"), ord("["): ord("]"), ord("{"): ord("}")}
 
@@ -39,7 +39,7 @@ def _has_too_few_closers(opener: int, brackets: bytes) -> bool:
 
 
 def _at(source: bytes, offset: int, fault: str) -> Problem:
-    return source.count(b"\n", 0, offset) + 1, f"`{source[offset]:c}` {fault}"
+    return line_at(source, offset), f"`{source[offset]:c}` {fault}"
 
 
 def _shift(source: bytes, start: int, end: int) -> int:

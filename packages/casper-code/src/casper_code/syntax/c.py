@@ -5,13 +5,10 @@ from __future__ import annotations
 import re
 
 from casper_code import grammars
+from casper_code.blanking import blank
 from casper_code.preprocessor import one_configuration
-from casper_code.rules.common import blank
 from casper_code.syntax.brackets import unpaired
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from casper_code.syntax.check import Problem
+from casper_code.syntax.problem import Problem, line_at
 
 _NOT_CODE = (
     rb"(?s)//(?:\\\n|[^\n])*+|/\*.*?\*/"
@@ -20,6 +17,8 @@ _NOT_CODE = (
     rb"|#[ \t]*(?:error|warning|pragma[ \t]+(?:mark|region))\b(?:\\\n|[^\n])*+"
 )
 _DIRECTIVE = rb"(?m)^[ \t]*#(?:\\\n|[^\n])*+"
+# `return 0`, `a = 1`, `a.b()` or `f(a)`, but not `LOCKED(a)` or `list_for_each(a, b)`, which may need no semicolon.
+_PLAIN_STATEMENT = rb"return\b|break$|continue$|[^(]*=|[a-z]\w*(?:\.|->|::)|(?!.*each)[a-z]\w*\("
 
 
 def c_problem(language: str, source: bytes) -> Problem | None:
@@ -50,7 +49,5 @@ def _lost_semicolon(language: str, source: bytes) -> Problem | None:
     if not (error.type == ";" and statement and statement.parent and statement.parent.type == "compound_statement"):
         return None
     ends_line = re.compile(rb"[ \t]*(?:\}|(?://[^\n]*)?\n\s*+[^{#])").match(source, error.start_byte)
-    plain = re.match(
-        rb"return\b|break$|continue$|[^(]*=|[a-z]\w*(?:\.|->|::)|(?!.*each)[a-z]\w*\(", statement.text or b""
-    )
-    return (source.count(b"\n", 0, error.start_byte) + 1, "`;` is missing") if ends_line and plain else None
+    plain = re.match(_PLAIN_STATEMENT, statement.text or b"")
+    return (line_at(source, error.start_byte), "`;` is missing") if ends_line and plain else None

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from casper_code.isolation import isolated
 from casper_code.languages import language_of, source_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    Problem = tuple[int, str]  # a line, and what is wrong there
+from casper_code.syntax.problem import Problem
 
 _SECONDS = 2
 

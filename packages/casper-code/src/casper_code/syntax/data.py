@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from casper_code.syntax.check import Problem
+from casper_code.syntax.problem import Problem
 
 # Files whose readers take comments and trailing commas, and files whose readers are known not to.
 _LENIENT = r"(\.jsonc|(^|/)([tj]sconfig[^/]*|\.eslintrc|\.?devcontainer|deno|\.vscode/[^/]*)\.json)$"

@@ -6,9 +6,7 @@ added rewritten in older forms on the same lines.
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from casper_code.syntax.check import Problem
+from casper_code.syntax.problem import Problem
 
 _BRACKETED = rb"\[(?:[^][]|\[(?:[^][]|\[(?:[^][]|\[[^][]*+\])*+\])*+\])*+\]"
 # A newer form, whose first group is dropped.

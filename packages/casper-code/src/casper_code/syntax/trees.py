@@ -8,14 +8,13 @@ from casper_code import grammars
 from casper_code.rules import rules_for
 from casper_code.rules.common import text
 from casper_code.syntax.brackets import unpaired
+from casper_code.syntax.problem import Problem, line_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from tree_sitter import Node
-
-    from casper_code.syntax.check import Problem
 
 _FLOW = rb"(?m)^[ \t/*]*@flow\b"  # JavaScript with types that the grammar does not have
 _TEMPLATE_TAG = rb"""(?m)^[^"'#\n]*(?:(?<!\$)\{\{|\{%|<%)"""  # of Helm, Jinja or ERB, outside quotes
@@ -55,13 +54,9 @@ def _brackets(root: Node) -> Iterator[int]:
 def _first(source: bytes, root: Node) -> Problem:
     error = grammars.first_error(root)
     if error.is_missing:
-        return _line(source, error.start_byte), f"`{error.type}` is missing"
+        return line_at(source, error.start_byte), f"`{error.type}` is missing"
     if b"\n" not in source[error.start_byte : error.end_byte]:
-        return _line(source, error.start_byte), f"unexpected `{text(error)[:40]}`"
+        return line_at(source, error.start_byte), f"unexpected `{text(error)[:40]}`"
     # Recovery gathers up much that was sound. The parser had stopped at the token after it, or at the last one.
     stop = min(len(source) - len(source[error.end_byte :].lstrip()), len(source.rstrip()) - 1)
-    return _line(source, stop), f"what starts at line {_line(source, error.start_byte)} cannot go on or end here"
-
-
-def _line(source: bytes, offset: int) -> int:
-    return source.count(b"\n", 0, offset) + 1
+    return line_at(source, stop), f"what starts at line {line_at(source, error.start_byte)} cannot go on or end here"
