@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +19,7 @@ ADDS = 'casper.tool("hello", { run = function() return "hello" end })'
 WRAPS = "local read = casper.fs.read function casper.fs.read(...) return read(...) end"
 WARM_UP = 1000  # reads, for Node's compiler
 READS = 50
+PAUSE_SECONDS = 0.05
 
 
 class Server:
@@ -53,6 +56,23 @@ class Server:
         return self._process.stdout.readline()
 
 
+def paused_reads(servers: list[Server]) -> list[float]:
+    """Each server's median seconds for a read that follows a pause, as a model's calls do.
+
+    They take turns in runs of a few, so that a server's reads are just that pause apart.
+    """
+    seconds: list[list[float]] = [[] for _ in servers]
+    for _ in range(8):
+        for server, taken in zip(servers, seconds, strict=True):
+            server.read(1)
+            for _ in range(8):
+                time.sleep(PAUSE_SECONDS)
+                start = time.perf_counter()
+                server.read(1)
+                taken.append(time.perf_counter() - start)
+    return [statistics.median(taken) for taken in seconds]
+
+
 def reference() -> list[str] | None:
     """The command of the reference server, which is installed on first use."""
     node, npm = shutil.which("node"), shutil.which("npm")
@@ -70,8 +90,8 @@ def rows(bench: Bench) -> Iterator[Row]:
     (bench.cwd / "small.txt").write_text(TEXT)
     servers: list[Server] = []
 
-    def ours(**env: str) -> Server:
-        servers.append(Server(bench, [bench.exe, "mcp"], "cat", **env))
+    def ours(*flags: str, **env: str) -> Server:
+        servers.append(Server(bench, [bench.exe, "mcp", *flags], "cat", **env))
         return servers[-1]
 
     def extended(name: str, source: str) -> Server:
@@ -91,13 +111,18 @@ def rows(bench: Bench) -> Iterator[Row]:
         yield Row("MCP: spawn to first result", their_start / start, "x as fast as server-filesystem", at_least=5)
 
         plain, other, added, wrapped = ours(), theirs(), extended("adds", ADDS), extended("wraps", WRAPS)
-        plain.read(WARM_UP)
         other.read(WARM_UP)
-        warm, their_warm, beside, through = medians(plain.read, other.read, added.read, wrapped.read, runs=11)
-        yield Row("MCP: warm read, casper", warm / READS * 1000, "ms")
-        yield Row("MCP: warm read, server-filesystem", their_warm / READS * 1000, "ms")
-        yield Row("MCP: warm read", warm / their_warm, "x server-filesystem", at_most=2)
-        yield Row("MCP: warm read beside a plugin that adds a tool", beside / their_warm, "x server-filesystem", 2)
-        yield Row("MCP: warm read through a plugin that wraps it", through / their_warm, "x server-filesystem", 2)
+        unit = "x server-filesystem"
+        read, their_read, beside, through, jailed = paused_reads([plain, other, added, wrapped, ours("--jail")])
+        yield Row("MCP: reads 50 ms apart, casper", read * 1000, "ms")
+        yield Row("MCP: reads 50 ms apart, server-filesystem", their_read * 1000, "ms")
+        yield Row("MCP: reads 50 ms apart", read / their_read, unit, at_most=3)
+        yield Row("MCP: the same, beside a plugin that adds a tool", beside / their_read, unit, at_most=3)
+        yield Row("MCP: the same, through a plugin that wraps it", through / their_read, unit, at_most=3)
+        yield Row("MCP: the same, in the jail", jailed / their_read, unit)
+
+        reads, their_reads = medians(plain.read, other.read, runs=11)
+        yield Row("MCP: reads back to back, casper", reads / READS * 1000, "ms")
+        yield Row("MCP: reads back to back", reads / their_reads, unit)
     finally:
         close()

@@ -74,7 +74,7 @@ def converse(raw):
         assert job not in running
         running.append(job)
 
-    session = Session(hear, start, lambda job: job in running and running.remove(job))
+    session = Session(hear, start, lambda job: job in running and running.remove(job), "")
     while data.remaining_bytes():
         sent = b""
         match data.ConsumeIntInRange(0, 5):

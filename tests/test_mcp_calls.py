@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from support.mcp_wire import Wire, call, children, request, text
-from support.world import REPOSITORY, eventually
+from support.mcp_wire import Wire, call, request, text
+from support.world import REPOSITORY
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def wire(casper):
         yield wire
 
 
-def test_reads_in_one_worker_match_run_while_the_project_changes(casper, wire):
+def test_reads_match_run_while_the_project_changes(casper, wire):
     calls = [
         ("cat", {"path": "a.txt"}),
         ("cat", {"file_path": "a.txt", "offset": "-1", "colour": 1}),
@@ -47,51 +47,35 @@ def test_lua_state_does_not_reach_the_next_call(casper, wire):
     assert [wire.said("cat", path="a") for _ in range(3)] == ["text"] * 3
 
 
-def test_a_file_loads_at_the_time_of_the_call(casper, wire):
-    casper.plugin('local seen = casper.fs.read("a").text casper.tool("seen", { run = function() return seen end })')
-    for content in ("one", "two"):
-        casper.write("a", content)
-        assert wire.said("seen") == content
-
-
-def test_reads_keep_their_worker_beside_a_plugin_that_only_declares(casper, wire):
+def test_the_lua_is_loaded_ahead_and_used_once(casper):
     casper.plugin("""
-        function greeting() return "hello" end
-        local drawn = math.random(0)
-        casper.tool("drawn", { needs = "read", run = function() return tostring(drawn) end })
+        local load = tostring(math.random(0))
+        print(load)
+        casper.tool("load", { needs = "read", run = function() return load end })
     """)
-    drawn = set()
-    for _ in range(3):
-        wire.said("ls")
-        kept = eventually(lambda: len(found := children(wire.pid)) == 1 and found)
-        wire.said("ls")
-        assert children(wire.pid) == kept
-        drawn.add(wire.said("drawn"))
-    assert len(drawn) == 3
+    with Wire(casper) as wire:
+        loads = set()
+        for _ in range(3):
+            ahead = wire.process.stderr.readline().decode().strip()
+            assert wire.said("load") == ahead
+            loads.add(ahead)
+    assert len(loads) == 3
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        "local ls = casper.fs.ls function casper.fs.ls(...) tick() return ls(...) end",
-        "local concat = table.concat function table.concat(...) tick() return concat(...) end",
-        "local fs = casper.fs casper.fs = nil setmetatable(casper, { __index = function() tick() return fs end })",
-        'getmetatable("").__index = function(_, name) tick() return string[name] end',
-    ],
-)
-def test_a_plugin_that_wraps_a_shipped_tool_starts_afresh_at_each_call(casper, wire, source):
-    casper.plugin(f'local count = 0 local function tick() count = count + 1 print("tick", count) end {source}')
-    for _ in range(3):
-        wire.said("ls")
-    wire.process.stdin.close()
-    assert wire.process.stderr.read().count(b"tick\t1\n") == 3
-
-
-def test_a_plugin_that_looks_before_it_replaces_looks_at_each_call(casper, wire):
-    casper.plugin('if casper.fs.stat("flag") then casper.tool("ls", { run = function() return "mine" end }) end')
-    assert wire.said("ls") == "(empty directory)"
-    casper.write("flag", "")
-    assert wire.said("ls") == "mine"
+def test_what_a_file_sees_as_it_loads_is_newer_than_the_last_result(casper):
+    casper.plugin("""
+        local seen = casper.fs.read("a").text
+        print(seen)
+        casper.tool("seen", { run = function() return seen end })
+    """)
+    casper.write("a", "one")
+    with Wire(casper) as wire:
+        wire.send(call(1, "shell", command="until test -e go; do sleep 0.02; done; printf two > a"))
+        assert wire.said("seen") == "one"
+        assert [wire.process.stderr.readline() for _ in range(3)] == [b"one\n"] * 3  # the last is a spare's
+        casper.write("go", "")
+        wire.receive()
+        assert wire.said("seen") == "two"
 
 
 def test_calls_draw_different_random_numbers(casper, wire):
@@ -191,6 +175,95 @@ def test_root(casper):
         done = casper.raw("mcp", *argv)
         assert "--root" in json.loads(done.stdout)["error"]
         assert b"--root" in done.stderr
+
+
+def test_tools_serves_only_those_named(casper):
+    casper.plugin('casper.tool("my.tool", { run = function() return "mine" end })')
+    casper.configure(tools={"grep": {"off": True}})
+    with Wire(casper, "--tools", "ls, my_tool,grep,gerp") as wire:
+        assert wire.tools().keys() == {"ls", "my_tool"}
+        assert b"names grep, gerp" in wire.process.stderr.readline()
+        assert wire.said("my_tool") == "mine"
+        for name in ("shell", "shel", "grep"):
+            assert wire.ask(call(1, name, command=":"))["error"] == {"code": -32602, "message": f"no such tool: {name}"}
+    with Wire(casper, "--tools=gerp") as wire:
+        assert "names gerp" in wire.ask(request(1, "tools/list"))["error"]["message"]
+    for argv in (["--tools"], ["--tools=,"], ["--tools", "--jail"]):
+        assert b"`--tools` takes names" in casper.raw("mcp", *argv).stderr
+
+
+def test_compact(casper):
+    casper.plugin('casper.tool("some", { run = function(args) return ("x"):rep(args.size) end })')
+    with Wire(casper, "--compact") as wire:
+        assert wire.said("some", size=0) == "(empty)"
+        assert "10000 bytes dropped, of 40000" in wire.said("some", size=40000)
+
+
+def test_jail_is_a_flag_that_the_variable_overrides(casper):
+    outside = casper.root / "outside"
+    outside.mkdir()
+    with Wire(casper, "--jail") as wire:
+        wire.said("write", path="inside", contents="x")
+        wire.ask(call(1, "write", path=str(outside / "a"), contents="x"))
+        wire.ask(call(1, "shell", command=f"touch {outside}/b"))
+    assert (casper.cwd / "inside").exists() and not os.listdir(outside)
+    with Wire(casper, "--jail", env={"CASPER_JAIL": json.dumps({"write": [str(outside)]})}) as wire:
+        wire.said("write", path=str(outside / "a"), contents="x")
+    assert os.listdir(outside) == ["a"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--jail"]])
+def test_the_guard_and_undo_hold_across_calls(casper, flags):
+    file = casper.write("a", "one\n")
+    with Wire(casper, *flags) as wire:
+        wire.said("cat", path="a")
+        file.write_text("one\nmine\n")
+        assert wire.ask(call(1, "write", path="a", contents="ONE\n"))["result"]["isError"]
+        assert wire.said("cat", path="a") == "one\nmine\n"
+        wire.said("write", path="a", contents="ONE\n")
+        wire.said("undo")
+    assert file.read_text() == "one\nmine\n"
+
+
+def test_a_strict_clients_filler_is_taken_as_absent(casper, wire):
+    casper.write("a", "one\ntwo\n")
+    filler = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": []}
+    tools = wire.tools()
+    for tool, args in (("cat", {"path": "a"}), ("grep", {"pattern": "two"}), ("ls", {}), ("shell", {"command": "ls"})):
+        filled = {
+            name: filler.get(str(about.get("type"))) for name, about in tools[tool]["inputSchema"]["properties"].items()
+        }
+        assert wire.said(tool, **filled | args) == wire.said(tool, **args)
+
+
+def test_names_that_providers_reject_are_mended_or_left_out(casper, wire):
+    names = ["my tool", "my.tool", "a.b", "a_b", "読む", "x" * 70]
+    casper.plugin("".join(f'casper.tool("{name}", {{ run = function() return "{name}" end }})' for name in names))
+    assert list(wire.tools())[-3:] == ["my_tool", "a_b", "x" * 64]
+    assert [wire.said(name) for name in ("my_tool", "a_b", "x" * 64)] == ["my tool", "a_b", "x" * 70]
+    assert [wire.said(name) for name in names] == names
+    warnings = {row["name"]: row["why"] for row in casper.verb("doctor")["result"] if row["kind"] == "warning"}
+    assert "lists it as `my_tool`" in warnings["my tool"] and "a_b" not in warnings
+    assert all("leaves it out" in warnings[name] for name in ("my.tool", "a.b", "読む"))
+
+
+def test_nested_schemas_that_providers_reject_are_mended_or_left_out(casper, wire):
+    casper.plugin("""
+        local function tool(name, inner)
+          local rows = { type = "array", items = { type = "object", properties = { cells = inner } } }
+          casper.tool(name, { parameters = { properties = { rows = rows } }, run = casper.json.encode })
+        end
+        tool("mended", { type = "array" })
+        tool("hopeless", { type = "colour" })
+    """)
+    tools = wire.tools()
+    assert tools["mended"]["inputSchema"]["properties"]["rows"]["items"]["properties"]["cells"]["items"]
+    assert "hopeless" not in tools
+    assert wire.said("mended", rows=[{"cells": [1, "a"]}]) == '{"rows":[{"cells":[1,"a"]}]}'
+    warnings = {row["name"]: row["why"] for row in casper.verb("doctor")["result"] if row["kind"] == "warning"}
+    assert warnings.keys() == {"mended", "hopeless"}
+    assert "mends" in warnings["mended"] and "`rows[].cells`" in warnings["mended"]
+    assert "leaves it out" in warnings["hopeless"] and "`colour`" in warnings["hopeless"]
 
 
 def test_the_first_result_imports_nothing_slow(casper):

@@ -2,8 +2,11 @@
 
 import asyncio
 import base64
+import io
+import os
 
 import pytest
+from PIL import Image
 
 from support.world import alive, eventually, missing, pid_in
 
@@ -65,12 +68,13 @@ async def test_the_cards_are_the_tools(casper, connect, version):
     cards = casper.tools()
     async with connect() as client:
         assert (client.protocol_version, client.server_info.name) == (version, "casper")
+        assert str(casper.cwd) in client.instructions
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
     assert {"screen", "dino", "birdy"} <= cards.keys() - tools.keys()
     assert {"cat", "edit", "shell", "job", "term", "mine"} <= tools.keys()
     for name, tool in tools.items():
         assert (tool.description, tool.input_schema) == (cards[name]["description"], cards[name]["parameters"])
-        reads = cards[name].get("needs") == "read" or name == "pwd"
+        reads = cards[name].get("needs") == "read" or name in ("pwd", "hexe", "oslo")
         assert (tool.annotations.read_only_hint, tool.annotations.destructive_hint) == (reads, not reads), name
 
 
@@ -97,9 +101,10 @@ async def test_images(casper, connect):
             assert (image.mime_type, base64.b64decode(image.data)) == (media, data)
         casper.write("picture", PNG.ljust(3_932_160, b"\0"))
         assert len((await client.call_tool("cat", {"path": "picture"})).content[1].data) == 5 << 20
-        casper.write("picture", PNG.ljust(3_932_161, b"\0"))
+        Image.new("RGB", (8, 8)).save(casper.cwd / "picture", "PNG")
+        os.truncate(casper.cwd / "picture", 3_932_161)
         smaller = base64.b64decode((await client.call_tool("cat", {"path": "picture"})).content[1].data)
-        assert smaller.startswith(b"\x89PNG") and len(smaller) < 1000
+        assert Image.open(io.BytesIO(smaller)).size == (8, 8) and len(smaller) < 1000
 
 
 async def test_a_question_is_an_elicitation(casper, connect, sdk):
@@ -135,12 +140,16 @@ async def test_a_long_command_reports_progress_and_can_be_cancelled(casper, conn
     reports = asyncio.Queue()
 
     async def progress(done, total, message):
-        reports.put_nowait(done)
+        reports.put_nowait((done, message))
 
     async with connect() as client:
-        command = {"command": "setsid sleep 300 & echo $! > pid; wait"}
+        command = {
+            "command": "echo first; printf 'sec'; sleep 0.3; printf 'ond\\n\\n'; setsid sleep 300 & echo $! > pid; wait"
+        }
         slow = asyncio.create_task(client.call_tool("shell", command, progress_callback=progress))
         assert await asyncio.wait_for(reports.get(), 60) < await asyncio.wait_for(reports.get(), 60)
+        while (await asyncio.wait_for(reports.get(), 60))[1] != "second":
+            pass
         pid = pid_in(casper.cwd / "pid")
         assert said(await client.call_tool("ls")) == "pid"
         slow.cancel()

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+import time
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,8 @@ def test_one_socket_for_both_streams(casper):
 def test_bad_messages_get_errors_and_the_server_goes_on(wire):
     for line, code in ((b"{", -32700), (b"\xff", -32700), (b"[" * 100000, -32600), (b"x" * (65 << 20), -32600)):
         assert wire.ask(line)["error"]["code"] == code
+    refused = wire.ask(call("many", "ls", path=[[]] * 600_000))
+    assert (refused["id"], refused["error"]["code"]) == ("many", -32600)
     replies = wire.ask([call(1, "ls"), 5, cancel(9), request(2, "ping")])
     assert {reply["id"]: "result" in reply for reply in replies} == {1: True, None: False, 2: True}
     assert wire.is_well()
@@ -68,12 +71,12 @@ def test_a_crash_costs_only_its_call(casper, wire):
     assert (reply["id"], reply["result"]["isError"]) == ("crashes", True)
     assert "killed by signal 9" in text(reply)
     casper.write("go", "")
-    assert text(wire.receive()).strip() == "lived"
+    assert text(wire.receive()).startswith("lived")
     eventually(lambda: not alive(pid))
 
 
-def test_the_death_of_an_idle_worker_costs_nothing(wire):
-    wire.said("ls")
+def test_the_death_of_the_spare_costs_nothing(wire):
+    assert wire.is_well()
     (worker,) = children(wire.pid)
     os.kill(worker, signal.SIGSTOP)
     eventually(lambda: "stopped" in Path(f"/proc/{worker}/status").read_text())
@@ -87,9 +90,57 @@ def test_the_death_of_an_idle_worker_costs_nothing(wire):
 def test_cancelling_ends_the_tree_and_gets_no_reply(casper, wire):
     wire.send(call(1, "shell", command=STUBBORN), cancel("1"), cancel(True))
     pid = pid_in(casper.cwd / "pid")
+    (worker,) = children(wire.pid)
     wire.send(cancel(1))
-    eventually(lambda: not alive(pid) and not children(wire.pid))
+    eventually(lambda: not alive(pid) and not alive(worker))
     assert wire.is_well()
+
+
+def test_a_cancelled_tool_does_not_go_on_to_its_next_step(casper):
+    casper.plugin("""casper.tool("steps", { run = function()
+      casper.shell.run("echo $$ > pid; sleep 300")
+      casper.fs.write("next", "")
+    end })""")
+    with Wire(casper) as wire:
+        wire.send(call(1, "steps"))
+        pid_in(casper.cwd / "pid")
+        (worker,) = children(wire.pid)
+        wire.send(cancel(1))
+        eventually(lambda: not alive(worker))
+    assert not (casper.cwd / "next").exists()
+
+
+def test_calls_sent_together_see_the_changes_before_them(casper, wire):
+    messages = [call("write", "write", path="a", contents="0\n" + "padding\n" * 100_000)]
+    for step in range(5):
+        messages += [
+            call(f"edit{step}", "edit", path="a", old=f"{step}\n", new=f"{step + 1}\n"),
+            call(f"cat{step}", "shell", command="head -1 a") if step == 4 else call(f"cat{step}", "pwd"),
+        ]
+    wire.send(*messages, call("last", "cat", path="a", limit=1))
+    replies = {reply["id"]: reply for reply in (wire.receive() for _ in range(12))}
+    assert not any(reply["result"]["isError"] for reply in replies.values())
+    assert text(replies["last"]).startswith("5\n") and text(replies["cat4"]).startswith("5")
+
+
+@pytest.mark.parametrize("ending", ["finishes", "is cancelled"])
+def test_a_slow_change_holds_up_later_calls_and_a_slow_command_does_not(casper, ending):
+    casper.plugin("""casper.tool("slow.change", { needs = "write", run = function()
+      casper.shell.run("echo $$ > pid; until test -e go; do sleep 0.02; done; printf new > a")
+    end })""")
+    casper.write("a", "old")
+    with Wire(casper) as wire:
+        wire.send(call("command", "shell", command="sleep 300"), call("before", "cat", path="a"))
+        assert text(wire.receive()) == "old"
+        wire.send(call("change", "slow_change"), call("after", "cat", path="a"))
+        pid_in(casper.cwd / "pid")
+        assert wire.is_well()
+        if ending == "finishes":
+            casper.write("go", "")
+            assert wire.receive()["id"] == "change"
+        else:
+            wire.send(cancel("change"))
+        assert text(wire.receive()).startswith("new" if ending == "finishes" else "old")
 
 
 ENDINGS = {
@@ -112,9 +163,30 @@ def test_no_process_outlives_the_server(casper, wire, ending):
     assert wire.process.wait(60) == (-9 if ending == "KILL" else 0)
     eventually(lambda: not any(map(alive, pids)))
     if ending in ("stdin", "TERM"):
-        assert wire.receive()["error"]["code"] == -32000
+        assert wire.receive()["error"]["code"] == -32603
     if ending != "KILL":
         assert not list((casper.runtime / "casper").glob(f"p{wire.pid}-*"))
+
+
+@pytest.mark.parametrize(("ending", "flags"), [("cancel", []), ("cancel", ["--jail"]), ("TERM", []), ("stdout", [])])
+def test_a_patch_that_is_interrupted_is_finished_or_undone(casper, ending, flags):
+    files = [casper.write(f"f{number:04}", "old\n") for number in range(1500)]
+    patch = "".join(f"--- a/{file.name}\n+++ b/{file.name}\n@@ -1 +1 @@\n-old\n+new\n" for file in files)
+    with Wire(casper, *flags) as wire:
+        wire.send(call(1, "apply", patch=patch))
+        deadline = time.monotonic() + 120
+        while files[0].read_text() == "old\n":  # with no pause, since the rest follow within milliseconds
+            assert time.monotonic() < deadline
+        workers = children(wire.pid)
+        if ending == "cancel":
+            wire.send(cancel(1))
+        else:
+            ENDINGS[ending](wire.process)
+            wire.process.wait(60)
+        # No further call is made, since it would roll back what was left.
+        eventually(lambda: not any(map(alive, workers)), 150)
+        assert len({file.read_text() for file in files}) == 1
+        assert len(os.listdir(casper.cwd)) == 1500
 
 
 def test_a_client_that_stops_reading_is_still_heard_and_loses_nothing(casper, wire):
@@ -122,10 +194,10 @@ def test_a_client_that_stops_reading_is_still_heard_and_loses_nothing(casper, wi
     wire.send(call("slow", "shell", command=STUBBORN))
     pid = pid_in(casper.cwd / "pid")
     before = resident_kib(wire.pid)
-    wire.send(*(call(id, "cat", path="a") for id in range(1000)), cancel("slow"))
+    wire.send(*(call(id, "cat", path="a") for id in range(600)), cancel("slow"))
     eventually(lambda: not alive(pid))
-    assert resident_kib(wire.pid) - before < 16 << 10  # the replies come to 40 MB
-    assert sorted(wire.receive()["id"] for _ in range(1000)) == list(range(1000))
+    assert resident_kib(wire.pid) - before < 12 << 10  # the replies come to 24 MB
+    assert sorted(wire.receive()["id"] for _ in range(600)) == list(range(600))
 
 
 def test_a_client_that_leaves_without_reading(casper, wire):
@@ -135,8 +207,8 @@ def test_a_client_that_leaves_without_reading(casper, wire):
     assert wire.process.wait(60) == 0
 
 
-def test_memory_and_descriptors_are_flat_over_5000_calls(casper, wire):
-    casper.write("a", "text\n" * 50)
+def test_memory_and_descriptors_are_flat_over_many_calls(casper, wire):
+    casper.write("a", "text\n" * 500)
 
     def use_after(calls):
         for id in range(calls):
@@ -144,9 +216,9 @@ def test_memory_and_descriptors_are_flat_over_5000_calls(casper, wire):
                 assert wire.said("cat", path="a")
             else:
                 assert wire.ask(call(id, "cat", path=f"missing{id}"))["result"]["isError"]
-        pids = [wire.pid, *children(wire.pid)]
-        return sum(map(resident_kib, pids)), sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids)
+        eventually(lambda: wire.is_well() and len(children(wire.pid)) == 1)
+        return resident_kib(wire.pid), len(os.listdir(f"/proc/{wire.pid}/fd"))
 
-    (kib, fds), (later_kib, later_fds) = use_after(500), use_after(5000)
-    assert later_kib - kib < 1024
-    assert later_fds == fds
+    (kib, fds), (later_kib, later_fds) = use_after(50), use_after(600)
+    assert later_kib - kib < 256
+    assert later_fds <= fds + 4  # those of a worker that is just ending

@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import subprocess
 from pathlib import Path
 
 
@@ -31,8 +32,12 @@ def resident_kib(pid):
 
 
 class Wire:
-    def __init__(self, casper, *argv, **options):
-        self.process = casper.start("mcp", *argv, **options)
+    def __init__(self, casper, *argv, command=None, **options):
+        """`command` starts the server some other way."""
+        if command:
+            self.process = subprocess.Popen(command, env=casper.env, stdin=-1, stdout=-1, stderr=-1)
+        else:
+            self.process = casper.start("mcp", *argv, **options)
         self.pid = self.process.pid
         self._unread = b""
 
@@ -66,6 +71,9 @@ class Wire:
         reply = self.ask(call(0, tool, **arguments))
         assert not reply["result"]["isError"], reply
         return text(reply)
+
+    def tools(self):
+        return {tool["name"]: tool for tool in self.ask(request(0, "tools/list"))["result"]["tools"]}
 
     def is_well(self):
         return self.ask(request("well", "ping")) == {"jsonrpc": "2.0", "id": "well", "result": {}}

@@ -78,11 +78,10 @@ def open_runner(
     cwd: str | None = None,
     caller: Caller | None = None,
     fallback: Settings | None = None,
-    track_plugins: bool = False,
 ) -> Runner:
     """The declarations, loaded with this process's settings. `fallback` holds those that the variable may override."""
     from casper_core.runner import Runner
 
     caller = caller or Caller.current()
     settings = Settings.read(caller, DISTRIBUTION.settings, fallback)
-    return Runner(DISTRIBUTION, settings, caller, directories.absolute(cwd or "."), give_up, track_plugins)
+    return Runner(DISTRIBUTION, settings, caller, directories.absolute(cwd or "."), give_up)

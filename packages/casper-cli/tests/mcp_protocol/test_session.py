@@ -15,7 +15,7 @@ ASK = {"ask": {"question": "Go?", "options": [{"id": "y", "label": "Yes"}]}}
 class Client:
     def __init__(self):
         self.sent, self.started, self.stopped = [], [], []
-        self.session = Session(self.hear, self.started.append, self.stopped.append)
+        self.session = Session(self.hear, self.started.append, self.stopped.append, "Use them.")
 
     def hear(self, message):
         self.sent.append(json.loads(rpc.encode(message).decode()))
@@ -77,6 +77,7 @@ def test_an_unknown_version_names_the_known_ones(client):
         (request(0, "ping") | {"params": []}, -32602, 0),
         (request("", "ping", _meta=1), -32602, ""),
         (request(1, "ping", _meta={VERSION: {}}), -32602, 1),
+        (request(1, "tools/list", cursor="next"), -32602, 1),
         (request(1, "tools/call"), -32602, 1),
         (request(1, "tools/call", name="a", arguments="{}"), -32602, 1),
         (
@@ -120,7 +121,7 @@ def test_a_batch_is_answered_when_its_last_call_ends(client):
 def test_waiting_requests_are_bounded(client):
     big = request(1, "tools/call", name="a", arguments={"text": "x" * (50 << 20)})
     assert client.send(big) == client.send(big) == []
-    assert client.send(big)[0]["error"]["code"] == -32000
+    assert client.send(big)[0]["error"]["code"] == -32603
     client.session.finish(client.started[0], DONE)
     assert client.send(big) == []
 

@@ -31,7 +31,7 @@ class Runner:
     """The declarations as they are now, loaded for one caller.
 
     `give_up` is called on another thread when a tool is stuck beyond recall. It sends the result that it is given,
-    and ends the process. `track_plugins` is passed to the registry.
+    and ends the process.
     """
 
     def __init__(
@@ -41,7 +41,6 @@ class Runner:
         caller: Caller,
         cwd: str,
         give_up: Callable[[Result], object] | None = None,
-        track_plugins: bool = False,
     ) -> None:
         self.settings = settings
         self.caller = caller
@@ -51,7 +50,7 @@ class Runner:
         self._running = ""  # the name of the tool
         self.left_out: dict[str, str] = {}  # the tools whose cards could not be made, and why
         files = distribution.files(settings)
-        self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller), track_plugins)
+        self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller))
         for warning in self.registry.warnings():
             _warn(warning)
 

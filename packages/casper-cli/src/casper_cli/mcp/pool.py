@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 
 from casper_cli.mcp.worker import Worker
@@ -16,88 +17,121 @@ if TYPE_CHECKING:
 
 MAX_RUNNING = 128
 MAX_RUNNING_OF_ONE_TOOL = 64  # so that a flood of slow commands leaves room for a read
-_MAX_IDLE = 2
-_IDLE_SECONDS = 120
+_SPARE_SECONDS = 120
 
 
 class Pool:
-    """A worker is running, idle or on its way out, and is in `workers` until its descriptor says that it has ended."""
+    """Jobs start in the order of their coming, and none starts while an earlier one may be changing files.
+
+    A worker is the spare, running or on its way out, and is in `workers` until its descriptor says that it has ended.
+    """
 
     def __init__(self, tools: Tools, finish: Callable[[Job, Message], None]) -> None:
         self._tools = tools
         self._finish = finish
         self.workers: dict[int, Worker] = {}
-        self.running: dict[Worker, Job] = {}
-        self.waiting: dict[str | None, dict[Job, None]] = {}  # a queue for each tool
-        self._idle: dict[Worker, float] = {}  # and since when
-        self._outdated: set[Worker] = set()
+        self.running: dict[Job, Worker] = {}
+        self.waiting: dict[Job, None] = {}
+        self._spare: Worker | None = None
+        self._spare_is_due = True
+        self._imported: list[str] = []  # by workers, since the last spare was made
 
     def add(self, job: Job) -> None:
-        self.waiting.setdefault(job.tool, {})[job] = None
+        self.waiting[job] = None
 
     def remove(self, job: Job) -> None:
-        queue = self.waiting.get(job.tool, {})
-        queue.pop(job, None)
-        if not queue:
-            self.waiting.pop(job.tool, None)
-        for worker in [worker for worker, running in self.running.items() if running is job]:
-            del self.running[worker]
-            worker.kill()
+        self.waiting.pop(job, None)
+        if worker := self.running.pop(job, None):
+            worker.stop()
 
     def start_waiting(self) -> None:
-        for tool in list(self.waiting):
-            room = MAX_RUNNING_OF_ONE_TOOL - sum(job.tool == tool for job in self.running.values())
-            room = min(room, MAX_RUNNING - len(self.running), len(self.waiting[tool]))
-            for _ in range(room):
-                job = next(iter(self.waiting[tool]))
-                self.remove(job)
-                self._start(job)
-            if len(self.running) >= MAX_RUNNING:
+        # A cancelled change counts too, until its worker has ended.
+        while len(self.running) < MAX_RUNNING and not any(map(Worker.may_change_files, self.workers.values())):
+            tools = [job.tool for job in self.running]
+            full = {tool for tool in set(tools) if tools.count(tool) >= MAX_RUNNING_OF_ONE_TOOL}
+            if not (job := next((job for job in self.waiting if job.tool not in full), None)):
                 return
+            del self.waiting[job]
+            self._start(job)
+
+    def make_spare(self) -> None:
+        """Have a worker load the Lua ahead of the next job. One is due at the start, and after each job."""
+        if not self._spare_is_due:
+            return
+        self._spare_is_due = False
+        _preload(self._imported)
+        self._imported.clear()
+        try:
+            self._spare = self._fork(None)
+        except OSError:  # the next job tries for itself, and says why it cannot
+            pass
+
+    def drop_spare(self) -> None:
+        if self._spare:
+            self._spare.stop()
+            self._spare = None
 
     def hear(self, worker: Worker) -> None:
         """Read from a worker whose descriptor is ready."""
-        report = worker.read()
+        for kind, value in worker.read():
+            if kind == "changing":
+                worker.changing = value
+            elif kind == "line" and worker.job:
+                worker.job.last_line = value
+            elif kind == "imported":
+                self._imported += value
+            elif kind == "outcome":
+                self._conclude(worker, value)
         if worker.ended:
             del self.workers[worker.fd]
-            self._idle.pop(worker, None)
-            self._outdated.discard(worker)
-            if worker in self.running and worker.left_a_task():
-                self.add(self.running.pop(worker))
-            report = {"stopped": _crash(worker.reap())}, False
-        if report and (job := self.running.pop(worker, None)):
-            outcome, stays = report
-            if stays and worker not in self._outdated:
-                self._idle[worker] = time.monotonic()
-            elif stays:
-                worker.kill()
-            self._finish(job, outcome)
+            if (job := worker.job) and job in self.running and worker.left_its_job():
+                del self.running[job]
+                self.waiting = {job: None} | self.waiting
+            self._conclude(worker, {"stopped": _crash(worker.reap())})
 
-    def retire(self, idle_seconds: float = _IDLE_SECONDS) -> None:
-        """End the workers that have been idle so long, and those that a burst left over."""
-        for worker, since in list(self._idle.items()):
-            if len(self._idle) > _MAX_IDLE or time.monotonic() - since >= idle_seconds:
-                del self._idle[worker]
+    def end_overdue(self) -> None:
+        """End a spare that has waited long, and kill the workers that were told to stop and did not."""
+        now = time.monotonic()
+        if self._spare and now > self._spare.born + _SPARE_SECONDS:
+            self.drop_spare()
+        for worker in self.workers.values():
+            if worker.kill_at and now > worker.kill_at:
                 worker.kill()
-
-    def outdate(self) -> None:
-        """The declarations changed, so no worker that there is now may take another job."""
-        self._outdated = set(self.running)
-        self.retire(0)
 
     def _start(self, job: Job) -> None:
-        task = job.tool, job.args, job.answered
         try:
-            worker = next(reversed(self._idle), None)
-            if worker and worker.offer(task):
-                del self._idle[worker]
+            if self._spare and self._spare.offer(job):
+                self.running[job], self._spare = self._spare, None
             else:
-                worker = Worker(self._tools, task)
-                self.workers[worker.fd] = worker
+                self.running[job] = self._fork(job)
         except OSError as error:
             self._finish(job, {"stopped": f"could not be started: {error.strerror}"})
-        else:
-            self.running[worker] = job
+
+    def _fork(self, job: Job | None) -> Worker:
+        worker = Worker(self._tools, job)
+        self.workers[worker.fd] = worker
+        return worker
+
+    def _conclude(self, worker: Worker, outcome: Message) -> None:
+        job, worker.job = worker.job, None
+        if worker is self._spare:
+            self._spare = None
+        elif job:
+            self.drop_spare()  # a plugin may have looked, as it loaded, at what this job has changed since
+            self._spare_is_due = True
+            if self.running.pop(job, None):
+                self._finish(job, outcome)
+
+
+def _preload(modules: list[str]) -> None:
+    """Import what a worker had to, so that later forks have it already. Larger libraries would slow every fork."""
+    for name in modules:
+        package = name.partition(".")[0]
+        if package == "casper_core" or package in sys.stdlib_module_names:
+            try:
+                __import__(name)
+            except ImportError:  # as when casper has been upgraded under the server
+                pass
 
 
 def _crash(status: int) -> str:

@@ -19,7 +19,6 @@ METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
 UNSUPPORTED_VERSION = -32022
-UNAVAILABLE = -32000
 
 MAX_BATCH = 100
 _MAX_REASON = 4096
@@ -57,9 +56,9 @@ def decode(line: bytes | Oversized) -> Any:
         why = f"the message is larger than {line.limit >> 20} MiB"
         raise Fault(INVALID_REQUEST, why, id=_id_at_an_end(line.ends))
     try:
-        value = jsontext.loads(line)
+        value = jsontext.loads_request(line)
     except ValueError as error:
-        if str(error).startswith("it is nested"):
+        if str(error).startswith(("it is nested", "it holds more")):
             raise Fault(INVALID_REQUEST, f"the message is refused: {error}", id=_id_at_an_end(line)) from None
         raise Fault(PARSE_ERROR, f"the message is not JSON: {error}") from None
     if isinstance(value, list) and not 0 < len(value) <= MAX_BATCH:

@@ -38,7 +38,7 @@ class Server:
         self._lines = Lines(MAX_REQUEST_BYTES)
         self._outbox = Outbox(out)
         self._pool = Pool(tools, self._finish)
-        self._session = Session(self._outbox.send, self._pool.add, self._pool.remove)
+        self._session = Session(self._outbox.send, self._pool.add, self._pool.remove, tools.instructions())
         self._next_tick = time.monotonic() + _TICK_SECONDS
         self._deadline: float | None = None  # set by the end of stdin
         self._signals = _signals_as_bytes()
@@ -50,7 +50,7 @@ class Server:
                 pass
         finally:
             self._session.close()
-            self._pool.retire(0)
+            self._pool.drop_spare()
             self._outbox.flush()
             self._bury_workers()
             ledger.dismiss(self._tools.caller)
@@ -59,6 +59,8 @@ class Server:
     def _turn(self) -> bool:
         """Wait for something to happen and deal with it. False when it is time to end."""
         pool, outbox = self._pool, self._outbox
+        if self._deadline is None and not outbox.unsent:  # only now, since a fork would delay a reply
+            pool.make_spare()
         ready = self._wait()
         if self._signals in ready or ready.get(outbox.fd, 0) & (select.POLLERR | select.POLLHUP):
             return False
@@ -106,24 +108,28 @@ class Server:
 
     def _tick(self) -> None:
         self._next_tick = time.monotonic() + _TICK_SECONDS
-        self._pool.retire()
+        self._pool.end_overdue()
         if len(self._outbox.unsent) < _UNSENT_TO_PAUSE_CALLS:
             self._notice_edits()
-            for job in self._pool.running.values():
+            for job in self._pool.running:
                 self._session.report_progress(job)
 
     def _notice_edits(self) -> None:
         if self._tools.changed():
-            self._pool.outdate()
+            self._pool.drop_spare()
             self._session.tools_changed()
 
     def _bury_workers(self) -> None:
-        """Wait for them to end, so that none starts a job after the caller's jobs have been ended."""
+        """Wait for them to end, so that no change is cut short and none starts a job after the caller's have ended."""
         for worker in list(self._pool.workers.values()):
             ending = select.poll()
             ending.register(worker.fd, select.POLLIN)
-            while not worker.ended and ending.poll(_PARTING_SECONDS * 1000):
-                self._pool.hear(worker)
+            while not worker.ended:
+                if ending.poll(_TICK_SECONDS * 1000):
+                    self._pool.hear(worker)
+                elif time.monotonic() > (worker.kill_at or 0):
+                    worker.kill()
+                    break
 
 
 def _signals_as_bytes() -> int:

@@ -22,7 +22,6 @@ MAX_RUNS = 3
 MAX_HELD_BYTES = 128 << 20
 MAX_LISTENERS = 64
 _JOB_BYTES = 8 << 10  # counted for each job beside its message, which bounds their number too
-_CAPABILITIES = {"tools": {"listChanged": True}}
 
 
 class Job:
@@ -37,15 +36,21 @@ class Job:
         self.runs = 0
         self.began = time.monotonic()
         self.reported = 0
+        self.last_line = ""  # of a running command
 
 
 class Session:
     """Whoever is told to `start` a job calls `finish` with its outcome later, unless told to `stop` it."""
 
     def __init__(
-        self, send: Callable[[object], None], start: Callable[[Job], None], stop: Callable[[Job], None]
+        self,
+        send: Callable[[object], None],
+        start: Callable[[Job], None],
+        stop: Callable[[Job], None],
+        instructions: str,
     ) -> None:
         self._send, self._start, self._stop = send, start, stop
+        self._about = {"capabilities": {"tools": {"listChanged": True}}, "instructions": instructions}
         self._handshake: Message | None = None  # the client's capabilities
         self._jobs: dict[Job, None] = {}
         self._held_bytes = 0
@@ -68,7 +73,7 @@ class Session:
             self._take(value, lambda reply: self._send(reply) if reply else None, len(line), batched=False)
 
     def finish(self, job: Job, outcome: Message) -> None:
-        """`outcome` is what `Tools.perform` gives."""
+        """`outcome` is a result of `tools/list` or `tools/call`, or else has one of `ask`, `refused` and `stopped`."""
         job.runs += 1
         if "ask" in outcome:
             self._ask(job, outcome["ask"])
@@ -86,7 +91,8 @@ class Session:
         seconds = int(time.monotonic() - job.began)
         if seconds > job.reported and (token := job.request.progress_token) is not None:
             job.reported = seconds
-            params = {"progressToken": token, "progress": seconds, "message": f"running for {seconds} s"}
+            message = job.last_line or f"running for {seconds} s"
+            params = {"progressToken": token, "progress": seconds, "message": message}
             self._send(rpc.notification("notifications/progress", params))
 
     def tools_changed(self) -> None:
@@ -101,7 +107,7 @@ class Session:
         """Answer all that is still open."""
         for job in list(self._jobs):
             self._stop(job)
-            self._release(job).refuse(rpc.Fault(rpc.UNAVAILABLE, "the server ended before this request did"))
+            self._release(job).refuse(rpc.Fault(rpc.INTERNAL_ERROR, "the server ended before this request did"))
         for request in self._listeners:
             request.answer(_subscription(request))
 
@@ -125,15 +131,17 @@ class Session:
         match method:
             case "tools/call":
                 self._call(request, size)
+            case "tools/list" if request.params.get("cursor"):
+                raise rpc.Fault(rpc.INVALID_PARAMS, "`cursor` is not one that this server gave; the list is one page")
             case "tools/list":
                 self._start(self._hold(Job(request, size)))
             case "initialize":
                 self._handshake = rpc.member(request.params, "capabilities")
                 wanted = request.params.get("protocolVersion")
                 version = wanted if wanted in WITH_HANDSHAKE else WITH_HANDSHAKE[0]
-                request.answer({"protocolVersion": version, "capabilities": _CAPABILITIES, "serverInfo": SERVER})
+                request.answer({"protocolVersion": version, "serverInfo": SERVER} | self._about)
             case "server/discover":
-                request.answer_listing({"supportedVersions": VERSIONS, "capabilities": _CAPABILITIES})
+                request.answer_listing({"supportedVersions": VERSIONS} | self._about)
             case "ping":
                 request.answer({})
             case "subscriptions/listen" if batched:
@@ -161,7 +169,7 @@ class Session:
     def _listen(self, request: Request) -> None:
         wanted = rpc.member(request.params, "notifications").get("toolsListChanged") is True
         if len(self._listeners) >= MAX_LISTENERS:
-            raise rpc.Fault(rpc.UNAVAILABLE, f"{MAX_LISTENERS} subscriptions are open; cancel one first")
+            raise rpc.Fault(rpc.INTERNAL_ERROR, f"{MAX_LISTENERS} subscriptions are open; cancel one first")
         self._listeners[request] = wanted
         params = _subscription(request) | {"notifications": {"toolsListChanged": True} if wanted else {}}
         self._send(rpc.notification("notifications/subscriptions/acknowledged", params))
@@ -213,7 +221,9 @@ class Session:
 
     def _hold(self, job: Job) -> Job:
         if self._held_bytes + job.size > MAX_HELD_BYTES:
-            raise rpc.Fault(rpc.UNAVAILABLE, "too many requests are waiting; send this one again when some have ended")
+            raise rpc.Fault(
+                rpc.INTERNAL_ERROR, "too many requests are waiting; send this one again when some have ended"
+            )
         self._held_bytes += job.size
         self._jobs[job] = None
         return job

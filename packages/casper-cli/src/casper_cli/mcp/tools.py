@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from casper_cli.mcp import rpc
+from casper_cli.mcp import portable, rpc
 from casper_cli.wiring import DISTRIBUTION, open_runner
 from casper_core.errors import Refusal
-from casper_core.runner import Runner
 from casper_core.settings import Settings
+from casper_core.system import stderr
 from casper_core.system.text import clean
-from casper_core.tools import (
-    arguments,  # noqa: F401 (imported once here, rather than in each worker)
-    results,  # noqa: F401 (imported once here, rather than in each worker)
-)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,27 +15,24 @@ if TYPE_CHECKING:
 
     from casper_cli.mcp.rpc import Message
     from casper_core.caller import Caller
-    from casper_core.tools.layers import File
     from casper_core.tools.registry import Tool
     from casper_core.tools.wire import Result
 
-    # A tool's name, its arguments and `answered`. No name asks for the listing.
-    Task = tuple[str | None, Message | None, str | None]
-
 _IMAGE_BYTES = (5 << 20) * 3 // 4  # 5 MiB as base64, beyond which a model provider rejects the whole request
-_DEFAULTS = Settings({"output_bytes": 50000, "paint": False, "image_bytes": _IMAGE_BYTES})
+_OUTPUT_BYTES = 50000
 _NO_SURFACES = "needs a surface, a part of the person's screen, and MCP has none. They can run it with `casper play`."
+_ONLY_READ = ("hexe", "oslo")  # their `needs` is `run` for magi's sake
 
 
 class Tools:
-    """The tools that the server offers. `changed` is for the server; `perform` runs in a worker, on its own copy."""
+    """What the server offers, as its flags ask. `only` names the tools to serve, or is None for all of them."""
 
-    def __init__(self, root: str, caller: Caller) -> None:
+    def __init__(self, root: str, caller: Caller, only: list[str] | None, compact: bool, jail: bool) -> None:
         self.root = root
         self.caller = caller
-        self.reusable = False
-        self._runner: Runner | None = None
-        self._unmodified = False  # whether the shipped tools are as they were shipped
+        self.only = only
+        size: Message = {"compact": True} if compact else {"output_bytes": _OUTPUT_BYTES}
+        self.defaults = Settings(size | {"image_bytes": _IMAGE_BYTES}, profile="1" if jail else "")
         self._seen: object = None
         self.changed()
 
@@ -47,80 +40,79 @@ class Tools:
         """Whether loading now would differ from loading when this was last asked."""
         before = self._seen
         try:
-            settings = Settings.read(self.caller, DISTRIBUTION.settings, _DEFAULTS)
-            self._seen = _sources(settings, DISTRIBUTION.files(settings))
+            settings = Settings.read(self.caller, DISTRIBUTION.settings, self.defaults)
+            # The files' text, because a modification time can miss an edit.
+            self._seen = (
+                settings.values,
+                [(file.path, file.state, file.source) for file in DISTRIBUTION.files(settings)],
+            )
         except Refusal:
             self._seen = None
         return self._seen != before
 
-    def perform(self, task: Task, give_up: Callable[[Message], object]) -> Message:
-        """A result of `tools/list` or `tools/call`, or else one of `ask`, `refused` and `stopped`.
+    def instructions(self) -> str:
+        """What a client tells its model of the server. Some show nothing else until the model asks for a tool."""
+        return clean(
+            f"Tools for the files and commands of the project in {self.root}, where relative paths start. "
+            "Calls can be sent together: each waits for the edits sent before it, but not for commands."
+        )
 
-        Afterwards `reusable` says that no later call could tell that this one ran. That is known only of the shipped
-        tools that read, and only while no plugin has wrapped them, or looked at the world to decide whether to.
-        """
-        name, args, answered = task
-        self.reusable = False
-        try:
-            runner = self._runner if self._runner and _runs_no_plugin(self._runner, name) else self._load(give_up)
-        except Refusal as error:
-            return {"refused": (rpc.INTERNAL_ERROR, str(error))}
-        stateless = self._unmodified and _runs_no_plugin(runner, name)
-        if name is None:
-            self.reusable = stateless
-            return {"tools": _listing(runner)}
-        try:
-            result = runner.run(name, args, answered)
-        except Refusal as error:
-            return {"refused": (rpc.INVALID_PARAMS, str(error))}
-        self.reusable = stateless and runner.find(name).needs == "read"
-        return _outcome(result)
 
-    def _load(self, give_up: Callable[[Message], object]) -> Runner:
+class Loaded:
+    """The declarations, loaded in a worker for one request. An outcome is what `Session.finish` takes."""
+
+    def __init__(self, tools: Tools, give_up: Callable[[Message], object]) -> None:
+        self._only = tools.only
         runner = self._runner = open_runner(
-            lambda result: give_up(_outcome(result)), self.root, self.caller, _DEFAULTS, track_plugins=True
+            lambda result: give_up(_outcome(result)), tools.root, tools.caller, tools.defaults
         )
         runner.settings.paint = False  # whatever the variable says: nothing here can show it
-        files = runner.registry.files
-        self._unmodified = (
-            _sources(runner.settings, files) == self._seen
-            and DISTRIBUTION.is_as_shipped(files)
-            and runner.registry.plugins_only_declared
-        )
-        return runner
+        self._tools = {tool.name: tool for tool in runner.registry.tools()}
+        self._listed_as = portable.listed_names(list(self._tools))
+        if self._only is not None:
+            unwanted = {name: {"off": True} for name in self._tools if not self._names(name) & set(self._only)}
+            runner.settings.values["tools"] = runner.settings.values.get("tools", {}) | unwanted
+        runner.begin()  # which starts the watchdog, so that the call need not
 
+    def changing(self) -> list[str]:
+        """Every name under which a call changes files."""
+        return [name for tool in self._tools.values() if tool.needs == "write" for name in self._names(tool.name)]
 
-def _runs_no_plugin(runner: Runner, name: str | None) -> bool:
-    """Whether a call of `name` runs only bundled Lua. No name means a listing, which runs every description."""
-    if name is None:
-        return all(tool.file.bundled for tool in runner.registry.tools())
-    tool = runner.registry.find(name)
-    return bool(tool and tool.file.bundled)
+    def call(self, name: str, args: object, answered: str | None, progress: Callable[[str], object] | None) -> Message:
+        declared = next((declared for declared, listed in self._listed_as.items() if listed == name), name)
+        self._runner.progress = progress
+        try:
+            return _outcome(self._runner.run(declared, args, answered))
+        except Refusal as error:
+            return {"refused": (rpc.INVALID_PARAMS, str(error))}
 
+    def listing(self) -> Message:
+        cards = {card["name"]: card for card in self._runner.cards()}
+        listing, served = [], set()
+        for name, listed_as in self._listed_as.items():
+            if not (card := cards.get(name)) or self._tools[name].needs_a_person:
+                continue
+            mended = portable.Mended(card["parameters"])
+            if mended.flaws:
+                stderr.warn(f"`{name}` is left out: {mended.flaws[0]}")
+                continue
+            described = {"name": listed_as, "description": card["description"], "inputSchema": mended.schema}
+            listing.append(described | {"annotations": _hints(self._tools[name])})
+            served |= self._names(name)
+        if absent := [name for name in self._only or () if name not in served]:
+            why = f"`--tools` names {', '.join(absent)}, which cannot be served; `casper doctor` lists the tools"
+            if not listing:
+                return {"refused": (rpc.INTERNAL_ERROR, why)}
+            stderr.warn(why)
+        return {"tools": listing}
 
-def _sources(settings: Settings, files: list[File]) -> object:
-    """All that loading depends on. It holds the files' text, because a modification time can miss an edit."""
-    return settings.values, [(file.path, file.state, file.source) for file in files]
-
-
-def _listing(runner: Runner) -> list[Message]:
-    cards = runner.cards()
-    tools = {clean(tool.name): tool for tool in runner.listed() if not tool.needs_a_person}
-    return [
-        {
-            "name": card["name"],
-            "description": card["description"],
-            "inputSchema": card["parameters"],
-            "annotations": _hints(tools[card["name"]]),
-        }
-        for card in cards
-        if card["name"] in tools
-    ]
+    def _names(self, declared: str) -> set[str]:
+        return {declared, self._listed_as.get(declared, declared)}
 
 
 def _hints(tool: Tool) -> Message:
     # A client may skip its prompt for a tool that only reads, and a plugin that names no `needs` has promised nothing.
-    reads = tool.needs == "read" or (tool.needs is None and tool.file.bundled)
+    reads = tool.needs == "read" or (tool.file.bundled and (tool.needs is None or tool.name in _ONLY_READ))
     return {"readOnlyHint": reads, "destructiveHint": not reads, "openWorldHint": not reads and tool.needs != "write"}
 
 

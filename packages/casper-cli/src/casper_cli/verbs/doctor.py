@@ -7,6 +7,7 @@ import re
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+from casper_cli.mcp import portable
 from casper_cli.wiring import DISTRIBUTION, open_runner
 from casper_core.jail import diagnosis
 from casper_core.process.programs import find_program
@@ -27,7 +28,6 @@ _PROGRAMS = {
     "pi": "runs sub-agents",
 }
 _FIELDS = ("description", "parameters", "needs", "run", "surface", "screen", "hidden", "headless", "deferred")
-_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 
 
 def main(door: Door) -> list[dict[str, Any]]:
@@ -43,12 +43,14 @@ def _findings(runner: Runner) -> Iterator[dict[str, Any]]:
     yield from _hidden_by_copy(runner)
     for file, why in registry.rejections():
         yield {"kind": "warning", "path": file.path} | _reason(why)
+    listed_as = portable.listed_names([tool.name for tool in registry.tools()])
     for tool in registry.tools():
         state = "listed" if tool.name in schemas else "off" if runner.settings.is_off(tool.name) else "hidden"
         yield {"kind": "tool", "name": tool.name, "path": tool.file.path, "state": state}
         left_out = [f"it is left out: {runner.left_out[tool.name]}"] if tool.name in runner.left_out else []
         fields = [_unknown_field(field) for field in registry.unknown_fields(tool.name)]
-        for why in (*left_out, *fields, *_tool_warnings(tool), *_schema_warnings(schemas.get(tool.name, {}))):
+        rejected = _provider_warnings(tool.name, listed_as.get(tool.name), schemas.get(tool.name, {}))
+        for why in (*left_out, *fields, *_tool_warnings(tool), *rejected):
             yield {"kind": "warning", "name": tool.name, "path": tool.file.path, "why": why}
     for package, directory in DISTRIBUTION.packages.items():
         yield {"kind": "package", "name": package.replace("_", "-")} | _found(directory)
@@ -91,22 +93,19 @@ def _reason(why: str) -> dict[str, Any]:
 
 
 def _tool_warnings(tool: Tool) -> Iterator[str]:
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.name):
-        yield "some model providers take only names of up to 64 letters, digits, `_` and `-`"
     if tool.needs != tool.declared_needs:
         yield "`needs` takes read, write, run or reach, so it is listed as run"
     if not (tool.run or tool.surface or tool.screen):
         yield "it declares no `run`"
 
 
-def _schema_warnings(schema: dict[str, Any]) -> Iterator[str]:
-    for name, declared in schema.get("properties", {}).items():
-        kind = declared.get("type")
-        flaws = {
-            "has no type": not declared.keys() & {"type", "anyOf", "oneOf", "allOf", "$ref"},
-            f"has the type `{kind}`": isinstance(kind, str) and kind not in _TYPES,
-            "is an array without `items`": kind == "array" and "items" not in declared,
-            "has a `required` flag in place of a name in the list": isinstance(declared.get("required"), bool),
-        }
-        for flaw in filter(flaws.get, flaws):
-            yield f"the argument `{name}` {flaw}, which some model providers reject"
+def _provider_warnings(name: str, listed_as: str | None, schema: dict[str, Any]) -> Iterator[str]:
+    """What model providers reject in a tool, and what `casper mcp` does about it."""
+    if listed_as != name:
+        done = f"lists it as `{listed_as}`" if listed_as else "leaves it out, having no such name free for it"
+        yield f"some model providers take only names of up to 64 letters, digits, `_` and `-`, so `casper mcp` {done}"
+    mended = portable.Mended(schema)
+    for flaw in mended.flaws:
+        yield f"`casper mcp` leaves it out, since model providers reject this: {flaw}"
+    for mend in mended.mends:
+        yield f"`casper mcp` mends what some model providers reject: {mend}"

@@ -59,12 +59,3 @@ class Distribution:
     def files(self, settings: Settings) -> list[layers.File]:
         """The declaration files as they are now, the user's included, in the order of loading."""
         return layers.read(self.tools, self.declarations, settings.load)
-
-    def is_as_shipped(self, files: Sequence[layers.File]) -> bool:
-        """Whether the bundled files among `files` are this distribution's. An exact copy of tools.lua counts."""
-        shipped = layers.File(self.tools).source
-        return all(
-            file.path in self.declarations or file.source == shipped
-            for file in files
-            if file.bundled and file.state != "fallback"
-        )

@@ -11,7 +11,7 @@ from casper_core.tools.schema import card_schema
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Mapping
     from typing import Any
 
     from casper_core.call import Call
@@ -57,17 +57,10 @@ class Tool:
 
 
 class Registry:
-    """The declaration files, run in one interpreter, and the tools that they declare.
+    """The declaration files, run in one interpreter, and the tools that they declare."""
 
-    With `track_plugins`, `plugins_only_declared` says whether the bundled tools work as if no plugin had loaded.
-    """
-
-    def __init__(
-        self, files: list[File], primitives: Mapping[str, str], call: Call, track_plugins: bool = False
-    ) -> None:
+    def __init__(self, files: list[File], primitives: Mapping[str, str], call: Call) -> None:
         self.files = files
-        self.plugins_only_declared = False
-        self._track_plugins = track_plugins
         self._primitives = primitives
         self._current = self._printed = 0
         self._start(call)
@@ -90,16 +83,13 @@ class Registry:
     def _load(self) -> None:
         interpreter = self.interpreter
         set_loading = interpreter.prelude[b"set_loading"]
-        unchanged: Callable[[], bool] | None = None
         for index, file in enumerate(self.files):
             if file.state == "fallback" and self.files[index - 1].state == "broken":
                 file.load()
             if file.state != "loaded":
                 continue
-            if self._track_plugins and not (file.bundled or unchanged):
-                unchanged = interpreter.mark()
             try:
-                chunk = interpreter.compile(file.source, file.path)
+                chunk = interpreter.compile(file.source, file.path, cache=file.bundled)
             except Failure as error:
                 file.exclude("broken", str(error))
                 continue
@@ -109,7 +99,6 @@ class Registry:
             interpreter.run(chunk, limits=LOADING)
         interpreter.muted = False
         set_loading(None)
-        self.plugins_only_declared = unchanged() if unchanged else self._track_plugins
 
     def find(self, name: str) -> Tool | None:
         entry = self.interpreter.prelude[b"declared"][to_bytes(name)]
