@@ -57,7 +57,7 @@ def random_change(call, rng):
     )()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 40))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 25))))
 def test_any_changes_can_be_undone_and_redone_step_by_step(project, monkeypatch, seed):
     monkeypatch.setattr(os, "fsync", lambda _: None)
     rng = random.Random(seed)

@@ -124,9 +124,8 @@ class _Apply:
     def _require_unprotected(self, paths: list[str]) -> None:
         if path := protected_part(self._root, paths):
             name = os.path.relpath(path, os.path.realpath(self._call.cwd))
-            raise refusal(
-                path, f"Leave it out of the patch, and send `write` or `edit` with path={jsontext.dumps(name)}"
-            )
+            instead = f"send `write` or `edit` with path={jsontext.dumps(name)}, or delete it with `shell`"
+            raise refusal(path, f"Leave it out of the patch, and {instead}")
 
     def _explain_missing(self, name: str) -> str:
         self._missing += 1
