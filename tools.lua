@@ -648,7 +648,7 @@ do
       type = "object",
       properties = {
         path = { type = "string", description = "Only this file" },
-        list = { type = "boolean", description = "Show the history" },
+        list = { type = "boolean", description = "Show history" },
         id = { type = "string", description = "From `list`" },
         force = { type = "boolean", description = "Over later work" },
       },
@@ -1025,7 +1025,7 @@ do
     if named or not runtime then return { named } end
     directory = runtime .. "/" .. directory
     local paths, entries, why = {}, casper.fs.ls(directory)
-    casper.must(not (why and variable("CASPER_JAIL")), why) -- not being allowed to look is not "not running"
+    if why then return { directory } end -- connecting tells "not running" from "not allowed to look"
     table.sort(entries, function(a, b) return a.mtime_ns > b.mtime_ns end)
     for _, entry in ipairs(entries) do
       if entry.name:find(pattern) then paths[#paths + 1] = directory .. "/" .. entry.name end
