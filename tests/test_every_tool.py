@@ -1,5 +1,6 @@
 """Every shipped tool, through a harness as strict as magi, and what a plain call may import."""
 
+import json
 import subprocess
 import sys
 
@@ -12,7 +13,7 @@ CALLS = {
     "cat": ({"path": "a.py"}, "x = 1"),
     "ls": ({}, "a.py"),
     "find": ({"glob": "*.py"}, "a.py"),
-    "grep": ({"pattern": "x"}, "a.py:1:x = 1"),
+    "grep": ({"pattern": "x"}, "a.py\n1:x = 1"),
     "outline": ({"path": "f.py"}, "def f"),
     "undo": ({"list": True}, "no changes"),
     "patch": ({"old": "a.py", "new": "b.py"}, "+x = 2"),
@@ -40,6 +41,7 @@ def leave(surface):
 def test_the_cards_are_flat_typed_and_short(casper):
     cards = {name: card for name, card in Magi(casper).tools().items() if not name.startswith("agent")}
     assert cards.keys() == {*CALLS, "read"}
+    assert len(json.dumps([*cards.values()], separators=(",", ":"))) < 10_000
     for card in cards.values():
         assert 0 < len(card["description"]) < 300, card
         assert all("type" in declared for declared in card["parameters"].get("properties", {}).values()), card
@@ -57,15 +59,16 @@ def test_a_call(casper, tool):
 
 
 ALWAYS = {"__future__", "_json", "gc", "zlib"}
+DIGEST = {"_sha256", "_sha2"}  # for the names of the caller's state, and for what it has read
 
 
 @pytest.mark.parametrize(
     ("argv", "more"),
     [
         (["tools"], set()),
-        (["run", "ls", "path=."], set()),
-        (["run", "cat", "path=a.py"], set()),
-        (["run", "shell", "command=true"], {"select", "_sha256", "_sha2"}),
+        (["run", "ls", "path=."], DIGEST),
+        (["run", "cat", "path=a.py"], DIGEST),
+        (["run", "shell", "command=true"], DIGEST | {"select"}),
     ],
 )
 def test_a_plain_call_imports_almost_nothing(casper, argv, more):

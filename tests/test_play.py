@@ -29,10 +29,11 @@ def test_editing_in_vim_and_staging_a_hunk(casper, screen):
     casper.said("shell", command="git init -q; git add .; git -c user.name=n -c user.email=e commit -qm 1")
     screen.prompt("casper play screen 'command=vim --clean a.txt'")
     screen.wait("line 9")
-    screen.type("Afirst", "Escape")
-    screen.wait("line 0first")
-    screen.type("GAlast", "Escape")
-    screen.wait("line 19last")
+    for keys, line in (("Afirst", "line 0first"), ("GAlast", "line 19last")):
+        screen.type(keys)
+        screen.wait(line)
+        screen.press("Escape")
+        screen.wait(gone=["INSERT"])  # or the next key would read as alt+
     screen.prompt(":x")
     screen.wait("exit 0")
     screen.prompt("clear; casper play screen 'command=git add -p' rows=25")

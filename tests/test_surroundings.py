@@ -81,7 +81,8 @@ def serve(casper):
 )
 def test_the_request(casper, serve, tool, args, sent):
     server = serve(HEXE if tool == "hexe" else OSLO, told("yes"))
-    assert Magi(casper).call(tool, args) == {"said": '"yes"'}
+    result = Magi(casper).call(tool, args)
+    assert result["said"] == '"yes"' and not result.get("failed")
     assert server.requests == [sent]
 
 
