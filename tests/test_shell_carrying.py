@@ -142,6 +142,12 @@ def test_a_definition_that_cannot_be_restored_is_named_once(casper):
     assert sh(casper, "good") == "good\n"
 
 
+@pytest.mark.parametrize("function", ["", "f() { :; };"])
+def test_a_variable_that_no_program_could_start_with_is_not_carried(casper, function):
+    assert "could not be learned" in sh(casper, f"{function} printf -v BIG %0140000d 0; export BIG")
+    assert sh(casper, "/bin/echo ${#BIG}") == "0\n"
+
+
 def test_what_is_too_large_is_left_behind_and_named(casper):
     huge = "$(head -c 1100000 /dev/zero | tr '\\0' x)"
     said = sh(casper, f'eval "huge() {{ : {huge}; }}"; data={huge}; small() {{ echo small; }}')

@@ -11,7 +11,7 @@ from casper_core.process import environment
 from casper_core.process.command import Command, describe, drain, follow
 from casper_core.process.holder import CALLER_GONE, launch
 from casper_core.shell.log import Log
-from casper_core.shell.script import Report, Script
+from casper_core.shell.script import Script
 from casper_core.shell.state import ShellState
 from casper_core.system.cpython import signal
 
@@ -137,6 +137,7 @@ def run(
 def _wait(holder: ParentChannel, launched: Launch, timeout: float) -> Finished:
     # While the shell starts, this process has time to spare.
     from casper_core.shell import news  # noqa: F401  # which the tool asks for next
+    from casper_core.shell.report import Report
     from casper_core.shell.transcript import Transcript
 
     call, state = launched.call, launched.state

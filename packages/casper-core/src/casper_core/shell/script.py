@@ -1,4 +1,4 @@
-"""Handing a command to the shell as data, and learning where it left off.
+"""Handing a command to the shell as data, with a script that runs it and writes the `report`.
 
 Bash inherits a file as descriptor 52, which holds the command and then the steps that restore what was carried over;
 the carried functions as 51; and a pipe for its report as 53. No start-up file or command is likely to use those
@@ -44,12 +44,11 @@ _BASH_RUN = 'builtin eval -- "$__casper_command" && { builtin :; } 2>/dev/null'
 # there is no function; where bash was built without it, the rest is done anyway.
 _BASH_REPORT = (
     "if [[ ! ${__casper_done-} && ${BASHPID-$$} == $$ ]]; then __casper_done=1; builtin pwd; builtin printf '\\0'; "
-    "builtin command -p env -0 && { builtin printf '\\0'; "
-    "builtin compgen -A function >/dev/null || [[ $? != 1 ]] && { "
-    "builtin declare -F; builtin printf '\\0'; builtin declare -f; builtin printf '\\0'; "
+    "if builtin compgen -A function >/dev/null || [[ $? != 1 ]]; then builtin command -p env -0 && { "
+    "builtin printf '\\0'; builtin declare -F; builtin printf '\\0'; builtin declare -f; builtin printf '\\0'; "
     "builtin shopt -p extglob || builtin :; builtin eval builtin set -- '\"${!'{{A..Z},{a..z},_}'@}\"'; "
-    "for __casper_step; do builtin printf '\\0'; builtin declare -p \"$__casper_step\"; done; }; "
-    "builtin printf .; } || builtin :; fi"
+    "for __casper_step; do builtin printf '\\0'; builtin declare -p \"$__casper_step\"; done; builtin printf .; } "
+    "|| builtin :; else builtin declare -px; builtin printf '\\0\\0!'; fi; fi"
 )
 # The report is tried after the command and from a trap, because a command may either `exit` or set its own trap.
 # To redirect 53, bash moves the pipe to 54 and closes that on exec, so no program inherits it. `exit` may move it back.
@@ -96,22 +95,6 @@ def for_terminal(call: Call, command: str, cwd: str, fixed: Mapping[str, str | N
     state = ShellState(call, environment.inherited(call), cwd)
     state.changes |= fixed
     return Script(command, state)
-
-
-class Report:
-    """What a shell said as it ended. A part that it did not get to say is None."""
-
-    def __init__(self, data: bytes) -> None:
-        self.directory: str | None = None
-        self.env: dict[str, str] | None = None
-        self.definitions = ""  # for `definitions.py`; empty if there is no function
-        directory, said, rest = os.fsdecode(data).partition("\n\0")
-        if said and directory.startswith("/"):
-            self.directory = directory
-            pairs, said, rest = rest.partition("\0\0")
-            if said and rest.endswith("."):
-                self.env = {name: value for name, _, value in (pair.partition("=") for pair in pairs.split("\0"))}
-                self.definitions = rest[:-1]
 
 
 def _for_bash(reports: bool) -> str:

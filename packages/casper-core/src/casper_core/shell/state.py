@@ -53,7 +53,7 @@ class ShellState:
             self._check_directory()
 
     def keep(self, command: str, directory: str | None, env: dict[str, str] | None, definitions: str) -> None:
-        """Store what `command` changed, going by the parts of its `script.Report`, and move `next_directory`."""
+        """Store what `command` changed, going by the parts of its `Report`, and move `next_directory`."""
         if self._borrowed or not directory:
             directory = self.next_directory
         changes: dict[str, Any] = {"directory": directory} if directory != self.next_directory else {}
@@ -82,11 +82,7 @@ class ShellState:
         changes = _differences(self.env, env)
         if not moved and (self._borrowed or not env.get("OLDPWD")):  # the shell drops one that names no directory
             changes.pop("OLDPWD", None)
-        return {
-            name: value
-            for name, value in changes.items()
-            if name not in _SET_BY_THE_SHELL and not name.startswith("__casper_")
-        }
+        return {name: value for name, value in changes.items() if _is_the_commands(name)}
 
     def _store(self, changes: dict[str, Any]) -> None:
         """Lay `changes` over the state as it is now, since another command may have run beside this one."""
@@ -133,6 +129,13 @@ def _nearest_directory(call: Call, path: str) -> str:
     while path != "/" and not (os.path.isdir(path) and os.access(path, os.X_OK)):
         path = os.path.dirname(path)
     return path
+
+
+def _is_the_commands(variable: str) -> bool:
+    """Whether a change to `variable` can be a command's doing. The shell passes one such as `a.b` on unseen."""
+    if variable in _SET_BY_THE_SHELL or variable.startswith("__casper_"):
+        return False
+    return variable.isidentifier() or variable.startswith("BASH_FUNC_")
 
 
 def _differences(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str | None]:
