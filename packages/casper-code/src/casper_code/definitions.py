@@ -27,7 +27,7 @@ _FIRST_LINE_WIDTH = 80
 _COMMENTS = {"comment", "line_comment", "block_comment"}
 _DECORATORS = {"decorator", "attribute_item", "attribute_list", "annotation", "marker_annotation"}
 _ASIDES = _COMMENTS | _DECORATORS
-_OPENS_BODY = re.compile(rb"\{|=>")
+_OPENS_BODY = re.compile(rb"\{(?<!\$\{)|=>")  # not the `${` of a template
 _MAY_HOLD_ASIDE = re.compile(rb"[#/@]|\[[^\]]|--")
 
 
@@ -91,6 +91,8 @@ class _Reader:
                 local = True
             if kind in rules.opaque and not node.has_error:
                 continue
+            if not node.named_child_count:
+                continue
             if local and rules.braces and not _OPENS_BODY.search(self._source, node.start_byte, node.end_byte):
                 continue
             children = node.named_children
@@ -153,6 +155,8 @@ class _Reader:
 
 def _only_content(children: list[Node]) -> Node | None:
     """The last of a wrapper's children, unless there are others of its kind, as in `let a = 1, b = 2`."""
+    if len(children) == 1:
+        return children[0]
     kinds = [child.type for child in children]
     last = next((child for child in reversed(children) if child.type not in _COMMENTS), None)
     return last if last and kinds.count(last.type) == 1 else None
