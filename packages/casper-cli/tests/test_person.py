@@ -16,3 +16,9 @@ def test_a_table_is_aligned_and_wrapped_in_columns(monkeypatch):
         "cat     read",
     ]
     assert max(map(width, lines)) <= 40
+
+
+def test_every_closing_note_is_printed_beneath_the_paint(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    result = {"said": "edited a\n(one)\n(two)", "shown": {"shown": "painted", "lines": [[{"text": "+x"}]]}}
+    assert render("run", {"ok": True, "result": [result]}, 1) == "+x\nedited a\n(one)\n(two)\n"

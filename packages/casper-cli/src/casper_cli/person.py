@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _SGR = {
     "muted": "90", "dim": "2", "title": "1", "path": "36", "ok": "32", "warn": "33", "error": "31", "added": "32",
     "removed": "31", "marker": "36", "keyword": "35", "string": "32", "number": "33", "comment": "90", "type": "36",
-    "func": "34",
+    "func": "94",
 }  # fmt: skip
 _COLUMNS = {
     "verbs": ("verb", "about"),
@@ -25,6 +25,7 @@ _COLUMNS = {
     "acknowledge": ("acknowledged",),
 }
 _STATES = {"loaded": "ok", "found": "ok", "listed": "ok", "broken": "error", "held": "warn", "warning": "warn"}
+_MOST_REMARKS = 20
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -75,11 +76,12 @@ def _result(result: Result) -> list[str]:
         return [*painted(shown.get("detail", [])), paint("title", shown["question"]), *options, hint]
     if not shown or not shown["lines"]:
         return [paint("error" if result.get("failed") else None, said)] if said else []
-    # A closing remark, such as how to read on, is often only said.
+    # The closing line, such as how to read on, is often only said, and so are the notes in parentheses after it.
     seen = {"".join("".join(span["text"] for span in line).split()) for line in shown["lines"]}
-    last = said.rpartition("\n")[2]
-    remark = [] if any("".join(last.split()) in line for line in seen) else [paint("muted", last)]
-    return painted(shown["lines"]) + remark
+    closing = said.split("\n")[-_MOST_REMARKS:]
+    first = max((index for index, line in enumerate(closing) if not line.startswith("(")), default=0)
+    remarks = [line for line in closing[first:] if not any("".join(line.split()) in drawn for drawn in seen)]
+    return painted(shown["lines"]) + [paint("muted", remark) for remark in remarks]
 
 
 def _finding(row: dict[str, Any]) -> str:
