@@ -103,7 +103,9 @@ def test_a_function_of_the_harnesss_environment_is_not_stored(casper):
     casper.env["BASH_FUNC_module%%"] = "() {  echo old\n}"
     sh(casper, "true")
     casper.env["BASH_FUNC_module%%"] = "() {  echo new\n}"
-    assert sh(casper, "module") == "new\n"
+    assert sh(casper, "module; module() { echo mine; }; own() { echo own; }; export -f own") == "new\n"
+    assert sh(casper, "bash -c 'module; own'; unset -f module own") == "mine\nown\n"
+    assert sh(casper, "declare -F") == ""
 
 
 def test_commands_side_by_side_all_keep_their_functions(casper):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container
+    from collections.abc import Container, Mapping
 
 # Bash's own. Some cannot be set, and a leftover IFS or GLOBIGNORE would change what every later command means.
 _OF_BASH = frozenset((
@@ -19,15 +19,20 @@ _WORDS_ONLY = {code: code if chr(code).isalnum() or chr(code) == "_" else 32 for
 class Definitions:
     """Functions and variables by name, each as the statement that defines it.
 
-    A function is left out if it is exported as one of the `inherited` variables.
+    A function that came unchanged from `env`, as `module` does on a cluster, will come again, and is left out.
     """
 
-    def __init__(self, printed: str, inherited: Container[str]) -> None:
-        listing, bodies, extglob, *declarations = printed.split("\0") if printed.count("\0") > 1 else ("", "", "")
-        functions = _functions(listing, bodies)
-        self.functions = {name: text for name, text in functions.items() if f"BASH_FUNC_{name}%%" not in inherited}
+    def __init__(self, printed: list[str], env: Mapping[str, str]) -> None:
+        listing, self._bodies, extglob, *declarations = printed or ("", "", "")
+        self.functions = _functions(listing, self._bodies)
+        self.in_environment = {}  # the variables of `env` whose functions are still defined
+        for variable, value in env.items():
+            name = variable.removeprefix("BASH_FUNC_").removesuffix("%%")
+            if name != variable and name in self.functions:
+                self.in_environment[variable] = value
+                if _squeezed(self.functions[name]) == _squeezed(f"{name}{value}{_export(name)}"):
+                    del self.functions[name]
         self.extglob = f"builtin {extglob}"
-        self._bodies = bodies
         self._variables = _variables(declarations) if self.functions else {}
 
     def needed_variables(self, command: str, carried: Container[str], defined: bool) -> dict[str, str]:
@@ -44,6 +49,15 @@ class Definitions:
         return {name: text for name, text in self._variables.items() if name in carried or name in named}
 
 
+def _squeezed(code: str) -> str:
+    """Bash lays a function out in one way for the environment, and in another for `declare -f`."""
+    return "".join(code.replace(";", " ").split())
+
+
+def _export(name: str) -> str:
+    return f"\nbuiltin export -f -- '{name}'"  # bash allows no quote in a function's name
+
+
 def _words(text: str) -> set[str]:
     return set(text.translate(_WORDS_ONLY).split())
 
@@ -54,19 +68,21 @@ def _functions(listing: str, bodies: str) -> dict[str, str]:
     end = len(bodies)
     bodies = f"\n{bodies}"
     for line in reversed(listing.split("\n")[:-1]):
-        name = line.split(" ", 2)[-1]
+        flags, _, name = line.removeprefix("declare -").partition(" ")
         if (start := bodies.rfind(f"\n{name} () \n", 0, end)) >= 0:
             # A last line such as `declare -fr name` is left out, so that the function can be defined anew.
-            functions[name] = bodies[start + 1 : end].removesuffix(f"\n{line}")
+            functions[name] = bodies[start + 1 : end].removesuffix(f"\n{line}") + (
+                _export(name) if "x" in flags else ""
+            )
             end = start
     return functions
 
 
 def _variables(declarations: list[str]) -> dict[str, str]:
-    """Those that are not exported, each from a text such as `declare -ar names=([0]="a")`. None stays read-only."""
+    """Those that are not exported, each from a text such as `ar names=([0]="a")`. None stays read-only."""
     variables = {}
     for declaration in declarations:
-        flags, _, assignment = declaration.removeprefix("declare -").partition(" ")
+        flags, _, assignment = declaration.partition(" ")
         name = assignment.partition("=")[0]
         is_own = name in _OF_BASH or name.startswith(("BASH", "__casper_"))
         if "x" not in flags and name.isidentifier() and not is_own:

@@ -153,7 +153,7 @@ def _wait(holder: ParentChannel, launched: Launch, timeout: float) -> Finished:
 
     def take_report(data: bytes) -> None:
         reported.extend(data)
-        if len(state.functions) > _MANY_FUNCTIONS and not data.endswith(b"."):
+        if len(state.functions) > _MANY_FUNCTIONS and not data.endswith(b"\0!"):
             time.sleep(0.001)  # bash writes them a line at a time, and waking for each costs more than the writing
 
     sinks: Sinks = {launched.output: take, launched.report: take_report}

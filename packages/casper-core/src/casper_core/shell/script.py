@@ -44,11 +44,9 @@ _BASH_RUN = 'builtin eval -- "$__casper_command" && { builtin :; } 2>/dev/null'
 # there is no function; where bash was built without it, the rest is done anyway.
 _BASH_REPORT = (
     "if [[ ! ${__casper_done-} && ${BASHPID-$$} == $$ ]]; then __casper_done=1; builtin pwd; builtin printf '\\0'; "
-    "if builtin compgen -A function >/dev/null || [[ $? != 1 ]]; then builtin command -p env -0 && { "
-    "builtin printf '\\0'; builtin declare -F; builtin printf '\\0'; builtin declare -f; builtin printf '\\0'; "
-    "builtin shopt -p extglob || builtin :; builtin eval builtin set -- '\"${!'{{A..Z},{a..z},_}'@}\"'; "
-    "for __casper_step; do builtin printf '\\0'; builtin declare -p \"$__casper_step\"; done; builtin printf .; } "
-    "|| builtin :; else builtin declare -px; builtin printf '\\0\\0!'; fi; fi"
+    "if builtin compgen -A function >/dev/null || [[ $? != 1 ]]; then builtin declare -p; builtin printf '\\0'; "
+    "builtin declare -F; builtin printf '\\0'; builtin declare -f; builtin printf '\\0'; "
+    "builtin shopt -p extglob || builtin :; else builtin declare -px; fi; builtin printf '\\0!'; fi"
 )
 # The report is tried after the command and from a trap, because a command may either `exit` or set its own trap.
 # To redirect 53, bash moves the pipe to 54 and closes that on exec, so no program inherits it. `exit` may move it back.

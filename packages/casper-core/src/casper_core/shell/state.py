@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from casper_core.call import Call
+    from casper_core.shell.definitions import Definitions
 
 MOST_CARRIED = 1 << 20  # characters, of the environment's changes, the functions and their variables together
 _SET_BY_THE_SHELL = ("_", "PWD", "SHLVL", "CASPER_HOLDER")
@@ -52,25 +53,25 @@ class ShellState:
         elif self.has_moved:
             self._check_directory()
 
-    def keep(self, command: str, directory: str | None, env: dict[str, str] | None, definitions: str) -> None:
+    def keep(self, command: str, directory: str | None, env: dict[str, str] | None, definitions: list[str]) -> None:
         """Store what `command` changed, going by the parts of its `Report`, and move `next_directory`."""
         if self._borrowed or not directory:
             directory = self.next_directory
         changes: dict[str, Any] = {"directory": directory} if directory != self.next_directory else {}
         if env is not None:
-            changes["env"] = self._env_changes(env, moved=bool(changes))
+            moved = bool(changes)
             if definitions or self.functions:
-                changes |= self._definition_changes(command, env, definitions)
+                from casper_core.shell.definitions import Definitions
+
+                now = Definitions(definitions, self.start_env)
+                changes |= self._definition_changes(command, now)
+                env = env | now.in_environment
+            changes["env"] = self._env_changes(env, moved)
         if any(changes.values()):
             self._store(changes)
         self.next_directory = directory
 
-    def _definition_changes(self, command: str, env: dict[str, str], printed: str) -> dict[str, object]:
-        from casper_core.shell.definitions import Definitions
-
-        # A function that came with casper's own environment, as `module` does on a cluster, will come again.
-        inherited = {name for name in env.keys() - self.changes.keys() if env[name] == self.env.get(name)}
-        now = Definitions(printed, inherited)
+    def _definition_changes(self, command: str, now: Definitions) -> dict[str, object]:
         functions = _differences(self.functions, now.functions)
         variables = now.needed_variables(command, self.variables, defined=any(functions.values()))
         changes: dict[str, object] = {"functions": functions, "variables": _differences(self.variables, variables)}
