@@ -266,6 +266,15 @@ def test_nested_schemas_that_providers_reject_are_mended_or_left_out(casper, wir
     assert "leaves it out" in warnings["hopeless"] and "`colour`" in warnings["hopeless"]
 
 
+def test_a_module_that_one_call_imported_is_not_imported_for_every_call(casper):
+    casper.write("a", "text")
+    with Wire(casper, env={"PYTHONPROFILEIMPORTTIME": "1"}) as wire:
+        for _ in range(5):
+            wire.said("cat", path="a")
+        wire.process.stdin.close()
+        assert wire.process.stderr.read().count(b" casper_core.fs.window\n") == 2  # by a worker, then the server
+
+
 def test_the_first_result_imports_nothing_slow(casper):
     casper.write("a", "text")
     with Wire(casper, env={"PYTHONPROFILEIMPORTTIME": "1"}) as wire:

@@ -111,16 +111,15 @@ def test_a_cancelled_tool_does_not_go_on_to_its_next_step(casper):
 
 
 def test_calls_sent_together_see_the_changes_before_them(casper, wire):
-    messages = [call("write", "write", path="a", contents="0\n" + "padding\n" * 100_000)]
-    for step in range(5):
-        messages += [
-            call(f"edit{step}", "edit", path="a", old=f"{step}\n", new=f"{step + 1}\n"),
-            call(f"cat{step}", "shell", command="head -1 a") if step == 4 else call(f"cat{step}", "pwd"),
-        ]
-    wire.send(*messages, call("last", "cat", path="a", limit=1))
-    replies = {reply["id"]: reply for reply in (wire.receive() for _ in range(12))}
-    assert not any(reply["result"]["isError"] for reply in replies.values())
-    assert text(replies["last"]).startswith("5\n") and text(replies["cat4"]).startswith("5")
+    wire.send(
+        call("write", "write", path="a", contents="0\n" + "padding\n" * 100_000),
+        *(call(step, "edit", path="a", old=f"{step}\n", new=f"{step + 1}\n") for step in range(5)),
+        call("shell", "shell", command="head -1 a"),
+        call("cat", "cat", path="a", limit=1),
+    )
+    replies = {reply["id"]: text(reply) for reply in (wire.receive() for _ in range(8))}
+    assert list(replies)[:6] == ["write", *range(5)]
+    assert replies["cat"].startswith("5\n") and replies["shell"].startswith("5")
 
 
 @pytest.mark.parametrize("ending", ["finishes", "is cancelled"])
@@ -164,8 +163,14 @@ def test_no_process_outlives_the_server(casper, wire, ending):
     eventually(lambda: not any(map(alive, pids)))
     if ending in ("stdin", "TERM"):
         assert wire.receive()["error"]["code"] == -32603
-    if ending != "KILL":
-        assert not list((casper.runtime / "casper").glob(f"p{wire.pid}-*"))
+
+
+def test_the_servers_state_ends_with_it(casper, wire):
+    wire.said("shell", command="sleep 300", background=True)
+    (state,) = (casper.runtime / "casper").glob(f"p{wire.pid}-*")
+    wire.process.stdin.close()
+    assert wire.process.wait(60) == 0
+    assert not state.exists()
 
 
 @pytest.mark.parametrize(("ending", "flags"), [("cancel", []), ("cancel", ["--jail"]), ("TERM", []), ("stdout", [])])

@@ -33,7 +33,7 @@ class Pool:
         self.running: dict[Job, Worker] = {}
         self.waiting: dict[Job, None] = {}
         self._spare: Worker | None = None
-        self._spare_is_due = True
+        self.spare_is_due = True  # at the start, and after each job
         self._imported: list[str] = []  # by workers, since the last spare was made
 
     def add(self, job: Job) -> None:
@@ -55,10 +55,8 @@ class Pool:
             self._start(job)
 
     def make_spare(self) -> None:
-        """Have a worker load the Lua ahead of the next job. One is due at the start, and after each job."""
-        if not self._spare_is_due:
-            return
-        self._spare_is_due = False
+        """Have a worker load the Lua ahead of the next job."""
+        self.spare_is_due = False
         _preload(self._imported)
         self._imported.clear()
         try:
@@ -118,19 +116,18 @@ class Pool:
             self._spare = None
         elif job:
             self.drop_spare()  # a plugin may have looked, as it loaded, at what this job has changed since
-            self._spare_is_due = True
+            self.spare_is_due = True
             if self.running.pop(job, None):
                 self._finish(job, outcome)
 
 
 def _preload(modules: list[str]) -> None:
-    """Import what a worker had to, so that later forks have it already. Larger libraries would slow every fork."""
+    """Import those of casper's and Python's modules that a worker had to, so that later forks have them already."""
     for name in modules:
-        package = name.partition(".")[0]
-        if package == "casper_core" or package in sys.stdlib_module_names:
+        if name.startswith("casper_") or name.partition(".")[0] in sys.stdlib_module_names:
             try:
                 __import__(name)
-            except ImportError:  # as when casper has been upgraded under the server
+            except Exception:  # as when casper has been upgraded under the server; a call that needs it will say
                 pass
 
 

@@ -59,8 +59,9 @@ class Server:
     def _turn(self) -> bool:
         """Wait for something to happen and deal with it. False when it is time to end."""
         pool, outbox = self._pool, self._outbox
-        if self._deadline is None and not outbox.unsent:  # only now, since a fork would delay a reply
+        if pool.spare_is_due and not (pool.waiting or outbox.unsent or self._deadline):  # so that it delays nothing
             pool.make_spare()
+            self._notice_edits()  # the first look after a fork takes twice as long, so a call is spared it
         ready = self._wait()
         if self._signals in ready or ready.get(outbox.fd, 0) & (select.POLLERR | select.POLLHUP):
             return False

@@ -105,9 +105,10 @@ class Session:
 
     def close(self) -> None:
         """Answer all that is still open."""
+        why = "the server ended before this request did; an edit that had begun is either finished or undone"
         for job in list(self._jobs):
             self._stop(job)
-            self._release(job).refuse(rpc.Fault(rpc.INTERNAL_ERROR, "the server ended before this request did"))
+            self._release(job).refuse(rpc.Fault(rpc.INTERNAL_ERROR, why))
         for request in self._listeners:
             request.answer(_subscription(request))
 

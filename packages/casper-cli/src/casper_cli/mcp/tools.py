@@ -67,16 +67,14 @@ class Loaded:
             lambda result: give_up(_outcome(result)), tools.root, tools.caller, tools.defaults
         )
         runner.settings.paint = False  # whatever the variable says: nothing here can show it
-        self._tools = {tool.name: tool for tool in runner.registry.tools()}
-        self._listed_as = portable.listed_names(list(self._tools))
+        declared = runner.registry.tools()
+        self._listed_as = portable.listed_names([tool.name for tool in declared])
+        # Every name under which a call changes files.
+        self.changing = [name for tool in declared if tool.needs == "write" for name in self._names(tool)]
         if self._only is not None:
-            unwanted = {name: {"off": True} for name in self._tools if not self._names(name) & set(self._only)}
+            unwanted = {tool.name: {"off": True} for tool in declared if self._names(tool).isdisjoint(self._only)}
             runner.settings.values["tools"] = runner.settings.values.get("tools", {}) | unwanted
         runner.begin()  # which starts the watchdog, so that the call need not
-
-    def changing(self) -> list[str]:
-        """Every name under which a call changes files."""
-        return [name for tool in self._tools.values() if tool.needs == "write" for name in self._names(tool.name)]
 
     def call(self, name: str, args: object, answered: str | None, progress: Callable[[str], object] | None) -> Message:
         declared = next((declared for declared, listed in self._listed_as.items() if listed == name), name)
@@ -89,16 +87,17 @@ class Loaded:
     def listing(self) -> Message:
         cards = {card["name"]: card for card in self._runner.cards()}
         listing, served = [], set()
-        for name, listed_as in self._listed_as.items():
-            if not (card := cards.get(name)) or self._tools[name].needs_a_person:
+        for tool in self._runner.listed():
+            card, listed_as = cards.get(clean(tool.name)), self._listed_as.get(tool.name)
+            if not card or not listed_as or tool.needs_a_person:
                 continue
             mended = portable.Mended(card["parameters"])
             if mended.flaws:
-                stderr.warn(f"`{name}` is left out: {mended.flaws[0]}")
+                stderr.warn(f"`{tool.name}` is left out: {mended.flaws[0]}")
                 continue
             described = {"name": listed_as, "description": card["description"], "inputSchema": mended.schema}
-            listing.append(described | {"annotations": _hints(self._tools[name])})
-            served |= self._names(name)
+            listing.append(described | {"annotations": _hints(tool)})
+            served |= self._names(tool)
         if absent := [name for name in self._only or () if name not in served]:
             why = f"`--tools` names {', '.join(absent)}, which cannot be served; `casper doctor` lists the tools"
             if not listing:
@@ -106,8 +105,8 @@ class Loaded:
             stderr.warn(why)
         return {"tools": listing}
 
-    def _names(self, declared: str) -> set[str]:
-        return {declared, self._listed_as.get(declared, declared)}
+    def _names(self, tool: Tool) -> set[str]:
+        return {tool.name, self._listed_as.get(tool.name, tool.name)}
 
 
 def _hints(tool: Tool) -> Message:

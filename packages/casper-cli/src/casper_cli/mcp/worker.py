@@ -162,7 +162,7 @@ def _work(tools: Tools, task: Task | None, tasks: int, reports: int) -> NoReturn
 
     try:
         loaded = Loaded(tools, finish)
-        report("changing", loaded.changing())
+        report("changing", loaded.changing)
         name, args, answered, followed = task or marshal.loads(os.read(tasks, select.PIPE_BUF))
         if name is None:
             finish(loaded.listing())
