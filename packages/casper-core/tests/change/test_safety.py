@@ -13,7 +13,7 @@ import pytest
 
 from casper_core.call import Call
 from casper_core.change.apply import apply
-from casper_core.change.commit import locks
+from casper_core.change.commit import disk, locks
 from casper_core.change.commit.journal import recover
 from casper_core.change.edit import edit
 from casper_core.change.undo import list_changes, undo
@@ -134,6 +134,23 @@ def test_the_journal_reaches_the_disk_before_the_change_and_leaves_it_after(proj
     assert order == [(directory, 1, b"1\n"), (root, 1, b"one\n"), (directory, 0, b"one\n")]
 
 
+def test_many_files_reach_the_disk_together_before_any_is_renamed(project, monkeypatch):
+    files = {f"{n}/f": b"x\n" for n in range(150)}
+    project.fill(files | {f"{n}/stays": "" for n in range(150)})
+    apply(project.call, "*** Begin Patch\n" + "".join(f"*** Delete File: {name}\n" for name in files) + "*** End Patch")
+    singly, together = [], []
+
+    def libc(*arguments, real=disk.libc):
+        together.append([len(list(project.root.glob(glob))) for glob in ("*/.casper-*.tmp", "*/f")])
+        return real(*arguments)
+
+    monkeypatch.setattr(os, "fsync", singly.append)
+    monkeypatch.setattr(disk, "libc", libc)
+    undo(project.call)
+    assert together == [[150, 0], [0, 150]] and len(singly) < 10
+    assert project.files().items() >= files.items()
+
+
 def test_kept_copies_are_swept_once_they_are_old(project):
     kept = Path(directories.state(), "kept")
     kept.mkdir(parents=True)
@@ -243,6 +260,17 @@ def test_a_kill_at_any_step_of_undoing_one_file_loses_nothing(project):
         assert project.files() == {"f": b"new\n"}
         if not killed:
             break
+
+
+def test_an_undo_that_was_killed_before_it_acted_does_not_hide_its_change(project):
+    write(project.call, "earlier", "x")
+    write(project.call, "f", "old\n")
+    write(project.call, "f", "new\n")
+    assert was_killed(lambda: undo(project.call), 0, ["rename"])
+    write(project.call, "f", "newer\n")
+    for contents in (b"new\n", b"old\n"):
+        undo(project.call)
+        assert project.files() == {"earlier": b"x", "f": contents}
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGQUIT, signal.SIGUSR1])

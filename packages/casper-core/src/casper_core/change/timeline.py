@@ -75,11 +75,13 @@ def _entries(call: Call) -> Iterator[Entry]:
     undone: dict[int, dict[str, bool]] = {}  # by change and file. The newest word on each counts.
     for number, path in history.names():
         header = _header(call, path)
-        if not header or (path.endswith(history.PENDING) and not _has_happened(header)):
+        pending = path.endswith(history.PENDING)
+        if not header or (pending and not _has_happened(header)):
             continue
         if header["time"] < time.time() - history.KEPT_DAYS * 86_400:
             continue
-        if "origin" in header:
+        # A killed undo's files may differ by later work alone, so its change stands. Undoing it twice does no harm.
+        if "origin" in header and (header["redoes"] or not pending):
             newer = undone.get(header["origin"], {})
             undone[header["origin"]] = dict.fromkeys(header["files"], not header["redoes"]) | newer
         if _belongs(call, header, project):

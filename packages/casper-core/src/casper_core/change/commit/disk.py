@@ -8,10 +8,11 @@ import stat
 
 from casper_core.change.commit.locks import fingerprint
 from casper_core.change.commit.nodes import is_directory
+from casper_core.system.cpython import libc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Collection, Iterator
     from typing import Protocol
 
     from casper_core.change.commit.nodes import Change, Node
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 
 _INHERITED_ACL = "system.posix_acl_access"
+_MOST_SYNCED_SINGLY = 100  # each takes milliseconds, so for more it is quicker to sync the whole file system
 
 
 def write_changes(changes: list[Change], checks: Checks | None = None) -> None:
@@ -33,6 +35,7 @@ def write_changes(changes: list[Change], checks: Checks | None = None) -> None:
     linked = {change.before.inode: change for change in changes if change.before and change.before.inode}
     retyped = {c.path for c in changes if c.before and c.after and is_directory(c.before) != is_directory(c.after)}
     temporaries: dict[str, str] = {}
+    singly = len(changes) <= _MOST_SYNCED_SINGLY
 
     def in_the_way(change: Change) -> bool:
         return bool(retyped) and not retyped.isdisjoint([change.path, *ancestors(change.path)])
@@ -54,7 +57,7 @@ def write_changes(changes: list[Change], checks: Checks | None = None) -> None:
             elif change.link_to:
                 os.link(temporaries.get(change.link_to, change.link_to), temporary, follow_symlinks=False)
             else:
-                _create(temporary, change.after)
+                _create(temporary, change.after, singly)
 
     def overwrite(change: Change) -> None:
         if change.appends and change.before and change.after:
@@ -84,6 +87,8 @@ def write_changes(changes: list[Change], checks: Checks | None = None) -> None:
     # All that needs room on the disk comes first, and what deletes comes last.
     try:
         _each(write_temporary, changes)
+        if not singly:
+            _sync_file_systems({os.path.dirname(temporary) for temporary in temporaries.values()})
         _each(overwrite, changes)
         _each(remove_obstacle, changes[::-1])
         _each(install, changes)
@@ -115,9 +120,13 @@ def remove_temporaries(path: str) -> None:
         _discard(_temporary_path(directory, path))
 
 
-def flush(directory: str) -> None:
-    """Make the names in `directory` outlast a power cut, where the file system can."""
-    _best_effort(_sync, directory)
+def flush(*directories: str) -> None:
+    """Make the names in `directories` outlast a power cut, where the file system can."""
+    if len(directories) > _MOST_SYNCED_SINGLY:
+        _sync_file_systems(directories)
+    else:
+        for directory in directories:
+            _best_effort(_sync, directory, os.fsync)
 
 
 def ancestors(path: str) -> Iterator[str]:
@@ -127,10 +136,26 @@ def ancestors(path: str) -> Iterator[str]:
         yield path
 
 
-def _sync(directory: str) -> None:
+def _sync_file_systems(directories: Collection[str]) -> None:
+    """Sync each file system that holds any of `directories`, once."""
+    synced = set()
+
+    def sync(descriptor: int) -> None:
+        if (device := os.fstat(descriptor).st_dev) not in synced:
+            libc("syncfs", descriptor)
+            synced.add(device)
+
+    for directory in directories:
+        _best_effort(_sync, directory, sync)
+
+
+def _sync(directory: str, how: Callable[[int], None]) -> None:
     descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        os.fsync(descriptor)
+        how(descriptor)
+    except OSError as error:
+        error.filename = directory
+        raise
     finally:
         os.close(descriptor)
 
@@ -162,22 +187,23 @@ def _discard(temporary: str) -> None:
         pass
 
 
-def _create(path: str, node: Node) -> None:
+def _create(path: str, node: Node, sync: bool) -> None:
     if node.kind == stat.S_IFLNK:
         os.symlink(node.data, path)
         return
     if hasattr(os, "O_TMPFILE"):  # without a name until it is whole, so that a kill leaves nothing behind
-        _best_effort(_fill, os.path.dirname(path), os.O_TMPFILE, node, path)
+        _best_effort(_fill, os.path.dirname(path), os.O_TMPFILE, node, sync, path)
     if not os.path.lexists(path):
-        _fill(path, os.O_CREAT | os.O_EXCL, node)
+        _fill(path, os.O_CREAT | os.O_EXCL, node, sync)
 
 
-def _fill(where: str, flags: int, node: Node, name: str | None = None) -> None:
+def _fill(where: str, flags: int, node: Node, sync: bool, name: str | None = None) -> None:
     descriptor = os.open(where, os.O_WRONLY | flags, 0o600 if node.owner else stat.S_IMODE(node.mode))
     try:
         _write_all(descriptor, node.data)
         _copy_metadata(descriptor, node)
-        os.fsync(descriptor)
+        if sync:
+            os.fsync(descriptor)
         if name:
             os.link(f"/proc/self/fd/{descriptor}", name, src_dir_fd=descriptor)  # only then does it follow the link
     finally:

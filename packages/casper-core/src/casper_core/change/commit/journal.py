@@ -55,9 +55,8 @@ def record(call: Call, changes: list[Change], locks: Locks, number: int | None) 
 
 def close(call: Call, entry: str, changes: list[Change]) -> None:
     """Drop an entry whose change is whole, or wholly rolled back. That reaches the disk first, and then this does."""
-    for directory in {os.path.dirname(change.path) for change in changes}:
-        with suppress(OSError):
-            flush(directory)
+    with suppress(OSError):
+        flush(*{os.path.dirname(change.path) for change in changes})
     call.unconfined(_drop, entry)
 
 
