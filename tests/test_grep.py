@@ -221,11 +221,19 @@ def test_a_compact_reply_stops_by_itself(casper, args):
         ("x = items", {}, "the spaces differ; pattern=x\\s*=\\s*items would match f:3:x =\titems[0]"),
         ("d.*save", {"multiline": True}, "a dot stops at a line's end; pattern=(?s)d.*save would match f:1:load(1)"),
         ("café", {}, "the Unicode form differs; pattern=cafe\\x{301} would match f:4:cafe\u0301"),
+        (
+            'say("é")',
+            {"literal": True},
+            r'JSON escapes it; pattern=say\(\\"é\\"\) literal=false would match f:5:say(\"é\")',
+        ),
+        ("größe", {}, r"JSON escapes it; pattern=gr\\u00f6\\u00dfe would match f:6:gr\u00f6\u00dfe"),
+        ("[ÿ]", {}, None),
+        ("item[ ]", {}, None),
         (r"absent\|", {}, None),
     ],
 )
 def test_an_empty_result_says_what_nearly_matched(casper, grep, pattern, args, hint):
-    casper.write("f", "load(1)\nsave\nx =\titems[0]\ncafe\u0301\n")
+    casper.write("f", 'load(1)\nsave\nx =\titems[0]\ncafe\u0301\nsay(\\"é\\")\ngr\\u00f6\\u00dfe\n')
     assert grep(pattern, **args) == "no matches\n(searched 1 file)" + (f"\n({hint})" if hint else "")
 
 

@@ -13,7 +13,7 @@ from casper_core.system.deadline import Deadline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
     from casper_core.call import Call
     from casper_core.search.scope import Scope
@@ -60,26 +60,45 @@ def _variants(pattern: Pattern) -> Iterator[tuple[str, Pattern]]:
 
 def _changes(pattern: Pattern) -> Iterator[tuple[str, str, bool, bool]]:
     text, literal, ignore_case = pattern.text, pattern.literal, pattern.ignore_case
+    tokens = pattern.tokens_in_context()
 
-    def respelled(tokens: list[str], why: str) -> tuple[str, str, bool, bool]:
-        new = "".join(tokens)
+    def instead(new: str, why: str) -> tuple[str, str, bool, bool]:
         return f"{why}pattern={new}{' literal=false' if literal else ''}", new, False, ignore_case
+
+    def respelled(spell: Callable[[str], str], why: str = "") -> tuple[str, str, bool, bool]:
+        return instead("".join(token if in_set else spell(token) for token, in_set in tokens), why)
 
     if not literal:
         yield "literal=true", text, True, ignore_case  # load(1)
-        yield respelled(["|" if token == r"\|" else token for token in pattern.tokens], "")  # load\|save
-        yield respelled([_BASIC.get(token, token) for token in pattern.tokens], "")  # \(re\)\?load
+        yield respelled(lambda token: "|" if token == r"\|" else token)  # load\|save
+        yield respelled(lambda token: _BASIC.get(token, token))  # \(re\)\?load
     else:
         yield "literal=false", text, False, ignore_case  # load|save
     yield "ignore_case=true", text, literal, True
     if pattern.multiline and not literal and "." in pattern.tokens:  # begin.*end
-        yield respelled(["(?s)", text], "a dot stops at a line's end; ")
+        yield instead("(?s)" + text, "a dot stops at a line's end; ")
     if " " in text:  # `x = 1`, where the file has `x=1` or a tab
-        yield respelled([r"\s*" if token == " " else token for token in pattern.tokens], "the spaces differ; ")
-    if not text.isascii():  # é as one character, where the file has e and an accent
+        yield respelled(lambda token: r"\s*" if token == " " else token, "the spaces differ; ")
+    # é as one character, where the file has e and an accent. In a set, those two would each match alone.
+    if not text.isascii() and all(token.isascii() for token, in_set in tokens if in_set):
         from unicodedata import normalize
 
         for form in ("NFC", "NFD"):
             if (other := normalize(form, source := "".join(pattern.tokens))) != source:
-                codes = [each if each.isascii() else rf"\x{{{ord(each):X}}}" for each in other]
-                yield respelled(codes, "the Unicode form differs; ")
+                yield instead(_in_codes(other), "the Unicode form differs; ")
+    if not text.isascii() or not {'"', r"\"", r"\\"}.isdisjoint(pattern.tokens):  # `x = "é"`, in a notebook
+        yield respelled(lambda token: _in_json(token, False), "JSON escapes it; ")
+        yield respelled(lambda token: _in_json(token, True), "JSON escapes it; ")
+
+
+def _in_codes(text: str) -> str:
+    return "".join(each if each.isascii() else rf"\x{{{ord(each):X}}}" for each in text)
+
+
+def _in_json(token: str, ascii_only: bool) -> str:
+    """A pattern for `token` as a JSON string spells it."""
+    import json
+
+    if token in ('"', r"\"", r"\\") or (len(token) == 1 and not token.isascii()):
+        return json.dumps(token[-1], ensure_ascii=ascii_only)[1:-1].replace("\\", r"\\")
+    return token

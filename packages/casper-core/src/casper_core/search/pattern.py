@@ -48,7 +48,7 @@ class Pattern:
             self.tokens = ["\\" + character if character in _SPECIAL else character for character in text]
         else:
             self.tokens = _TOKEN.findall(text)
-        outside_sets = {token for token, in_set in self._tokens_in_context() if not in_set}
+        outside_sets = {token for token, in_set in self.tokens_in_context() if not in_set}
         if not multiline and outside_sets & {"\n", r"\n"}:
             raise Failure("the pattern holds a newline, and grep matches one line at a time; set multiline=true")
         # A line's CR is not part of it, unless that is what is being looked for.
@@ -75,7 +75,7 @@ class Pattern:
 
     def compile(self) -> re.Pattern[str]:
         spellings = _FOR_PYTHON | ({r"\z": r"\Z"} if self.multiline else _LINE_ANCHORS)
-        source = "".join(_for_python(token, in_set, spellings) for token, in_set in self._tokens_in_context())
+        source = "".join(_for_python(token, in_set, spellings) for token, in_set in self.tokens_in_context())
         try:
             return re.compile(source, re.MULTILINE | (re.IGNORECASE if self.ignore_case else 0))
         except (re.error, ValueError, OverflowError, RecursionError) as error:
@@ -92,7 +92,7 @@ class Pattern:
         if _UNCLEAR.search("".join(self.tokens)):
             return [b""]
         choices, depth = [[""]], 0  # for each alternative, its runs of plain characters
-        for token, in_set in self._tokens_in_context():
+        for token, in_set in self.tokens_in_context():
             runs = choices[-1]
             if in_set and token[0] == "[" and token not in _CLASSES:  # which ripgrep reads as a set within the set
                 return [b""]
@@ -112,7 +112,7 @@ class Pattern:
                 runs.append("")
         return [max(runs, key=len)[:LONGEST_REQUIRED].encode() for runs in choices]
 
-    def _tokens_in_context(self) -> list[tuple[str, bool]]:
+    def tokens_in_context(self) -> list[tuple[str, bool]]:
         """Each token, and whether it is inside `[…]`."""
         pairs, in_set = [], False
         for token in self.tokens:
