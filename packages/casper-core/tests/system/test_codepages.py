@@ -32,6 +32,7 @@ SENTENCES = {
     "CP874": "โปรแกรมอ่านแฟ้มการตั้งค่าแล้วแสดงผลลัพธ์บนหน้าจอ",
 }
 WESTERN = (
+    "áéíóú café|Test: áéíóú café|Ogooué-Maritime\nSzekszárd\nHaute-Sangha / Mambéré-Kadéï|"
     "é|è|già|può|één|naïve|über|äöüß|áéíóú|àèìòù|çà|Ærø|Verktøy|adreça|Inga ändringar|l'argument no és vàlid|¿Qué?|"
     "CONFIGURAÇÃO|ÉCOLE ÉLÉMENTAIRE|£5|5 µm|25°C|€ 20|½ cup|§ 3|3 × 4 ÷ 2|© Acme™|»%s«|“hi”|it’s|a – b|wait…|• one|"
     "è avrà può più anziché profondità Già già poiché unità né Proprietà modalità verrà Modalità sarà sé|"

@@ -87,8 +87,8 @@ def guess(data: bytes) -> str:
     # only to a lead, and a larger one for fewer different letters. docs/reading.md says how the figures were chosen.
     for codec, score in scores.items():
         lead = score - 1.3 * scores.get("cp1252", 0)
-        letters, least = (_IN_LATIN_WORDS, 0) if codec in _LATIN else (_IN_OTHER_WORDS, 0.12)
-        if lead > least and lead * len(set(b"".join(letters.findall(sample)))) > 0.15:
+        letters, least = (_IN_LATIN_WORDS, 0) if codec in _LATIN else (_IN_OTHER_WORDS, 0.14)
+        if lead > least and lead * len(set(b"".join(letters.findall(sample)))) > 0.2:
             return codec
     disputed = data.translate(None, _NOT_C1)  # the two differ only where Latin-1 has control codes
     return "cp1252" if disputed and "\ufffd" not in disputed.decode("cp1252", "replace") else "latin-1"
