@@ -34,6 +34,21 @@ def test_an_outside_change_blocks_until_it_is_read(casper, file, theirs):
     assert casper.said("write", path="f", contents="ONE\n").endswith(f"(it had {theirs.count(chr(10))})")
 
 
+def test_reading_another_part_does_not_hide_an_outside_change(casper, file):
+    file.write_text("one\ntwo\nmine\n")
+    casper.said("cat", path="f", limit=1)
+    casper.said("cat", path="f", limit=2)
+    casper.said("edit", path="f", old="one", new="1")
+    assert "read only part of it since" in casper.failure("write", path="f", contents="ONE\n")
+    assert "read only part of it since" in casper.failure("apply", patch=DELETE)
+    casper.said("cat", path="f", offset=3)
+    assert casper.said("write", path="f", contents="ONE\n") == "replaced f (1 line) (it had 3)"
+
+
+def test_a_rewrite_by_patch_counts_the_lines_that_it_removes(casper, file):
+    assert casper.said("apply", patch=REWRITE).startswith("changed f (+1 -1)\n")
+
+
 def test_force_overwrites_and_undo_brings_it_back(casper, file):
     file.write_text("mine\n")
     casper.said("write", path="f", contents="ONE\n", force=True)

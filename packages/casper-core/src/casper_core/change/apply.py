@@ -21,6 +21,7 @@ from casper_core.errors import Failure
 from casper_core.fs import seen
 from casper_core.fs.locate import locate, mention_shell
 from casper_core.system import jsontext
+from casper_core.system.text import count_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -166,6 +167,7 @@ def _why_missing(call: Call, path: str) -> str:
 def _summary(outcome: Outcome) -> AppliedFile:
     file, before, after = outcome.file, outcome.before, outcome.after
     marks = [mark for hunk in file.hunks for mark, _ in hunk.steps]
+    removed = count_lines(Text(before.data).string) if before and file.rewrite else marks.count("-")
     mode_changed = before and after and before.mode & 0o100 != after.mode & 0o100
     action: Action
     if not before or not after:
@@ -179,7 +181,7 @@ def _summary(outcome: Outcome) -> AppliedFile:
         "path": file.new or file.old,
         "from": file.old if action in ("copied", "renamed") else None,
         "added": marks.count("+"),
-        "removed": marks.count("-"),
+        "removed": removed,
         "lines": outcome.lines if after else [],
         "executable": bool(after.mode & stat.S_IXUSR) if after and mode_changed else None,
     }

@@ -25,6 +25,11 @@ def require_seen(record: seen.Seen | None, node: Node, name: str, way_out: str =
             f"{name} has changed since you last read it, and that work would be lost, so nothing was written. "
             f"Read it again with `cat`{way_out}"
         )
+    if record.missed:
+        raise Failure(
+            f"someone else changed {name}, and you have read only part of it since, so nothing was written. "
+            f"Read all of it with `cat`, from the top{way_out}"
+        )
     if record.by_command:
         return [f"(one of your commands had changed {name} since you read it; `undo` brings that version back)"]
     if record.lines != seen.WHOLE:
@@ -43,15 +48,15 @@ def follow(call: Call, changes: list[Change], known: Collection[str] = ()) -> No
     for change, after in written:
         record, before = records.get(change.path), change.before
         if change.path in known or (record and not before):
-            lines, by_command = seen.WHOLE, False
+            lines, by_command, missed = seen.WHOLE, False, False
         elif record and before and record.digest == seen.digest_of(before.data, before.stamp):
-            lines, by_command = record.lines, record.by_command
+            lines, by_command, missed = record.lines, record.by_command, record.missed
         else:
             continue
         try:
             stamp = seen.stamp_of(os.lstat(change.path))
         except OSError:
             continue
-        updated.append(seen.Seen(change.path, (stamp, seen.digest_of(after.data, stamp)), lines, by_command))
+        updated.append(seen.Seen(change.path, (stamp, seen.digest_of(after.data, stamp)), lines, by_command, missed))
     if updated:
         seen.keep(call, updated[: seen.MOST_FILES])

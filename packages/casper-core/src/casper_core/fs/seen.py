@@ -31,23 +31,27 @@ _HEADER_BYTES = 200  # fixed, so that one write replaces a record
 class Seen:
     """What a caller knows of the file at the resolved `path`."""
 
-    __slots__ = ("by_command", "digest", "lines", "path", "stamp")
+    __slots__ = ("by_command", "digest", "lines", "missed", "path", "stamp")
 
-    def __init__(self, path: str, version: Version, lines: int = WHOLE, by_command: bool = False) -> None:
+    def __init__(
+        self, path: str, version: Version, lines: int = WHOLE, by_command: bool = False, missed: bool = False
+    ) -> None:
         self.path = path
         self.stamp, self.digest = version
         self.lines = lines  # how many were read, from the first on without a gap
         self.by_command = by_command  # whether one of the caller's commands has changed it since
+        self.missed = missed  # whether someone else changed it between two reads, and only a part was read after
 
     def encode(self) -> bytes:
-        header = f"{self.stamp} {self.digest} {self.lines} {self.by_command:d}"
+        header = f"{self.stamp} {self.digest} {self.lines} {self.by_command:d} {self.missed:d}"
         return header.encode().ljust(_HEADER_BYTES) + os.fsencode(self.path)
 
     @classmethod
     def decode(cls, record: bytes) -> Seen | None:
         try:
-            stamp, digest, lines, by_command = record[:_HEADER_BYTES].decode().split()
-            return cls(os.fsdecode(record[_HEADER_BYTES:]), (stamp, digest), int(lines), by_command == "1")
+            stamp, digest, lines, by_command, missed = record[:_HEADER_BYTES].decode().split()
+            path = os.fsdecode(record[_HEADER_BYTES:])
+            return cls(path, (stamp, digest), int(lines), by_command == "1", missed == "1")
         except ValueError:
             return None
 
@@ -83,7 +87,8 @@ def record_read(call: Call, absolute: str, status: os.stat_result, first: int, l
     lines = earlier.lines if earlier and earlier.digest == version[1] and not earlier.by_command else 0
     if lines != WHOLE and 0 < first <= lines + 1:
         lines = WHOLE if last is None else max(lines, last)
-    seen = Seen(path, version, lines)
+    missed = lines != WHOLE and earlier is not None and (earlier.missed or earlier.digest != version[1])
+    seen = Seen(path, version, lines, missed=missed)
     if not earlier or earlier.encode() != seen.encode():
         keep(call, [seen])
 
