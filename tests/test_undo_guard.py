@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from support.jail import FULL, jailed_world
+
 REWRITE = "*** Begin Patch\n*** Delete File: f\n*** Add File: f\n+ONE\n*** End Patch"
 DELETE = "*** Begin Patch\n*** Delete File: f\n*** End Patch"
 
@@ -79,6 +81,14 @@ def test_its_own_command_does_not_block_and_is_mentioned(casper, file):
     assert "one of your commands had changed f" in casper.said("write", path="f", contents="ONE\n")
     casper.said("shell", command="touch f")
     assert "commands" not in casper.said("write", path="f", contents="TWO\n")
+
+
+def test_its_own_command_does_not_block_in_a_private_tmp():
+    with jailed_world(FULL) as world:
+        name = f"/tmp/{world.root.name}-private"
+        world.said("write", path=name, contents="a\n")
+        world.sh(f"echo b >> {name}")
+        assert "one of your commands had changed" in world.said("write", path=name, contents="c\n")
 
 
 def test_neither_its_edit_nor_its_command_hides_an_outside_change(casper, file):

@@ -124,7 +124,8 @@ def _moved_on(call: Call, files: list[Seen]) -> dict[str, Version]:
             if stamp_of(os.lstat(file.path)) != file.stamp:
                 paths.append(file.path)
         except OSError:
-            pass
+            if call.settings.jailed and file.path.startswith("/tmp/"):  # a jail may have its own, which only it sees
+                paths.append(file.path)
     if not (paths and call.settings.jailed):
         return _versions(call, paths)
     from casper_core.process.confined import confined  # a jailed command chooses where those paths lead
