@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -131,6 +132,69 @@ def test_a_forged_git_file_opens_no_repository(jail):
         assert ".git appeared" in jail.call("shell", {"command": forgery}, cwd=str(cwd))["said"]
         assert jail.call("shell", {"command": f"touch {target}"}, cwd=str(cwd))["failed"]
         assert not target.exists()
+
+
+def test_a_link_in_the_place_of_the_root_opens_nothing(jail):
+    (root := jail.cwd / "part").mkdir()
+    jail.profile(write=[jail.cwd])
+    assert not jail.call("shell", {"command": f"cd ..; rmdir part; ln -s {jail.outside} part"}, cwd=str(root)).get(
+        "failed"
+    )
+    for tool, args in [("cat", {"path": "secret"}), ("shell", {"command": "cat secret; touch new"})]:
+        said = jail.call(tool, args, cwd=str(root))["said"]
+        assert SECRET not in said and "leads through a link" in said
+    assert untouched(jail)
+    jail.profile()  # the link is then the user's own
+    assert SECRET in jail.call("cat", {"path": "secret"}, cwd=str(root))["said"]
+
+
+@pytest.mark.parametrize("place", ["work", "trees/work"])
+def test_a_worktree_inside_its_bare_repository_commits_and_cannot_be_moved(jail, place):
+    bare = jail.root / "bare"
+    jail.git("init")
+    jail.git("commit", "--allow-empty", "-m", "first")
+    jail.git("clone", "--bare", jail.cwd, bare)
+    jail.git("worktree", "add", "-b", "work", place, cwd=bare)
+    jail.cwd = bare / place
+    commit = "git -c user.name=Test -c user.email=test@example.invalid commit -qm second"
+    assert jail.sh(f"mkdir a b && rmdir b && touch a/new && git add a && {commit} && git gc -q && echo ok") == "ok"
+    move = f"mv {bare}/{place.partition('/')[0]} {bare}/moved"
+    jail.failure("shell", command=move)
+    jail.failure("shell", command="mv $PWD $PWD-moved")
+    with jail.unjailed():
+        jail.sh(move)
+
+
+def test_a_repository_that_is_granted_above_the_root_is_guarded(jail):
+    jail.git("init")
+    hook = jail.cwd / ".git/hooks/pre-commit"
+    jail.profile(write=[jail.cwd])
+    jail.cwd = jail.write("part/file", "").parent
+    said = jail.call("shell", {"command": f"touch {hook}"})["said"]
+    assert not hook.exists() if jail.machine.level == "full" else f"{hook} appeared" in said
+    assert ".git/commondir appeared" in jail.sh("echo . > ../.git/commondir")
+
+
+@pytest.mark.parametrize(
+    ("link", "target"), [("plugin/own.lua", "lua/own.lua"), ("after/plugin", "lua"), ("tools.lua", "lua/own.lua")]
+)
+def test_declarations_that_are_links_into_the_project_cannot_be_changed(jail, link, target):
+    source = Path(DISTRIBUTION.tools).read_text() if link == "tools.lua" else "-- mine"
+    file = jail.write("lua/own.lua", source)
+    (name := jail.home / ".config/casper" / link).parent.mkdir(parents=True, exist_ok=True)
+    name.symlink_to(os.path.relpath(jail.cwd / target, name.parent))
+    said = jail.failure("shell", command="echo >> lua/own.lua")
+    assert ("frozen: lua" if jail.machine.level == "full" else "casper runs code") in said
+    assert file.read_text() == source
+    name.unlink()
+    jail.sh("echo >> lua/own.lua")
+
+
+def test_bytecode_that_python_keeps_in_the_project_cannot_be_changed(jail):
+    (cache := jail.cwd / "bytecode").mkdir()
+    jail.env |= {"PYTHONPYCACHEPREFIX": str(cache), "PYTHONDONTWRITEBYTECODE": "1"}
+    jail.failure("shell", command="touch bytecode/new")
+    assert not os.listdir(cache)
 
 
 def test_a_link_planted_in_tmp_moves_no_mount_point():
@@ -277,6 +341,23 @@ def test_a_guarded_file_that_changes_or_appears_is_named(jail):
     jail.write("go", "")
     eventually((jail.cwd / "went").exists)
     assert ".git/commondir changed" in jail.sh("true")
+
+
+def test_a_hook_is_named_behind_a_link_or_in_a_folder_that_cannot_be_listed():
+    with jailed_world(BASIC) as world:
+        world.git("init")
+        (world.cwd / ".git/hooks/pre-push").symlink_to(world.write("scripts/check", ""))
+        assert "scripts/check changed" in world.sh("echo true >> scripts/check")
+        world.sh("rm .git/hooks/pre-push")
+        assert ".git/hooks appeared" in world.sh("touch .git/hooks/pre-commit; chmod 311 .git/hooks")
+        (world.cwd / ".git/hooks").chmod(0o755)
+
+
+def test_too_many_guarded_files_are_owned_up_to_and_none_is_named_wrongly(jail):
+    assert "only 500 guarded files are watched" in jail.sh("mkdir .pi; cd .pi; touch $(seq 1000 1600); cd ..")
+    jail.write(".pi/0", "")
+    assert "(jail: .pi/0 appeared, only 500" in jail.sh("true")
+    assert "jail:" not in jail.sh("true")
 
 
 def test_a_timeout_job_and_caspers_death_end_the_whole_tree(jail):

@@ -65,6 +65,20 @@ def test_git_python_a_terminal_and_a_toolchain_under_home(machine):
         assert not list(world.cwd.rglob("*.lock"))
 
 
+def test_git_reads_what_its_configuration_includes_however_that_is_written(jail):
+    jail.write(jail.home / ".gitconfig", "[include]\r\n\tpath = ~/first  # the office\r\n")
+    jail.write(jail.home / "first", '[Include] path = "second #2" ; nested\n[include]\n# path = secret\n')
+    jail.write(jail.home / "second #2", '[user]\nname = Deep\n[includeIf "gitdir:/none/"]\npath = first\n')
+    jail.write(jail.home / "secret", "")
+    assert jail.sh("git config user.name && ! cat ~/secret 2>/dev/null") == "Deep"
+
+
+def test_what_the_variables_that_are_let_in_name_can_be_read(jail):
+    jail.env["SSL_CERT_FILE"] = str(jail.write(jail.home / "company.pem", "certificate\n"))
+    jail.env["JAVA_HOME"] = str(jail.write(jail.home / ".sdkman/java/release", "java\n").parent)
+    assert jail.sh("cat $SSL_CERT_FILE $JAVA_HOME/release").split() == ["certificate", "java"]
+
+
 def test_a_linked_worktree_commits_to_its_repository(jail):
     identify(jail)
     main = jail.outside / "main"

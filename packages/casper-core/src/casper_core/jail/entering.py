@@ -73,7 +73,7 @@ class Fork:
             if self.level == "basic" or beneath(policy.root, [path]) or not os.path.lexists(path):
                 return (
                     f"casper runs code from {path}, which a jailed command could change. "
-                    "Keep casper's installation, PYTHONPATH and `load` outside the writable paths"
+                    "Keep casper's installation, PYTHONPATH, plugins and `load` outside the writable paths"
                 )
         return ""
 
@@ -130,7 +130,7 @@ class Fork:
         if self._terminal:
             devices.append(CONSOLE if full else self._terminal)
         rules = [
-            *((path, landlock.WRITE) for path in writable),
+            *(rule for path in writable for rule in _writing(policy, path, full)),
             *((path, landlock.READ) for path in outermost(readable.paths.values())),
             *((path, landlock.LIST) for path in listable),
             *((path, landlock.DEVICE) for path in devices),
@@ -160,6 +160,18 @@ def probe(policy: Policy) -> str:
         os._exit(0)
     os.waitpid(pid, 0)
     return fork.level
+
+
+def _writing(policy: Policy, path: str, full: bool) -> list[tuple[str, int]]:
+    """The rules that make `path` writable.
+
+    A bare repository often holds its worktree. A link in the root's place would give the next call another root, with
+    no sign of the repository. So the root must not move, which at the full level its frozen `.git` file sees to.
+    """
+    if full or path != policy.repository or not (above := policy.above_root()):
+        return [(path, landlock.WRITE)]
+    entries = [f"{directory}/{name}" for directory in above for name in os.listdir(directory)]
+    return [(path, landlock.KEEP_DIRECTORIES), *((entry, landlock.WRITE) for entry in entries if entry not in above)]
 
 
 def _enter_or_exit(prepare: Callable[[], object], enter: Callable[[], None], report: int) -> None:

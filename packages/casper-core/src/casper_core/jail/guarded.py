@@ -6,6 +6,7 @@ import os
 
 from casper_core.jail.paths import outermost, resolve
 from casper_core.jail.readable import installation
+from casper_core.system import directories, storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,16 +16,17 @@ if TYPE_CHECKING:
 
 
 def of_project(policy: Policy) -> list[str]:
-    """Where git's hooks and configuration, and the harnesses', are or would be."""
-    root = policy.root
-    git = policy.repository or f"{root}/.git"
-    pointer = [] if os.path.isdir(f"{root}/.git") else [f"{root}/.git"]
-    return [*pointer, f"{git}/hooks", f"{git}/config", f"{root}/.magi.lua", f"{root}/.balthasar.lua", f"{root}/.pi"]
+    """Where git's hooks and configuration, and the harnesses', are or would be: in the root, or granted above it."""
+    paths = [f"{policy.repository}/hooks", f"{policy.repository}/config"] if policy.repository else []
+    for top in (policy.root, *policy.above_root()):
+        git = (".git/hooks", ".git/config") if os.path.isdir(f"{top}/.git") else (".git",)
+        paths += [f"{top}/{name}" for name in (*git, ".magi.lua", ".balthasar.lua", ".pi")]
+    return paths
 
 
 def own_code(policy: Policy) -> list[str]:
     """What casper itself would run, and a jailed command could change."""
-    return _writable(policy, outermost(filter(None, [*installation(), policy.load])))
+    return _writable(policy, outermost(filter(None, [*installation(), policy.load, *_linked_declarations()])))
 
 
 def frozen(policy: Policy) -> list[str]:
@@ -34,13 +36,30 @@ def frozen(policy: Policy) -> list[str]:
 
 def watched(policy: Policy) -> list[str]:
     # `commondir` gives the host's git another directory's hooks and configuration.
-    return [*of_project(policy), f"{policy.git_directory or policy.root + '/.git'}/commondir"]
+    gits = [policy.git_directory or f"{policy.root}/.git", *(f"{top}/.git" for top in policy.above_root())]
+    return of_project(policy) + [f"{git}/commondir" for git in gits]
+
+
+def _linked_declarations() -> list[str]:
+    """Where the links among the user's declarations point, as into a repository of dotfiles or of a plugin."""
+    if not os.access(config := directories.config(), os.F_OK):
+        return []
+    paths = [f"{config}/{name}" for name in ("tools.lua", "installed.json", "after")]
+    for folder in (f"{config}/plugin", f"{config}/after/plugin"):
+        paths += [folder, *(f"{folder}/{name}" for name in storage.names(folder) if name.endswith(".lua"))]
+    return [
+        os.path.normpath(os.path.join(resolve(os.path.dirname(path)) or config, os.readlink(path)))
+        for path in paths
+        if os.path.islink(path)
+    ]
 
 
 def _writable(policy: Policy, names: Iterable[str]) -> list[str]:
     """The writable ones of `names`, and of what they lead to: a link and its target can each be replaced."""
     paths = set()
     for name in names:
-        directory, last = os.path.split(name)
-        paths |= {name, os.path.join(resolve(directory) or directory, last), resolve(name) or name}
+        paths.add(name)
+        if (real := resolve(name)) != name:
+            directory, last = os.path.split(name)
+            paths |= {os.path.join(resolve(directory) or directory, last), real or name}
     return sorted(filter(policy.may_write, paths))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import stat
 
 from casper_core.jail.paths import open_exact, words
 from casper_core.system.cpython import libc
@@ -19,6 +20,7 @@ _EXECUTE, _WRITE_FILE, _READ_FILE, LIST, _TRUNCATE, _CONNECT = 1, 2, 4, 8, 1 << 
 READ = _EXECUTE | _READ_FILE | LIST
 DEVICE = _READ_FILE | _WRITE_FILE | _TRUNCATE | LIST
 WRITE = (1 << 14) - 1 | _TRUNCATE | _CONNECT
+KEEP_DIRECTORIES = WRITE & ~16  # none can be removed or renamed
 _OF_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _CONNECT
 _SIGNALS_AND_ABSTRACT_SOCKETS = 3
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
@@ -50,7 +52,7 @@ def restrict(version: int, rules: Iterable[tuple[str, int]]) -> None:
             if error.errno in _ABSENT:
                 continue
             raise
-        is_directory = os.fstat(fd).st_mode & 0o170000 == 0o040000
+        is_directory = stat.S_ISDIR(os.fstat(fd).st_mode)
         rule = words(rights & handled & (WRITE if is_directory else _OF_FILES), fd)
         libc("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
         os.close(fd)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import stat
 
 from casper_core.jail.paths import beneath, open_exact, outermost, words
 from casper_core.jail.readable import installation
@@ -77,7 +78,7 @@ class Mounts:
             if name not in self.replaced:
                 attached.append(name)
                 if beneath(name, self.replaced) and not in_sight:
-                    _make_mount_point(name, os.fstat(copy).st_mode & 0o170000 == 0o040000)
+                    _make_mount_point(name, stat.S_ISDIR(os.fstat(copy).st_mode))
             _attach(copy, name)
         for path in sorted(self._pinned):
             if (copy := _copy(path, read_only=beneath(path, self._frozen))) is not None:
@@ -118,16 +119,16 @@ def _make_mount_point(path: str, is_directory: bool) -> None:
     parent = os.open("/", os.O_PATH)
     names = path.split("/")[1:]
     for depth, name in enumerate(names, 1):
-        kind = 0o040000 if is_directory or depth < len(names) else 0o100000
+        kind = stat.S_IFDIR if is_directory or depth < len(names) else stat.S_IFREG
         try:
-            found = os.lstat(name, dir_fd=parent).st_mode & 0o170000
+            found = stat.S_IFMT(os.lstat(name, dir_fd=parent).st_mode)
         except FileNotFoundError:
             found = 0
         try:
             if found and found != kind:
-                (os.rmdir if found == 0o040000 else os.unlink)(name, dir_fd=parent)
+                (os.rmdir if found == stat.S_IFDIR else os.unlink)(name, dir_fd=parent)
             if found != kind:
-                (os.mkdir if kind == 0o040000 else os.mknod)(name, 0o700, dir_fd=parent)
+                (os.mkdir if kind == stat.S_IFDIR else os.mknod)(name, 0o700, dir_fd=parent)
         except FileExistsError:  # another call has just made it
             pass
         child = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=parent)

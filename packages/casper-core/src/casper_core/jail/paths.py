@@ -27,8 +27,8 @@ def beneath(path: str, tops: Iterable[str]) -> bool:
 def outermost(paths: Iterable[str]) -> list[str]:
     """Those of `paths` that are not inside another."""
     kept: list[str] = []
-    for path in sorted(paths):
-        if not beneath(path, kept):
+    for path in sorted(paths, key=lambda path: path.rstrip("/") + "/"):  # what is inside a path comes right after it
+        if not beneath(path, kept[-1:]):
             kept.append(path)
     return kept
 

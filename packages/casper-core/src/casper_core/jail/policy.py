@@ -50,7 +50,11 @@ class Policy:
 
         tmp = tmp or f"{private_tmps()}/project-{storage.sha256(os.fsencode(self.root))[:16]}"
         # `untrusted` is what a command of this project may have written, even if this jail is read-only.
-        self.untrusted = [self.root, *filter(None, map(resolve, (tmp, *write)))]
+        others = list(filter(None, map(resolve, (tmp, *write))))
+        if self.root != cwd and not resolve(cwd, others):  # a command may have put that link in the root's place
+            self.root = cwd
+            fault = fault or f"{cwd} leads through a link in a writable place. If that is meant, start at its real path"
+        self.untrusted = [self.root, *others]
         self.tmp = resolve(tmp, self.untrusted) or tmp
         self.git_directory = _linked_git_directory(self.root, self.untrusted)
         self.repository = self.git_directory.rpartition("/worktrees/")[0]
@@ -88,6 +92,13 @@ class Policy:
     def may_write(self, path: str) -> bool:
         """Whether the real path `path` is in a writable place."""
         return beneath(path, self.writable)
+
+    def above_root(self) -> list[str]:
+        """The granted directories that hold the root, the nearest first."""
+        found, path = [], self.root
+        while path != "/" and beneath(path := os.path.dirname(path), self.granted):
+            found.append(path)
+        return found
 
     def within(self, other: Policy) -> bool:
         """Whether this allows nothing that `other` does not. One private tmp is as good as another."""

@@ -35,7 +35,9 @@ _TOOLCHAINS = (
     ("", "miniforge3", ()),
     ("", "anaconda3", ()),
 )
-_GIT_KEYS = ("path", "excludesfile", "attributesfile", "hookspath", "template")
+# These variables are let in, and programs fail when what they name is closed.
+_NAMED_BY = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "JAVA_HOME")
+_GIT_KEYS = ("path", "excludesfile", "attributesfile", "hookspath", "template", "templatedir")
 
 
 class Readable:
@@ -67,7 +69,8 @@ class Readable:
             return
         if beneath(real, policy.closed) and real not in policy.granted:
             return
-        if not any(beneath(path, [real]) for path in closed):
+        inside = real.rstrip("/") + "/"
+        if not any(path.startswith(inside) for path in closed):
             self.paths[os.path.normpath(name)] = real
             return
         # Landlock can only grant, so a directory with something closed inside is granted entry by entry.
@@ -86,7 +89,9 @@ def installation() -> list[str]:
     python = os.path.dirname(resolve(sys.executable) or sys.executable)
     environment = [sys.prefix] if sys.prefix != sys.base_prefix else []
     core = os.path.dirname(os.path.dirname(__file__))
-    return [*environment, python, f"{sys.base_prefix}/lib", core, *(path for path in sys.path if path.startswith("/"))]
+    bytecode = [directories.absolute(sys.pycache_prefix)] if sys.pycache_prefix else []
+    imported = [path for path in sys.path if path.startswith("/")]
+    return [*environment, python, f"{sys.base_prefix}/lib", core, *bytecode, *imported]
 
 
 def _programs(policy: Policy) -> Iterator[str]:
@@ -103,6 +108,7 @@ def _programs(policy: Policy) -> Iterator[str]:
     for variable, usual, parts in _TOOLCHAINS:
         top = os.environ.get(variable) or f"{home}/{usual}"
         yield from [f"{top}/{part}" for part in parts] or [top]
+    yield from filter(None, map(os.environ.get, _NAMED_BY))
 
 
 def _git(policy: Policy) -> Iterator[str]:
@@ -110,16 +116,34 @@ def _git(policy: Policy) -> Iterator[str]:
     home = directories.home()
     shared = (os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config") + "/git"
     yield from (f"{shared}/ignore", f"{shared}/attributes")
-    for file in (os.environ.get("GIT_CONFIG_GLOBAL") or f"{home}/.gitconfig", f"{shared}/config"):
+    files = [os.environ.get("GIT_CONFIG_GLOBAL") or f"{home}/.gitconfig", f"{shared}/config"]
+    done = set()
+    for file in files:  # which grows by those that are included
         yield file
-        real = resolve(file, policy.untrusted)
-        if not real or beneath(real, policy.untrusted):
+        real = os.access(file, os.F_OK) and resolve(file, policy.untrusted)
+        if not real or real in done or beneath(real, policy.untrusted):
             continue
-        try:
-            lines = os.fsdecode(storage.read(real)).splitlines()
-        except OSError:
-            continue
-        for line in lines:  # such as `path = ~/.gitconfig-work`
-            key, _, value = line.partition("=")
-            if key.strip().lower() in _GIT_KEYS and (named := value.strip(' \t"').replace("\0", "")):
-                yield os.path.join(os.path.dirname(file), os.path.expanduser(named))
+        done.add(real)
+        for section, named in _named_in_git_config(real):
+            path = os.path.join(os.path.dirname(file), os.path.expanduser(named))
+            if section.startswith("include"):
+                files.append(path)
+            else:
+                yield path
+
+
+def _named_in_git_config(file: str) -> Iterator[tuple[str, str]]:
+    """Each path with its section, from lines such as `[include]` and `path = "~/.gitconfig-work"  # the office`."""
+    try:
+        lines = os.fsdecode(storage.read(file)).removeprefix("\ufeff").replace("\0", "").splitlines()
+    except OSError:
+        return
+    section = ""
+    for line in map(str.strip, lines):
+        if line.startswith("["):  # a key may follow on the same line
+            section, _, line = line[1:].partition("]")
+        key, _, value = map(str.strip, line.partition("="))
+        if key.lower() in _GIT_KEYS:
+            value = value.split('"')[1] if value.startswith('"') else value.partition("#")[0].partition(";")[0].strip()
+            if value:
+                yield section.lower(), value

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import stat
 
 from casper_core.caller import slot
 from casper_core.errors import Failure
 from casper_core.jail import guarded
-from casper_core.jail.paths import open_exact
+from casper_core.jail.paths import beneath, open_exact, resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ _NETWORK = (
 )  # fmt: skip
 _MISSING = ("no such file", "does not exist")
 _MOST_WATCHED, _MOST_NAMED = 500, 8
+_TOO_MANY = ""  # among the stamps, the sign that some files have none
 
 
 class Report:
@@ -36,7 +38,7 @@ class Report:
     def __init__(self, policy: Policy, caller: Caller | None, watching: bool) -> None:
         self._policy = policy
         self._caller = caller
-        self._slot = slot("watched", policy.root)
+        self._slot = slot("watched", ":".join([policy.root, *policy.above_root()]))
         self._kept = caller.recall(self._slot).get("files") if watching and caller else None
         self._before = _stamps(policy) if watching and self._kept is None else self._kept
 
@@ -55,32 +57,47 @@ class Report:
         changes = [
             f"{_short(self._policy, path)} {'changed' if path in before else 'appeared'}"
             for path in sorted(before.keys() | after.keys())
-            if before.get(path) != after.get(path)
+            if path != _TOO_MANY and before.get(path) != after.get(path)
+            if path in after or _TOO_MANY not in after or not os.path.lexists(path)
         ]
         if len(changes) > _MOST_NAMED:
             changes[_MOST_NAMED:] = [f"{len(changes) - _MOST_NAMED} more"]
+        if _TOO_MANY in after and (changes or self._kept is None):
+            changes.append(f"only {_MOST_WATCHED} guarded files are watched, and there are more")
         return f"{', '.join(changes)}; programs outside the jail obey such files, so tell the user" if changes else ""
 
 
 def _stamps(policy: Policy) -> dict[str, str]:
-    """Something for each watched file that changes when it does. No link is followed."""
+    """Something for each watched file that changes when it does. A link is followed only to a granted place."""
     stamps: dict[str, str] = {}
-    left = guarded.watched(policy)
-    while left and len(stamps) < _MOST_WATCHED:
-        path = left.pop(0)
+    paths = guarded.watched(policy)
+    for number, path in enumerate(paths):  # which grows by what each holds or leads to
+        if number == _MOST_WATCHED:
+            return stamps | {_TOO_MANY: ""}
         try:
             found = os.lstat(path)
-            if found.st_mode & 0o170000 != 0o040000:
-                stamps[path] = f"{found.st_ino} {found.st_ctime_ns} {found.st_size}"
-                continue
-            directory = open_exact(path, os.O_RDONLY | os.O_DIRECTORY)
         except OSError:
             continue
-        try:
-            left += [f"{path}/{name}" for name in sorted(os.listdir(directory)) if not name.endswith(".sample")]
-        finally:
-            os.close(directory)
+        kind = stat.S_IFMT(found.st_mode)
+        if kind == stat.S_IFDIR and (names := _names(path)) is not None:
+            paths += [f"{path}/{name}" for name in names if not name.endswith(".sample")]
+            continue
+        stamps[path] = f"{found.st_ino} {found.st_ctime_ns} {found.st_size}"
+        if kind == stat.S_IFLNK and (real := resolve(path)) and beneath(real, policy.granted) and real not in paths:
+            paths.append(real)
     return stamps
+
+
+def _names(path: str) -> list[str] | None:
+    """What a directory holds. None if it cannot be listed, though git could still run a hook from it."""
+    try:
+        directory = open_exact(path, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError:
+        return None
+    try:
+        return sorted(os.listdir(directory))
+    finally:
+        os.close(directory)
 
 
 def _denial(policy: Policy, failure: str) -> str:
