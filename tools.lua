@@ -290,7 +290,7 @@ do
       named[i] = one_line(rest[i].path) .. ":" .. rest[i].left
     end
     local more = files > #named and " and " .. counted(files - #named, "more file") or ""
-    if #named > 0 then reply:note("matches not shown, by file: %s%s", table.concat(named, ", "), more) end
+    if #named > 0 then reply:note("matches not shown, as file:count: %s%s", table.concat(named, ", "), more) end
   end
 
   local function note_files(reply, count, listed, total)
