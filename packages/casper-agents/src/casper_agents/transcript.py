@@ -35,7 +35,9 @@ class Transcript:
     def blocks(self, record: Record) -> list[Block]:
         draft, waiting = record.unsaved()  # first, so that a message which is saved meanwhile is in one or the other
         self._saved += filter(None, map(_block, self._lines.read()))
-        unsaved = [Block("assistant", draft)] if draft else []
+        # The holder may lag several messages behind Pi's file, so an old draft is not always the last one saved.
+        is_saved = any(_is_start(Block("assistant", draft), block) for block in self._saved) if draft else True
+        unsaved = [] if is_saved else [Block("assistant", draft)]
         unsaved += [Block("user", text) for text in waiting]
         if self._saved:
             unsaved = [block for block in unsaved if not _is_start(block, self._saved[-1])]
