@@ -27,11 +27,11 @@ def rows(bench: Bench) -> Iterator[Row]:
         return
 
     # Each with its target. The last has no plain text by which to pass over a file.
-    searches: list[tuple[str, str, dict[str, object], float | None]] = [
+    searches: list[tuple[str, str, dict[str, object], float]] = [
         ("find", "", {"glob": "*.h"}, 1.2),
         ("grep", "", {"pattern": r"FIXME\(\w+\)"}, 1.5),
         ("grep", ", finding nothing", {"pattern": "no_such_name_anywhere"}, 1.5),
-        ("grep", ", for classes alone", {"pattern": r"[xz]{9}\d"}, None),
+        ("grep", ", for classes alone", {"pattern": r"[xz]{9}\d"}, 1.5),
     ]
     for tool, kind, args, target in searches:
         request = {"path": tree, **args}
@@ -40,7 +40,7 @@ def rows(bench: Bench) -> Iterator[Row]:
             bench.call(tool, request),
             lambda argv=argv: subprocess.run([*ripgrep, *argv, tree], stdout=subprocess.PIPE),
             bench.call("ls", {}),
-            runs=11 if target else 3,
+            runs=3 if kind else 11,
         )
         what = f"`{tool}` over {size:,} files{kind}"
         yield Row(f"{what}, less one call's start-up", (ours - start_up) / theirs, "x ripgrep", target)
