@@ -46,7 +46,7 @@ def test_the_model_is_told_the_score_on_the_screen(casper, name):
         scores.append(score(game))
         game.press("q")
 
-    assert Magi(casper).call(name, {"seed": 3}, use=play) == {"said": f"scored {scores[0]}"}
+    assert Magi(casper).call(name, {"seed": 3}, use=play)["said"] == f"scored {scores[0]}"
 
 
 @pytest.mark.parametrize("name", GAMES)

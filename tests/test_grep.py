@@ -61,7 +61,7 @@ def test_the_limit_is_over_all_files(casper, grep):
     *lines, footer, rest = grep("x").split("\n")
     assert (len(lines), lines[-1]) == (200, "b:50:x")
     assert footer.startswith("(200 of 450 matches in 3 files; raise limit")
-    assert rest == "(matches not shown, by file: c:150, b:100)"
+    assert rest == "(matches not shown, as file:count: c:150, b:100)"
 
 
 def test_a_long_line_is_cut_around_its_match(casper, grep):
@@ -164,7 +164,7 @@ def test_a_multiline_match_counts_once(casper, grep):
         "f:1:a(",
         "f:2:  1)",
         "(1 of 2 matches in 1 file; raise limit, or narrow the search)",
-        "(matches not shown, by file: f:1)",
+        "(matches not shown, as file:count: f:1)",
     ]
 
 
@@ -172,7 +172,7 @@ def test_count(casper, grep):
     for name, lines in {"a": 1, "b": 2, "c": 300, "d": 0}.items():
         casper.write(name, "x x\n" * lines)
     assert grep("x", count=True) == "a:1\nb:2\nc:300\n(303 matches in 3 files)"
-    assert grep("x", count=True, limit=1).endswith("glob)\n(matches not shown, by file: c:300, b:2)")
+    assert grep("x", count=True, limit=1).endswith("glob)\n(matches not shown, as file:count: c:300, b:2)")
 
 
 def test_group_names_each_path_once_and_is_the_default_when_compact(casper, grep):
@@ -188,7 +188,7 @@ def test_a_cut_names_the_files_with_most_of_the_rest(casper, grep):
     for number in range(10, 40):
         casper.write(f"f{number}", "x\n" * number)
     named = ", ".join(f"f{number}:{number}" for number in range(39, 31, -1))
-    assert grep("x", limit=10).endswith(f"(matches not shown, by file: {named} and 21 more files)")
+    assert grep("x", limit=10).endswith(f"(matches not shown, as file:count: {named} and 21 more files)")
 
 
 @pytest.mark.parametrize("args", [{}, {"before": 2}, {"group": False}, {"count": True}, {"files_only": True}, None])
@@ -273,8 +273,8 @@ def test_a_word_is_found_in_a_code_page(casper, grep, line, word, name):
 
 def test_a_huge_line_costs_a_few_times_its_size(casper, grep):
     casper.write("f", "x" * 40_000_000)
-    with casper.start("run") as process:
-        process.stdin.write(b'{"tool":"grep","args":{"pattern":"x"}}')
-        process.stdin.close()
-        assert b"f:1:xxx" in process.stdout.read()
-        assert os.wait4(process.pid, 0)[2].ru_maxrss < 300_000
+    # Through a small process, since a child's peak starts at the size of whatever forked it.
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(-1).ru_maxrss)"
+    argv = [sys.executable, "-c", measure, casper.exe, "run", "grep", "pattern=x"]
+    reply, peak = subprocess.check_output(argv, env=casper.env, cwd=casper.cwd).splitlines()
+    assert b"f:1:xxx" in reply and int(peak) < 300_000

@@ -85,7 +85,7 @@ class Runner:
         import difflib
 
         others = [tool.name for tool in self.listed() if tool.name != name]
-        near = difflib.get_close_matches(name[:100], others, 1, cutoff=0.7)
+        near = difflib.get_close_matches(name[:100], others, 1, cutoff=0.75)
         return Refusal(f"no such tool: {name}" + (f" (did you mean {near[0]}?)" if near else ""))
 
     def _lends_read(self) -> bool:

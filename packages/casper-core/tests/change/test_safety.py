@@ -277,6 +277,7 @@ def test_an_undo_that_was_killed_before_it_acted_does_not_hide_its_change(projec
 def test_a_signal_at_any_step_leaves_all_or_nothing_without_help(project, number):
     def signalled():
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        signal.signal(number, signal.SIG_DFL)  # a shell's `&` leaves QUIT ignored
         interrupt(setattr, at, lambda: os.kill(os.getpid(), number), [step for step in STEPS if step != "write"])
         apply(project.call, PATCH)
 

@@ -57,7 +57,7 @@ def test_an_unambiguous_spelling_is_taken(given, taken):
         ({"offset": True}, "`offset` takes a whole number, not true"),
         ({"offset": 1 << 70}, "`offset` takes a whole number"),
         ({"wait": "nan"}, "`wait` takes a number"),
-        ({"limit": 0}, "`limit` takes a whole number from 1 up to 9, not 0"),
+        ({"limit": -1}, "`limit` takes a whole number from 1 up to 9, not -1"),
         ({"contents": {"a": 1}}, "`contents` takes text"),
         ({"contents": 1.10}, "`contents` takes text"),
         ({"what": "windows"}, "`what` takes one of panes, tabs"),
@@ -92,3 +92,9 @@ def test_checking_fails_clearly_or_gives_what_it_would_take_unchanged():
             taken += 1
             assert check(SCHEMA, checked) == checked
     assert taken > 300
+
+
+def test_filler_is_absent_only_where_it_is_optional_and_can_mean_nothing_else():
+    assert check(SCHEMA, {"limit": 0, "what": "", "contents": ""}) == {"contents": ""}
+    with pytest.raises(Failure, match="not 0"):
+        check(SCHEMA | {"required": ["limit"]}, {"limit": 0})
