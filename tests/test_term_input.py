@@ -114,6 +114,11 @@ def test_an_echo_counts_once_the_wait_is_up_and_a_second_at_once(casper, term):
     assert "drawn before" in cat(until="hello", wait=0.1)
 
 
+def test_with_echo_off_an_answer_that_holds_the_line_ends_the_wait(term):
+    prompt = term("stty -echo; echo ready; read word; echo got $word; sleep 900", "ready")
+    assert prompt(type="it\n", until="got it", wait=600, only_new=True) == "got it"
+
+
 def test_only_new_says_whole_lines_once(term):
     python = term(PYTHON, ">>> ", rows=5, cols=20)
     lines = [">>> for n in range(9): print(n, 'x' * 30, end='\\n' * (1 + (n == 4)))", "..."]

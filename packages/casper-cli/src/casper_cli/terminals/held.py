@@ -190,8 +190,11 @@ class HeldTerminal(Work):
             self._type(items, wait)
 
     def _type(self, items: list[str], wait: Wait) -> None:
+        hidden = self._pty.hides_input()
         self._pty.write_whole(self._keyboard.encode(items, wait.note_recalled_line))
-        wait.echo = self._keyboard.sent(items)
+        echo = self._keyboard.sent(items)
+        if not hidden:
+            wait.echo = echo
         self._pty.write([wait.begin])
 
     def _reply(self, peer: Channel, use: UseArguments, pattern: Pattern | None, matched: bool) -> None:

@@ -98,6 +98,10 @@ class Pty:
     def _reads_lines(self) -> bool:
         return bool(termios.tcgetattr(self._end)[3] & termios.ICANON)
 
+    def hides_input(self) -> bool:
+        """Whether nothing will echo a line, as at a password prompt. A line editor clears both of these flags."""
+        return termios.tcgetattr(self._end)[3] & (termios.ICANON | termios.ECHO) == termios.ICANON
+
     def _flush(self) -> None:
         self._holder.watch(self.fd, None, writing=True)
         while self._queue:
