@@ -46,6 +46,18 @@ def shows_row(screen, pattern):
     eventually(lambda: re.search(f"[├└]─ .*{pattern}", screen.text()), 40)
 
 
+def reload(screen):
+    """Pi refuses while it is still answering, which it may be after the answer's last word is drawn."""
+    refusal = "Wait for the current response"
+    for _ in range(20):
+        refused = screen.text("-S", "-").count(refusal)
+        screen.prompt("/reload")
+        eventually(lambda: "Reloaded" in (text := screen.text("-S", "-")) or text.count(refusal) > refused, 40)  # noqa: B023
+        if "Reloaded" in screen.text():
+            return
+    raise AssertionError(screen.text())
+
+
 def test_two_background_agents_are_shown_steered_and_wake_the_parent(pi, casper):
     scout, builder = pi.model.hold(Use("ls")), pi.model.hold(Say("It is built."))
     cast(
@@ -74,8 +86,7 @@ def test_two_background_agents_are_shown_steered_and_wake_the_parent(pi, casper)
     screen.resize(60, 36)
     shows_row(screen, "mock/mock-sonnet +\\d+s")
     screen.resize(60, 120)
-    screen.prompt("/reload")
-    screen.wait("Reloaded")
+    reload(screen)
     shows_row(screen, "running +general-purpose +mock/mock-sonnet")
     builder.release()
     screen.wait("It is built.", "Woken by mock-sonnet.", "2 done")
@@ -216,8 +227,7 @@ def test_three_agents_in_three_worktrees_are_read_steered_stopped_and_paid_for(c
         )
         screen = pi.interactive("parent", rows=50, cols=120)
         screen.wait("2 running, 1 done  $0.090", "writing…", "thinking…", "Blue is in.", "$0.093")
-        screen.prompt("/reload")
-        screen.wait("Reloaded")
+        reload(screen)
 
         def open_agent(name):
             rows = [row for row in screen.wait("Agents, ").partition("Agents, ")[2].splitlines() if "task" in row]
