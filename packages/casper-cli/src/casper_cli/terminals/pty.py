@@ -100,7 +100,7 @@ class Pty:
 
     def hides_input(self) -> bool:
         """Whether nothing will echo a line, as at a password prompt. A line editor clears both of these flags."""
-        return termios.tcgetattr(self._end)[3] & (termios.ICANON | termios.ECHO) == termios.ICANON
+        return self._reads_lines() and not termios.tcgetattr(self._end)[3] & termios.ECHO
 
     def _flush(self) -> None:
         self._holder.watch(self.fd, None, writing=True)
