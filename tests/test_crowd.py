@@ -67,6 +67,8 @@ class Caller:
 
     def command(self):
         said = self.call("shell", command="echo $ME ${PWD##*/}; sleep .05")
+        if said and self.kills:  # the reply tells of a command that a kill cut short, or a job whose end it hid
+            said = re.sub(r"(?m)^\((`.*` was cancelled, and .*|job \w+ killed after .*)\)$\n?", "", said)
         assert said in (None, f"{self.number} own{self.number}\n")
 
     def job(self):

@@ -178,16 +178,19 @@ def test_a_child_has_the_parents_trust_and_thinking(pi, casper, flag, said):
     assert (request.results, request.body["reasoning_effort"]) == ([said], "high")
 
 
-def test_escape_on_a_foreground_agent_leaves_its_id_to_resume(pi):
+def test_escape_on_a_foreground_agent_leaves_its_id_to_resume(pi, casper):
     def resume(request):
         return Use("agent", prompt="go on", description="d", subagent_type="Plan", resume=id_in(request.results[0]))
 
     task = Use("agent", prompt="child", description="slow", subagent_type="general-purpose")
     pi.model.script(task, pi.linger(), resume, Say("Resumed."), Say("That is all."))
+    # Until Pi has settled, a prompt is queued as a steer of the run that is ending.
+    settled = 'pi.on("agent_settled", (_, ctx) => setTimeout(() => ctx.ui.notify("Pi has settled")))'
+    casper.write(pi.directory / "extensions/settled.js", f"export default (pi) => {{ {settled} }}")
     screen = pi.interactive("parent")
     pi.processes()
     screen.press("Escape")
-    screen.wait("`resume`", "1 stopped")
+    screen.wait("`resume`", "1 stopped", "Pi has settled")
     assert pi.all_ended()
     screen.prompt("carry on")
     screen.wait("Resumed.", "That is all.")
