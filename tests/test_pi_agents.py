@@ -233,7 +233,11 @@ def test_three_agents_in_three_worktrees_are_read_steered_stopped_and_paid_for(c
         reload(screen)
 
         def open_agent(name):
-            rows = [row for row in screen.wait("Agents, ").partition("Agents, ")[2].splitlines() if "task" in row]
+            def listed():  # the heading is drawn before the rows arrive
+                rows = [row for row in screen.text().partition("Agents, ")[2].splitlines() if "task" in row]
+                return len(rows) >= 3 and rows
+
+            rows = eventually(listed, 40)
             screen.press("Home", *["Down"] * [f"the {name} task" in row for row in rows].index(True), "Enter")
 
         screen.prompt("/agents")
