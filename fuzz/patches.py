@@ -13,13 +13,13 @@ from contextlib import suppress
 import atheris
 
 with atheris.instrument_imports(include=["casper_core"]):
-    from casper_core.change.diff.unified import hunks
-    from casper_core.change.match.loose import normalize
-    from casper_core.change.match.replacing import replace
-    from casper_core.change.patch.applying import Patcher
-    from casper_core.change.patch.binary import patched
-    from casper_core.change.patch.parse import parse
     from casper_core.errors import Failure
+    from casper_files.change.diff.unified import hunks
+    from casper_files.change.match.loose import normalize
+    from casper_files.change.match.replacing import replace
+    from casper_files.change.patch.applying import Patcher
+    from casper_files.change.patch.binary import patched
+    from casper_files.change.patch.parse import parse
 
 # Headers hide behind regular expressions, where coverage cannot lead the fuzzer, so spare bytes stand for them.
 _HEAD = "--- a/f\n+++ b/f\n"

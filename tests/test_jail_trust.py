@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from casper_cli.wiring import DISTRIBUTION
-from casper_core.change.commit.locks import Locks
-from casper_core.jail.policy import Policy
 from casper_core.lua.interpreter import runs_outside
+from casper_files.change.commit.locks import Locks
+from casper_jail.policy import Policy
 from support.jail import BASIC, FULL, Machine, jailed_world
 from support.world import alive, eventually, pid_in
 

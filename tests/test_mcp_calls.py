@@ -272,7 +272,7 @@ def test_a_module_that_one_call_imported_is_not_imported_for_every_call(casper):
         for _ in range(5):
             wire.said("cat", path="a")
         wire.process.stdin.close()
-        assert wire.process.stderr.read().count(b" casper_core.fs.window\n") == 2  # by a worker, then the server
+        assert wire.process.stderr.read().count(b" casper_files.read.window\n") == 2  # by a worker, then the server
 
 
 def test_the_first_result_imports_nothing_slow(casper):
@@ -283,5 +283,5 @@ def test_the_first_result_imports_nothing_slow(casper):
         wire.said("cat", path="a")
         wire.process.stdin.close()
         imported = {line.rpartition(b"|")[2].strip() for line in wire.process.stderr}
-    assert b"casper_core.fs.window" in imported
+    assert b"casper_files.read.window" in imported
     assert not imported & {b"asyncio", b"json", b"re", b"typing", b"threading", b"collections", b"enum"}

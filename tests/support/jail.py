@@ -12,13 +12,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from casper_core.jail import landlock
+from casper_jail import landlock
 from support.world import World, missing, program
 
 UNPRIVILEGED = 54321
 LAUNCHER = """#!{python}
 import os
-from casper_core.jail import landlock, seccomp
+from casper_jail import landlock, seccomp
 from casper_core.system.cpython import libc
 
 if {users!r}:

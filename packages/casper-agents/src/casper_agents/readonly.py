@@ -7,10 +7,10 @@ import sys
 
 from casper_core.call import Call
 from casper_core.errors import Failure
-from casper_core.jail.entering import probe
 from casper_core.process.attached import run_attached
 from casper_core.settings import Settings
 from casper_core.system import jsontext
+from casper_jail.entering import probe
 
 _SETTINGS = Settings({"jail": {"read_only": True, "read": ["/"], "env": ["*"]}}, '{"reach":true}')
 

@@ -29,9 +29,9 @@ DISTRIBUTION = Distribution(
         Optional(
             "casper_screen",
             {
-                "term.list": "casper_cli.terminals.primitives:list_terminals",
-                "term.start": "casper_cli.terminals.primitives:start",
-                "term.use": "casper_cli.terminals.primitives:use",
+                "term.list": "casper_shell.terminals.primitives:list_terminals",
+                "term.start": "casper_shell.terminals.primitives:start",
+                "term.use": "casper_shell.terminals.primitives:use",
             },
         ),
         Optional(

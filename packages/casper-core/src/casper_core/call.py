@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from casper_core.cut import Gap
-    from casper_core.jail.policy import Policy
+    from casper_jail.policy import Policy
 
     T = TypeVar("T")
 
@@ -44,7 +44,7 @@ class Call:
     def policy(self) -> Policy | None:
         """The jail that this call acts in, if one was asked for."""
         if self.settings.jailed and not self._policy:
-            from casper_core.jail.policy import Policy
+            from casper_jail.policy import Policy
 
             self._policy = Policy.asked_for(self.settings, self.cwd, self.caller)
         return self._policy

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from casper_core.caller import Caller
-    from casper_core.jail.report import Report
     from casper_core.tools.distribution import Distribution
     from casper_core.tools.registry import Tool
     from casper_core.tools.wire import Card, Result, SurfaceRequest
+    from casper_jail.report import Report
 
 SCREEN_TICK = 33
 _SURFACE_ROWS = 16
@@ -168,7 +168,7 @@ class Runner:
         if not os.path.isdir(call.cwd):
             raise Failure(f"the call's `cwd` is not a directory: {call.cwd}")
         if storage.names(f"{directories.state()}/journal"):
-            from casper_core.change.commit.journal import recover
+            from casper_files.change.commit.journal import recover
 
             recover(call)
 
@@ -217,7 +217,7 @@ def _failure(call: Call, why: str) -> Result:
 
 
 def _jail_report(call: Call, tool: Tool) -> Report | None:
-    from casper_core.jail.report import Report
+    from casper_jail.report import Report
 
     try:
         return Report(call.policy, call.caller, watching=tool.needs != "read") if call.policy else None

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from casper_cli.mcp import portable
 from casper_cli.wiring import DISTRIBUTION, open_runner
-from casper_core.jail import diagnosis
 from casper_core.process.programs import find_program
 from casper_core.tools.layers import File
 from casper_core.tools.registry import Registry
+from casper_jail import diagnosis
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -9,9 +9,9 @@ from casper_cli.wiring import DISTRIBUTION
 from casper_core.call import Call
 from casper_core.caller import Caller
 from casper_core.errors import Failure, Refusal
-from casper_core.jail.policy import Policy
 from casper_core.settings import Settings
 from casper_core.system import directories, stderr
+from casper_jail.policy import Policy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,15 +58,15 @@ def _call(flags: list[str]) -> Call:
 
 
 def _describe(call: Call) -> dict[str, Any]:
-    from casper_core.jail.diagnosis import diagnose
+    from casper_jail.diagnosis import diagnose
 
     policy = _policy(call)
     return {**diagnose(policy), "root": policy.root, "write": policy.writable, "reach": policy.reach}
 
 
 def _run(door: Door, call: Call, argv: list[str]) -> NoReturn:
-    from casper_core.jail.report import Report
     from casper_core.process.attached import run_attached
+    from casper_jail.report import Report
 
     os.dup2(door.out, 1)
     report = Report(_policy(call), None, watching=True)

@@ -51,6 +51,6 @@ def main(door: Door) -> NoReturn:
 
 
 def _open_terminal(call: Call, declared: dict[str, Any], rows: int, cols: int) -> Surface:
-    from casper_cli.terminals.view import View  # a surface that Lua draws does without it
+    from casper_shell.terminals.view import View  # a surface that Lua draws does without it
 
     return View(call, declared, rows, cols)

@@ -174,7 +174,7 @@ class Interpreter:
                 from casper_core.process.confined import confined
 
                 if name == "fs.write" and call.policy and values and isinstance(values[0], str):
-                    from casper_core.jail.placeholder import make_grant_for
+                    from casper_jail.placeholder import make_grant_for
 
                     make_grant_for(call.policy, call.absolute(values[0]))
                 result = confined(call, lambda call: invoke(function, call, values))

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from casper_core.errors import Failure
-from casper_core.jail.entering import Fork
 from casper_core.process.environment import inherited
 from casper_core.process.spawning import CannotStart, cannot_start, locate
 from casper_core.system import stderr
 from casper_core.system.cpython import libc, signal
+from casper_jail.entering import Fork
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, NoReturn, TypeVar
 
-    from casper_core.jail.policy import Policy
+    from casper_jail.policy import Policy
 
     T = TypeVar("T")
     # ("ask", module, name, args), ("value", value) or ("error", module, class, args)
@@ -38,7 +38,7 @@ def confined(call: Call, function: Callable[..., T], *args: object, policy: Poli
         raise RuntimeError("one jail cannot be entered from another")
     if Call.ask_parent or not (policy := policy or call.policy):
         return function(call, *args)
-    from casper_core.jail.entering import Fork
+    from casper_jail.entering import Fork
 
     fork = Fork(policy, programs=False)
     # Two pipes for messages, and a lifeline.

@@ -39,7 +39,7 @@ def inherited(call: Call) -> dict[str, str]:
             if b"LC_CTYPE=C.UTF-8" not in file.read().split(b"\0"):
                 del env["LC_CTYPE"]
     if call.policy:
-        from casper_core.jail.variables import jailed_environment
+        from casper_jail.variables import jailed_environment
 
         return jailed_environment(call.policy, env)
     return env

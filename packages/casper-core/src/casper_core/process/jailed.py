@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from casper_core.jail.policy import Policy
 from casper_core.process.channel import is_held
 from casper_core.system import storage
+from casper_jail.policy import Policy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

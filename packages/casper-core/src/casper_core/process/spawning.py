@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
-    from casper_core.jail.policy import Policy
+    from casper_jail.policy import Policy
 
     FileActions = Sequence[tuple[Any, ...]]  # as `os.posix_spawn` takes them, but only to open or to duplicate
 
@@ -80,7 +80,7 @@ def cannot_start(name: str, cwd: str | None, error: OSError) -> CannotStart:
 def _spawn_jailed(
     policy: Policy, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: FileActions, network: list[int] | None
 ) -> int:
-    from casper_core.jail.entering import Fork
+    from casper_jail.entering import Fork
 
     # What is opened by name is a terminal. The jail has other ptys under those names, so it goes by a descriptor.
     terminal = next((details[1] for action, *details in files if action == os.POSIX_SPAWN_OPEN), "")

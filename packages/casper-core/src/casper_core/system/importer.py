@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
-_OURS = ("casper_cli.", "casper_code.", "casper_core.")
+_OURS = "casper_"
 _FORMAT = cpython.bytecode_format()
 _HEADER_BYTES = 16
 

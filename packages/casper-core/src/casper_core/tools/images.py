@@ -7,8 +7,8 @@ import binascii
 from typing import TYPE_CHECKING
 
 from casper_core.errors import Failure
-from casper_core.fs import pictures
 from casper_core.process.confined import confined
+from casper_core.tools import pictures
 
 if TYPE_CHECKING:
     from casper_core.call import Call

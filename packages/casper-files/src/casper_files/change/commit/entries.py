@@ -1,0 +1,69 @@
+"""Changes as the journal and the history store them: one line of JSON, then each path's contents before and after."""
+
+from __future__ import annotations
+
+import os
+
+from casper_core.system import jsontext
+from casper_files.change.commit.nodes import Change, Node
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import TypedDict
+
+    class StoredNode(TypedDict):
+        """A `Node` without its data, of which `size` bytes follow the header."""
+
+        mode: int
+        size: int
+        owner: list[int] | None  # user and group
+        xattrs: dict[str, str]  # values in hexadecimal
+        inode: str
+
+
+def contents(changes: list[Change]) -> list[bytes]:
+    return [node.data for change in changes for node in (change.before, change.after) if node]
+
+
+def encode(header: Mapping[str, object], changes: list[Change]) -> list[bytes]:
+    """The pieces of an entry, whose header gains the field `changes`."""
+    stored = [{"path": c.path, "before": _store(c.before), "after": _store(c.after)} for c in changes]
+    # backslashreplace spells a byte that is not UTF-8 as the JSON escape that reads back as that byte.
+    line = jsontext.dumps({**header, "changes": stored}).encode(errors="backslashreplace")
+    return [line + b"\n", *contents(changes)]
+
+
+def decode(entry: bytes) -> list[Change]:
+    """The changes in a whole entry. One that is damaged raises ValueError."""
+    position = entry.index(b"\n") + 1
+
+    def load(fields: StoredNode | None) -> Node | None:
+        nonlocal position
+        if fields is None:
+            return None
+        start, position = position, position + fields["size"]
+        if position > len(entry):
+            raise ValueError("cut short")
+        xattrs = {name: bytes.fromhex(value) for name, value in fields["xattrs"].items()}
+        owner = (fields["owner"][0], fields["owner"][1]) if fields["owner"] else None
+        return Node(fields["mode"], entry[start:position], owner, xattrs, fields["inode"])
+
+    try:
+        stored = jsontext.loads(entry[:position])["changes"]
+        return [Change(change["path"], load(change["before"]), load(change["after"])) for change in stored]
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError("damaged") from error
+
+
+def open_private(path: str, flags: int) -> int:
+    """An `opener` for a file that only its owner may read."""
+    return os.open(path, flags, 0o600)
+
+
+def _store(node: Node | None) -> StoredNode | None:
+    if node is None:
+        return None
+    xattrs = {name: value.hex() for name, value in node.xattrs.items()}
+    owner = list(node.owner) if node.owner else None
+    return {"mode": node.mode, "size": len(node.data), "owner": owner, "xattrs": xattrs, "inode": node.inode}

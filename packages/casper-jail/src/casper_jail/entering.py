@@ -1,0 +1,197 @@
+"""Forking a child into a jail, at the highest level that this system allows."""
+
+from __future__ import annotations
+
+import os
+
+from casper_core.errors import Failure
+from casper_core.system.cpython import libc
+from casper_jail import guarded, landlock, namespaces, seccomp
+from casper_jail.mounts import CONSOLE, Mounts
+from casper_jail.paths import beneath, outermost, words
+from casper_jail.readable import Readable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from casper_jail.policy import Policy
+
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts")
+_PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 4, 38
+_CAPABILITY_VERSION = 0x20080522
+_ENTERED, _FORBIDDEN = b"entered", b"forbidden"
+
+
+class Fork:
+    """A way into a jail. `start` forks, and afterwards `level` says which the child has.
+
+    It is for running `programs`, or else for a file tool, which has neither /proc nor a network, and which may still
+    read at the level `none`. `terminal` is the path of the programs' tty. `network` holds the descriptors of the
+    namespaces that an offline jail shares: if it is an empty list, it is given those of this one.
+    """
+
+    namespaces_forbidden = False  # once one fork has found that, the next need not try
+
+    def __init__(self, policy: Policy, programs: bool, terminal: str = "", network: list[int] | None = None) -> None:
+        self.level = "none"
+        self._policy = policy
+        self._programs = programs
+        self._terminal = terminal
+        self._network = None if policy.reach else network
+        self._abi = landlock.abi() if seccomp.NUMBERS else 0
+        self._own_code = guarded.own_code(policy)
+
+    def start(self, prepare: Callable[[], object] = lambda: None) -> int:
+        """Like `os.fork`, but the child has run `prepare` and entered the jail. If it cannot, this is a Failure."""
+        if self._programs and self._policy.fault:
+            raise Failure(self._policy.fault)
+        while True:
+            self.level = "basic" if Fork.namespaces_forbidden else "full"
+            if why := self._refusal():
+                if self._programs:
+                    raise Failure(why)
+                self.level = "none"
+            if (pid := self._fork(prepare, self._plan())) is not None:
+                return pid
+            Fork.namespaces_forbidden = True
+
+    def _refusal(self) -> str:
+        """Why the policy cannot be held at `level`, if it cannot."""
+        policy = self._policy
+        if not seccomp.NUMBERS:
+            return "the jail works only on x86-64 and arm64. To work without it, unset CASPER_JAIL"
+        if self._abi < (landlock.RENAMES if self.level == "full" else landlock.TRUNCATION):
+            has = f"only Landlock ABI {self._abi}" if self._abi else "no Landlock, or a container hides it"
+            return (
+                f"the jail cannot be built, because this kernel has {has}. It takes Linux 6.2 with Landlock on, or "
+                "5.19 with user namespaces too. To work without it, unset CASPER_JAIL (in magi: magi.isolation = false)"
+            )
+        if self.level == "basic" and policy.require == "full":
+            return "the `jail` setting requires the full level. Allow user namespaces, or require only basic"
+        for path in self._own_code:
+            if self.level == "basic" or beneath(policy.root, [path]) or not os.path.lexists(path):
+                return (
+                    f"casper runs code from {path}, which a jailed command could change. "
+                    "Keep casper's installation, PYTHONPATH, plugins and `load` outside the writable paths"
+                )
+        return ""
+
+    def _fork(self, prepare: Callable[[], object], enter: Callable[[], None]) -> int | None:
+        """What `os.fork` returned, or None if namespaces turned out to be forbidden."""
+        keep_network = self._network == [] and self.level == "full"
+        (report, report_end), (release, release_end) = os.pipe(), os.pipe()
+        try:
+            pid = os.fork()
+        except OSError:
+            _close(report, report_end, release, release_end)
+            raise
+        if not pid:
+            _close(report, release_end)
+            _enter_or_exit(prepare, enter, report_end)
+            if keep_network:
+                os.read(release, 1)
+            _close(report_end, release)
+            return 0
+        _close(report_end, release)
+        try:
+            outcome = os.read(report, 4096)
+            if outcome == _ENTERED:
+                if keep_network and self._network is not None:
+                    self._network += [os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("user", "net")]
+                return pid
+        finally:
+            _close(report, release_end)
+        os.waitpid(pid, 0)
+        if outcome == _FORBIDDEN:
+            return None
+        raise Failure(f"cannot enter the jail: {os.fsdecode(outcome) or 'the process was killed'}")
+
+    def _plan(self) -> Callable[[], None]:
+        """What takes the child in. All is worked out here, since a fork must copy each page that it touches."""
+        policy, programs, full = self._policy, self._programs, self.level == "full"
+        if self.level == "none":
+            from casper_jail import readonly
+
+            return lambda: readonly.restrict(policy)
+        policy.make_tmp()
+        readable = Readable(policy, programs)
+        writable, listable, devices = list(policy.writable), readable.listable, ["/dev/null"]
+        mounts = None
+        if full:
+            frozen = guarded.frozen(policy) + self._own_code
+            mounts = Mounts(policy, readable.paths, frozen, programs, self._terminal)
+            writable += [path for path in mounts.replaced if path == "/tmp" and policy.writable]
+            listable += [path for path in mounts.replaced if path == "/run"]
+        if programs:
+            writable.append("/dev/shm")
+            listable.append("/dev")
+            devices += _DEVICES
+        if self._terminal:
+            devices.append(CONSOLE if full else self._terminal)
+        rules = [
+            *(rule for path in writable for rule in _writing(policy, path, full)),
+            *((path, landlock.READ) for path in outermost(readable.paths.values())),
+            *((path, landlock.LIST) for path in listable),
+            *((path, landlock.DEVICE) for path in devices),
+        ]
+        calls = seccomp.program(
+            ip=programs and (full or policy.reach), unix=programs and (full or self._abi >= landlock.UNIX_SOCKETS)
+        )
+
+        def enter() -> None:
+            if mounts:
+                namespaces.unshare(programs and not policy.reach, self._network or ())
+                mounts.make()
+            libc("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+            landlock.restrict(self._abi, rules)
+            libc("capset", words(_CAPABILITY_VERSION), bytes(24))
+            seccomp.install(calls)
+            if not programs:  # so that a program which it starts cannot take over its line to the parent
+                libc("prctl", _PR_SET_DUMPABLE, 0, 0, 0, 0)
+
+        return enter
+
+
+def probe(policy: Policy) -> str:
+    """The level at which a program would run: full or basic. A Failure says why none would."""
+    fork = Fork(policy, programs=True)
+    if not (pid := fork.start()):
+        os._exit(0)
+    os.waitpid(pid, 0)
+    return fork.level
+
+
+def _writing(policy: Policy, path: str, full: bool) -> list[tuple[str, int]]:
+    """The rules that make `path` writable.
+
+    A bare repository often holds its worktree. A link in the root's place would give the next call another root, with
+    no sign of the repository. So the root must not move, which at the full level its frozen `.git` file sees to.
+    """
+    if full or path != policy.repository or not (above := policy.above_root()):
+        return [(path, landlock.WRITE)]
+    entries = [f"{directory}/{name}" for directory in above for name in os.listdir(directory)]
+    return [(path, landlock.KEEP_DIRECTORIES), *((entry, landlock.WRITE) for entry in entries if entry not in above)]
+
+
+def _enter_or_exit(prepare: Callable[[], object], enter: Callable[[], None], report: int) -> None:
+    """In the child: say how it went, and return only from inside the jail."""
+    outcome = b""
+    try:
+        try:
+            prepare()
+            enter()
+            outcome = _ENTERED
+        except namespaces.Forbidden:
+            outcome = _FORBIDDEN
+        except Exception as error:
+            outcome = os.fsencode(str(error))
+        os.write(report, outcome)
+    finally:
+        if outcome != _ENTERED:
+            os._exit(1)
+
+
+def _close(*descriptors: int) -> None:
+    for fd in descriptors:
+        os.close(fd)

@@ -1,0 +1,65 @@
+"""The writable paths that programs outside the jail run or obey. They are frozen at the full level, and watched."""
+
+from __future__ import annotations
+
+import os
+
+from casper_core.system import directories, storage
+from casper_jail.paths import outermost, resolve
+from casper_jail.readable import installation
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from casper_jail.policy import Policy
+
+
+def of_project(policy: Policy) -> list[str]:
+    """Where git's hooks and configuration, and the harnesses', are or would be: in the root, or granted above it."""
+    paths = [f"{policy.repository}/hooks", f"{policy.repository}/config"] if policy.repository else []
+    for top in (policy.root, *policy.above_root()):
+        git = (".git/hooks", ".git/config") if os.path.isdir(f"{top}/.git") else (".git",)
+        paths += [f"{top}/{name}" for name in (*git, ".magi.lua", ".balthasar.lua", ".pi")]
+    return paths
+
+
+def own_code(policy: Policy) -> list[str]:
+    """What casper itself would run, and a jailed command could change."""
+    return _writable(policy, outermost(filter(None, [*installation(), policy.load, *_linked_declarations()])))
+
+
+def frozen(policy: Policy) -> list[str]:
+    """Those of the project's that exist. A mount point for a missing one would be a stray file."""
+    return _writable(policy, [path for path in of_project(policy) if os.access(path, os.F_OK, follow_symlinks=False)])
+
+
+def watched(policy: Policy) -> list[str]:
+    # `commondir` gives the host's git another directory's hooks and configuration.
+    gits = [policy.git_directory or f"{policy.root}/.git", *(f"{top}/.git" for top in policy.above_root())]
+    return of_project(policy) + [f"{git}/commondir" for git in gits]
+
+
+def _linked_declarations() -> list[str]:
+    """Where the links among the user's declarations point, as into a repository of dotfiles or of a plugin."""
+    if not os.access(config := directories.config(), os.F_OK):
+        return []
+    paths = [f"{config}/{name}" for name in ("tools.lua", "installed.json", "after")]
+    for folder in (f"{config}/plugin", f"{config}/after/plugin"):
+        paths += [folder, *(f"{folder}/{name}" for name in storage.names(folder) if name.endswith(".lua"))]
+    return [
+        os.path.normpath(os.path.join(resolve(os.path.dirname(path)) or config, os.readlink(path)))
+        for path in paths
+        if os.path.islink(path)
+    ]
+
+
+def _writable(policy: Policy, names: Iterable[str]) -> list[str]:
+    """The writable ones of `names`, and of what they lead to: a link and its target can each be replaced."""
+    paths = set()
+    for name in names:
+        paths.add(name)
+        if (real := resolve(name)) != name:
+            directory, last = os.path.split(name)
+            paths |= {os.path.join(resolve(directory) or directory, last), real or name}
+    return sorted(filter(policy.may_write, paths))

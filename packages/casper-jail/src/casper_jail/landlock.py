@@ -1,0 +1,60 @@
+"""Landlock: the kernel's list of the paths that a process, and all that it starts, may open."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+
+from casper_core.system.cpython import libc
+from casper_jail.paths import open_exact, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+# The ABI that brings each.
+RENAMES, TRUNCATION, SCOPES, UNIX_SOCKETS = 2, 3, 6, 9
+
+_EXECUTE, _WRITE_FILE, _READ_FILE, LIST, _TRUNCATE, _CONNECT = 1, 2, 4, 8, 1 << 14, 1 << 16
+READ = _EXECUTE | _READ_FILE | LIST
+DEVICE = _READ_FILE | _WRITE_FILE | _TRUNCATE | LIST
+WRITE = (1 << 14) - 1 | _TRUNCATE | _CONNECT
+KEEP_DIRECTORIES = WRITE & ~16  # none can be removed or renamed
+_OF_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _CONNECT
+_SIGNALS_AND_ABSTRACT_SOCKETS = 3
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_ASK_VERSION = _PATH_BENEATH = 1
+_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EACCES)
+
+
+def abi() -> int:
+    """The version that this kernel offers, or 0."""
+    try:
+        return libc("syscall", _CREATE_RULESET, None, 0, _ASK_VERSION)
+    except OSError:
+        return 0
+
+
+def restrict(version: int, rules: Iterable[tuple[str, int]]) -> None:
+    """Leave this process only `rules`: each a real path, and the rights beneath it. A missing path grants nothing."""
+    handled = WRITE
+    if version < TRUNCATION:
+        handled &= ~_TRUNCATE
+    if version < UNIX_SOCKETS:
+        handled &= ~_CONNECT
+    attributes = words(handled, 0, _SIGNALS_AND_ABSTRACT_SOCKETS if version >= SCOPES else 0)
+    ruleset = libc("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
+    for path, rights in rules:
+        try:
+            fd = open_exact(path)
+        except OSError as error:
+            if error.errno in _ABSENT:
+                continue
+            raise
+        is_directory = stat.S_ISDIR(os.fstat(fd).st_mode)
+        rule = words(rights & handled & (WRITE if is_directory else _OF_FILES), fd)
+        libc("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
+        os.close(fd)
+    libc("syscall", _RESTRICT_SELF, ruleset, 0)
+    os.close(ruleset)

@@ -1,0 +1,137 @@
+"""The full level's view of the files: read-only but for the writable paths, and with its own /tmp, /run and ptys."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+
+from casper_core.system.cpython import libc
+from casper_jail.paths import beneath, open_exact, outermost, words
+from casper_jail.readable import installation
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from casper_jail.policy import Policy
+
+CONSOLE = "/dev/console"  # where the terminal is bound, for `tty` to find
+_NO_SUID, _NO_DEVICES = 2, 4
+_OPEN_TREE, _MOVE_MOUNT, _MOUNT_SETATTR = 428, 429, 442
+_CLONE, _EMPTY_PATH, _RECURSIVE, _BOTH_PATHS_EMPTY, _READ_ONLY = 1, 0x1000, 0x8000, 0x44, 1
+_GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+
+
+class Mounts:
+    """The mounts of one jail, worked out before the fork, where that is cheaper. `readable` maps names to real paths.
+
+    `replaced` are the directories whose real contents are hidden. What the policy opens beneath them is put back.
+    """
+
+    def __init__(
+        self, policy: Policy, readable: Mapping[str, str], frozen: Sequence[str], programs: bool, terminal: str
+    ) -> None:
+        self._writable = policy.writable
+        self.replaced = [path for path in ("/run", "/tmp") if not beneath(path, policy.read + policy.granted)]
+        if programs:
+            self.replaced += "/dev/shm", "/dev/pts"
+        shown = {**readable, **{real: real for real in readable.values()}}
+        if policy.may_write(policy.root) or policy.root in shown:
+            shown[policy.cwd] = policy.root
+        hidden = outermost(name for name in shown if beneath(name, self.replaced))
+        self._sources = {name: shown[name] for name in hidden}
+        self._sources |= {path: path for path in policy.writable}
+        if "/tmp" in self.replaced and policy.writable:
+            self._sources["/tmp"] = policy.tmp
+        if terminal and os.path.exists(CONSOLE):
+            self._sources[CONSOLE] = terminal
+
+        # A mount point cannot be renamed, so each directory above a frozen path becomes one.
+        self._frozen, self._pinned = frozen, set(frozen)
+        for path in frozen:
+            while policy.may_write(path := os.path.dirname(path)) and path not in policy.writable:
+                self._pinned.add(path)
+        for path in hidden:  # a file tool imports from the installation while it runs, and /tmp is writable
+            if path.startswith("/tmp/") and any(beneath(code, [path]) for code in installation()):
+                while (path := os.path.dirname(path)) != "/tmp":
+                    self._pinned.add(path)
+
+    def make(self) -> None:
+        # The copies are taken first, while they are still writable and in sight.
+        copies = {name: _copy(real, not beneath(real, self._writable)) for name, real in self._sources.items()}
+        _make_read_only(os.open("/", os.O_PATH))
+        for path in self.replaced:
+            if path == "/dev/pts":
+                libc("mount", b"devpts", b"/dev/pts", b"devpts", _NO_SUID, b"newinstance,ptmxmode=0666,mode=0620")
+            elif path not in copies and os.path.isdir(path):
+                libc("mount", b"tmpfs", path.encode(), b"tmpfs", _NO_SUID | _NO_DEVICES, b"mode=1777")
+
+        attached: list[str] = []
+        for name, copy in sorted(copies.items()):
+            if copy is None:
+                continue
+            in_sight = beneath(name, attached)
+            if in_sight and name not in self._writable:
+                os.close(copy)
+                continue
+            if name not in self.replaced:
+                attached.append(name)
+                if beneath(name, self.replaced) and not in_sight:
+                    _make_mount_point(name, stat.S_ISDIR(os.fstat(copy).st_mode))
+            _attach(copy, name)
+        for path in sorted(self._pinned):
+            if (copy := _copy(path, read_only=beneath(path, self._frozen))) is not None:
+                _attach(copy, path)
+
+
+def _copy(path: str, read_only: bool) -> int | None:
+    """A detached copy of the mounts at `path`, or None if nothing is there."""
+    try:
+        source = open_exact(path, os.O_PATH | os.O_NOFOLLOW)
+    except OSError as error:
+        if error.errno in _GONE or (error.errno == errno.EACCES and not os.path.lexists(path)):
+            return None
+        raise
+    copy = libc("syscall", _OPEN_TREE, source, b"", _CLONE | _EMPTY_PATH | _RECURSIVE | os.O_CLOEXEC)
+    os.close(source)
+    if read_only:
+        _make_read_only(os.dup(copy))
+    return copy
+
+
+def _make_read_only(tree: int) -> None:
+    """Close `tree`, having made every mount in it read-only."""
+    attributes = words(_READ_ONLY, 0, 0, 0)
+    libc("syscall", _MOUNT_SETATTR, tree, b"", _EMPTY_PATH | _RECURSIVE, attributes, len(attributes))
+    os.close(tree)
+
+
+def _attach(copy: int, path: str) -> None:
+    target = open_exact(path, os.O_PATH | os.O_NOFOLLOW)
+    libc("syscall", _MOVE_MOUNT, copy, b"", target, b"", _BOTH_PATHS_EMPTY)
+    os.close(target)
+    os.close(copy)
+
+
+def _make_mount_point(path: str, is_directory: bool) -> None:
+    """Create `path` in a replaced directory. Commands write there, so a link or a file in the way is removed."""
+    parent = os.open("/", os.O_PATH)
+    names = path.split("/")[1:]
+    for depth, name in enumerate(names, 1):
+        kind = stat.S_IFDIR if is_directory or depth < len(names) else stat.S_IFREG
+        try:
+            found = stat.S_IFMT(os.lstat(name, dir_fd=parent).st_mode)
+        except FileNotFoundError:
+            found = 0
+        try:
+            if found and found != kind:
+                (os.rmdir if found == stat.S_IFDIR else os.unlink)(name, dir_fd=parent)
+            if found != kind:
+                (os.mkdir if kind == stat.S_IFDIR else os.mknod)(name, 0o700, dir_fd=parent)
+        except FileExistsError:  # another call has just made it
+            pass
+        child = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=parent)
+        os.close(parent)
+        parent = child
+    os.close(parent)
