@@ -7,11 +7,8 @@ OXLINT := .cache/js/node_modules/.bin/oxlint
 
 .PHONY: run test test-packages test-newest test-clients lint bench build install clean
 
-run: .venv/.installed  ## make some real calls on this repository
-	$(BIN)/casper run ls path=packages
-	$(BIN)/casper run grep pattern='^casper\.tool|^  casper\.tool' path=tools.lua
-	$(BIN)/casper run cat path=packages/casper-cli/src/casper_cli/main.py limit=15
-	$(BIN)/casper run shell command='echo "hello from $$PWD"'
+run: .venv/.installed  ## the guide's commands, in a scratch project
+	@$(BIN)/python scripts/tour.py
 
 test: .venv/.dev  ## every test; Pi's are skipped, with the reason, if it cannot be installed
 	scripts/install-pi || test -z "$$CI"
@@ -51,15 +48,13 @@ clean:
 	rm -rf .venv .cache dist
 
 .venv/.installed: pyproject.toml
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable .
-	$(BIN)/python scripts/install.py --launcher
-	touch $@
+	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@$(BIN)/python scripts/install.py --editable
+	@touch $@
 
 .venv/.dev: .venv/.installed
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
-	$(BIN)/python scripts/install.py --launcher
-	touch $@
+	@$(BIN)/python scripts/install.py --editable '[dev]'
+	@touch $@
 
 $(OXLINT):
 	npm install --prefix .cache/js --no-audit --no-fund --no-update-notifier --loglevel error oxlint@1.99.0

@@ -1,6 +1,7 @@
 """`make install`: casper in an environment of its own, its executables in PREFIX/bin, and tools.lua to edit.
 
-With `--launcher`, only mend the launcher of the environment that runs this script.
+With `--editable [EXTRAS]`, install the checkout into the environment that runs this script. With `--launcher`, only mend
+that environment's launcher.
 """
 
 import itertools
@@ -12,7 +13,6 @@ import venv
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-EXECUTABLES = ("casper", "casper-agent", "casper-birdy", "casper-dino", "casper-outline", "casper-screen")
 LONGEST_SHEBANG = 127
 
 
@@ -21,14 +21,10 @@ def install(prefix: Path) -> None:
     shipped_before = [file.read_bytes() for file in environment.glob("lib/*/site-packages/casper_cli/tools.lua")]
     if not (environment / "bin/python").exists():
         venv.create(environment, with_pip=True, symlinks=True, clear=True)
-    # Where lupa has no wheel, its build runs make, which must not inherit our PREFIX.
-    env = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "MAKEOVERRIDES", "PREFIX")}
-    if subprocess.run([environment / "bin/python", "-m", "pip", "install", "--quiet", REPOSITORY], env=env).returncode:
-        sys.exit("pip could not install casper; nothing else was changed")
-    mend_launcher(environment / "bin")
+    pip_install(environment / "bin", str(REPOSITORY))
     (prefix / "bin").mkdir(exist_ok=True)
-    for name in EXECUTABLES:
-        link, target = prefix / "bin" / name, environment / "bin" / name
+    for target in (environment / "bin").glob("casper*"):
+        link = prefix / "bin" / target.name
         if link.resolve() != target.resolve():
             set_aside(link)
             link.symlink_to(target)
@@ -36,6 +32,19 @@ def install(prefix: Path) -> None:
     place_tools(shipped_before)
     if str(prefix / "bin") not in os.get_exec_path():
         print(f'add it to your PATH: export PATH={shlex.quote(str(prefix / "bin"))}:"$PATH"')
+
+
+def pip_install(directory: Path, *what: str) -> None:
+    """Install into the environment whose programs are in `directory`, and say what takes the time."""
+    # Where lupa has no wheel, its build runs make, which must not inherit our PREFIX.
+    env = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "MAKEOVERRIDES", "PREFIX")}
+    pip = [str(directory / "python"), "-m", "pip", "install", "--quiet"]
+    print(f"installing casper and its dependencies in {directory.parent}", flush=True)
+    if subprocess.run([*pip, "--only-binary", "lupa", "lupa"], env=env, capture_output=True).returncode:
+        print("found no lupa wheel for this Python: compiling it needs a C compiler, and takes minutes", flush=True)
+    if subprocess.run([*pip, *what], env=env).returncode:
+        sys.exit("pip could not install casper; nothing else was changed")
+    mend_launcher(directory)
 
 
 def mend_launcher(directory: Path) -> None:
@@ -70,5 +79,7 @@ if __name__ == "__main__":
         sys.exit("casper needs Python 3.11 or later; name one with `make install PYTHON=python3.11`")
     if sys.argv[1] == "--launcher":
         mend_launcher(Path(sys.executable).parent)
+    elif sys.argv[1] == "--editable":
+        pip_install(Path(sys.executable).parent, "--editable", str(REPOSITORY) + "".join(sys.argv[2:]))
     else:
         install(Path(sys.argv[1]).expanduser().absolute())

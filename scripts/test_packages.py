@@ -15,10 +15,11 @@ def project(package: Path) -> dict[str, Any]:
     return tomllib.loads((package / "pyproject.toml").read_text())["project"]
 
 
-def with_siblings(package: Path) -> list[Path]:
+def with_siblings(package: Path) -> set[Path]:
     """Siblings are given by path, because their names on an index are not ours."""
     declared = project(package)["dependencies"]
-    return [package, *(other for other in PACKAGES.iterdir() if any(d.startswith(other.name) for d in declared))]
+    needed = [other for other in PACKAGES.iterdir() if any(d.startswith(other.name) for d in declared)]
+    return {package}.union(*map(with_siblings, needed))
 
 
 def passes(package: Path) -> bool:

@@ -58,9 +58,15 @@ def install(casper, *requirements):
     casper.exe = str(environment / "bin/casper")
 
 
+def assert_tour(printed):
+    assert '{"ok"' not in printed and "wrong total" in printed and printed.count("\npassed\n") == 2
+    assert "Next: `make install`" in printed.splitlines()[-1]
+
+
 def test_from_a_git_url(casper, clone):
     install(casper, f"git+file://{clone}")
     shutil.rmtree(clone)
+    assert_tour(run(sys.executable, REPOSITORY / "scripts/tour.py", os.path.dirname(casper.exe), env=casper.env))
     stdlib = sysconfig.get_path("stdlib")
     assert "os.py:" in casper.call("grep", {"pattern": "^def makedirs", "glob": "./*.py"}, cwd=stdlib)["said"]
     assert "def makedirs" in casper.call("cat", {"path": "os.py"}, cwd=stdlib)["said"]
@@ -84,7 +90,7 @@ def test_from_wheels_built_from_sdists(casper, clone):
     def wheels(*names):
         return [next(dist.glob(f"casper_{name}-*.whl")) for name in names]
 
-    install(casper, *wheels("core", "cli"))
+    install(casper, *wheels("jail", "core", "files", "shell", "cli"))
     assert casper.said("shell", command="echo hi") == "hi\n"
     assert "cat" in casper.tools() and not {"dino", "birdy", "term", "screen", "agent"} & casper.tools().keys()
     assert "casper-screen" in casper.verb("play", "session")["error"]
@@ -113,4 +119,5 @@ def test_make_install_keeps_an_edited_tools_file_and_every_plugin(casper, clone)
 
 def test_make_run_needs_nothing_configured(casper, clone):
     printed = run(program("make"), "run", f"PYTHON={sys.executable}", cwd=clone, env=scratch(casper))
-    assert printed.count('{"ok":true') == 4 and '"failed":true' not in printed and f"hello from {clone}" in printed
+    assert printed.startswith("installing casper")
+    assert_tour(printed)
