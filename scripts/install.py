@@ -1,7 +1,7 @@
 """`make install`: casper in an environment of its own, its executables in PREFIX/bin, and tools.lua to edit.
 
-With `--editable [EXTRAS]`, install the checkout into the environment that runs this script. With `--launcher`, only mend
-that environment's launcher.
+With `--editable [EXTRAS]`, install the checkout into the environment that runs this script. With `--launcher`, only
+mend that environment's launcher.
 """
 
 import itertools
