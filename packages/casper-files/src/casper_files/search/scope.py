@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from os.path import abspath
 
 from casper_core.errors import Failure
 from casper_files.read.locate import locate
 from casper_files.search.ignore.rulereader import RuleReader
 from casper_files.search.ignore.rules import Rules
+from casper_jail.paths import beneath
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +49,8 @@ class Scope:
         from casper_files.search.glob.matcher import Glob, split_fixed
 
         given, (fixed, rest) = start, split_fixed(glob)
-        if fixed and not os.path.isdir(os.path.join(start, fixed)) and _is_within(call.absolute(fixed), start):
+        inside = beneath(abspath(call.absolute(fixed)), [abspath(start)])
+        if fixed and inside and not os.path.isdir(os.path.join(start, fixed)):
             start = call.cwd  # the glob repeats `path`, as in path=src glob=src/*.py
         whole = call.absolute(os.path.join(start, glob))
         if call.settings.literal_paths and os.path.lexists(whole):
@@ -76,10 +79,10 @@ class Scope:
         directory = top if self.root.startswith(top) else self.root
         rules = Rules(RuleReader(self.skip)).down_to(directory)
         for name in self.root.removeprefix(directory).split("/")[:-1]:
-            if (beneath := rules.within(directory).kept(directory, [name], are_directories=True).get(name)) is None:
+            if (inner := rules.within(directory).kept(directory, [name], are_directories=True).get(name)) is None:
                 self.walks, self.ignored_some = False, True
                 return None
-            rules, directory = beneath, f"{directory}{name}/"
+            rules, directory = inner, f"{directory}{name}/"
         return rules
 
     def select(self, directory: str, names: list[str]) -> list[str]:
@@ -126,23 +129,19 @@ class Scope:
 
 def _require_inside(directory: str, start: str, rest: str) -> None:
     """Fail if a glob leaves `directory`. It begins by spelling out `start`, and goes on with `rest`."""
-    if not _is_within(real := os.path.realpath(start), os.path.realpath(directory)):
+    if not beneath(real := os.path.realpath(start), [os.path.realpath(directory)]):
         instead = f"path={real} glob={rest}" if rest else f"path={real} and no glob"
         raise Failure(f"the glob leads outside `path`, which is all that the harness was asked about; send {instead}")
 
 
-def _is_within(path: str, directory: str) -> bool:
-    return os.path.join(os.path.abspath(path), "").startswith(os.path.join(os.path.abspath(directory), ""))
-
-
 def _prefix(cwd: str, start: str, relative: bool) -> str:
     """What goes before each path in a reply. It is relative to `cwd`, unless an absolute path led outside that."""
-    if os.path.realpath(os.path.abspath(start)) != os.path.realpath(start):  # `..` after a link
+    if os.path.realpath(abspath(start)) != os.path.realpath(start):  # `..` after a link
         start = os.path.realpath(start)
-    if _is_within(start, cwd):
+    if beneath(abspath(start), [abspath(cwd)]):
         spelled = os.path.relpath(start, cwd)
-    elif relative or _is_within(os.path.realpath(start), os.path.realpath(cwd)):
+    elif relative or beneath(os.path.realpath(start), [os.path.realpath(cwd)]):
         spelled = os.path.relpath(os.path.realpath(start), os.path.realpath(cwd))
     else:
-        spelled = os.path.abspath(start)
+        spelled = abspath(start)
     return "" if spelled == "." else os.path.join(spelled, "")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from bisect import bisect_left
 
+from casper_jail import gitconfig
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
 
-_MOST_INCLUDES = 10
 _MOST_SCANS = 8
 
 
@@ -23,16 +24,16 @@ class Repository:
         if not os.path.isdir(self._git_directory):  # a submodule or a linked work tree
             self._git_directory = os.path.join(top, self._text(self._git_directory).removeprefix("gitdir:").strip())
         self._common = os.path.join(self._git_directory, self._text(self._git_directory + "/commondir").strip())
-        self._user = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
+        system = [] if os.environ.get("GIT_CONFIG_NOSYSTEM") else ["/etc/gitconfig"]
         own = [self._common + "/config", self._git_directory + "/config.worktree"]
-        self._config = self._merged(self._outer_config_files() + own)
+        self._config = {key: value for _, key, value in gitconfig.entries(system + gitconfig.user_files() + own, read)}
         self._index: bytes | None = None
         self._tracked: list[bytes] | None = None
         self._scans = 0
 
     def exclude_files(self) -> list[str]:
         """The files of rules that apply to the whole repository, the stronger first."""
-        named = os.path.expanduser(self._config.get("core.excludesfile", self._user + "/ignore"))
+        named = os.path.expanduser(self._config.get("core.excludesfile", gitconfig.user_directory() + "/ignore"))
         return [self._common + "/info/exclude", os.path.join(self._top, named)]
 
     def tracks(self, absolute: str) -> bool:
@@ -58,45 +59,8 @@ class Repository:
             paths = sorted(paths + index_paths(shared, hash_size)[0])
         return paths
 
-    def _outer_config_files(self) -> list[str]:
-        """The system's and the user's configuration files, the weaker first."""
-        system = [] if os.environ.get("GIT_CONFIG_NOSYSTEM") else ["/etc/gitconfig"]
-        chosen = os.environ.get("GIT_CONFIG_GLOBAL")
-        user = [chosen] if chosen else [self._user + "/config", os.path.expanduser("~/.gitconfig")]
-        return system + user
-
-    def _merged(self, paths: list[str]) -> dict[str, str]:
-        return {key: value for path in paths for key, value in self._settings(path)}
-
-    def _settings(self, path: str, depth: int = 0) -> Iterator[tuple[str, str]]:
-        for key, value in config_settings(self._text(path)):
-            if key == "include.path" and depth < _MOST_INCLUDES:
-                yield from self._settings(os.path.join(os.path.dirname(path), os.path.expanduser(value)), depth + 1)
-            else:
-                yield key, value
-
     def _text(self, path: str) -> str:
         return os.fsdecode(self._read(path)).replace("\0", "")
-
-
-def config_settings(text: str) -> Iterator[tuple[str, str]]:
-    """Each `section.key`, in lower case, and its value."""
-    section = ""
-    for line in text.removeprefix("\ufeff").split("\n"):
-        if line.lstrip().startswith("["):
-            section, _, line = line.lstrip()[1:].partition("]")
-        key, equals, value = line.partition("=")
-        if equals:
-            yield f"{section}.{key.strip()}".lower(), _unquoted(value)
-
-
-def _unquoted(value: str) -> str:
-    text = ""
-    for index, piece in enumerate(value.strip().split('"')):
-        if index % 2 == 0 and (bare := piece.partition("#")[0].partition(";")[0]) != piece:
-            return text + bare.rstrip()
-        text += piece
-    return text
 
 
 def index_paths(index: bytes, hash_size: int) -> tuple[list[bytes], bytes]:
