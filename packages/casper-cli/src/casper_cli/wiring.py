@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from casper_core.caller import Caller
-from casper_core.settings import Setting, Settings
+from casper_core.settings import Harness, Setting, Settings
 from casper_core.system import directories
 from casper_core.tools.distribution import Distribution, Optional
 
@@ -73,15 +73,28 @@ DISTRIBUTION = Distribution(
 )
 
 
+def harness(name: str = "") -> Harness:
+    """The harness of that name, or else the one that spawned this process."""
+    if name == "magi" or "MAGI_TOOLS_CONFIGURE" in os.environ:  # which magi sets even when it is empty
+        from casper_cli.magi import Magi
+
+        return Magi()
+    return Harness()
+
+
+def read_settings(caller: Caller, fallback: Settings | None = None) -> Settings:
+    """This process's settings. `fallback` holds those that the variables may override."""
+    return Settings.read(caller, DISTRIBUTION.settings, fallback or Settings(harness=harness()))
+
+
 def open_runner(
     give_up: Callable[[Result], object] | None = None,
     cwd: str | None = None,
     caller: Caller | None = None,
     fallback: Settings | None = None,
 ) -> Runner:
-    """The declarations, loaded with this process's settings. `fallback` holds those that the variable may override."""
+    """The declarations, loaded with this process's settings."""
     from casper_core.runner import Runner
 
     caller = caller or Caller.current()
-    settings = Settings.read(caller, DISTRIBUTION.settings, fallback)
-    return Runner(DISTRIBUTION, settings, caller, directories.absolute(cwd or "."), give_up)
+    return Runner(DISTRIBUTION, read_settings(caller, fallback), caller, directories.absolute(cwd or "."), give_up)

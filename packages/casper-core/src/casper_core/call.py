@@ -84,10 +84,8 @@ class Call:
     def require_unjailed(self, act: str) -> None:
         """Fail under a jail. It is for what no jail can hold, such as a request to another program."""
         if self.settings.jailed:
-            raise Failure(
-                f"cannot {act}: that would reach outside the jail. To allow it, unset CASPER_JAIL "
-                "(in magi: magi.isolation = false)"
-            )
+            advice = self.settings.harness.unjail
+            raise Failure(f"cannot {act}: that would reach outside the jail. To allow it, {advice}")
 
     def enter_fork(self, policy: Policy) -> None:
         """Become the copy of this call in a fork that has entered `policy`."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from casper_cli.wiring import DISTRIBUTION
+from casper_cli.wiring import DISTRIBUTION, harness
 from casper_core.call import Call
 from casper_core.caller import Caller
 from casper_core.errors import Failure, Refusal
@@ -40,7 +40,7 @@ def main(door: Door) -> list[dict[str, Any]]:
 def _call(flags: list[str]) -> Call:
     """A call in the jail that CASPER_JAIL and the settings ask for, or else the narrowest, widened by `flags`."""
     caller = Caller.current()
-    settings = Settings.read(caller, DISTRIBUTION.settings, Settings(profile="1"))
+    settings = Settings.read(caller, DISTRIBUTION.settings, Settings(profile="1", harness=harness()))
     jail = dict(settings.jail)
     words = iter(flags)
     for word in words:
@@ -54,7 +54,11 @@ def _call(flags: list[str]) -> Call:
             jail[name] = [*jail.get(name, ()), value if name == "env" else directories.absolute(value)]
         else:
             raise Refusal(f"`{flag}` needs a value. Usage: {_USAGE}")
-    return Call(directories.absolute("."), Settings(settings.values | {"jail": jail}, settings.profile), caller)
+    return Call(
+        directories.absolute("."),
+        Settings(settings.values | {"jail": jail}, settings.profile, settings.harness),
+        caller,
+    )
 
 
 def _describe(call: Call) -> dict[str, Any]:
