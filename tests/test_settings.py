@@ -23,7 +23,10 @@ def test_needs_lists_the_settings(casper):
 
 
 def test_off_and_hidden(casper):
-    casper.configure(tools={"ls": {"off": True}, "pwd": {"hidden": True}, "session": {"off": True}}, colour="unknown")
+    casper.configure(
+        tools={"ls": {"off": True}, "pwd": {"hidden": True}, "session": {"off": True}, "web": {"off": True}},
+        colour="unknown",
+    )
     assert not {"ls", "pwd"} & set(casper.tools())
     assert casper.verb("run", "ls")["error"] == "no such tool: ls"
     assert casper.said("pwd") == str(casper.cwd)
@@ -48,6 +51,21 @@ def test_the_second_variable_counts_only_when_the_first_is_empty(casper):
 def test_a_variable_that_does_not_parse_is_a_refusal(casper, value):
     for argv in (["tools"], ["run", "pwd"]):
         assert "MAGI_TOOLS_CONFIGURE" in casper.verb(*argv, env={"MAGI_TOOLS_CONFIGURE": value})["error"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "meant"),
+    [
+        ({"tool": {"shell": {"off": True}}}, "tools"),
+        ({"Jail": {"read_only": True}}, "jail"),
+        ({"tools": {"shell": {"hidden": True, "of": True}}}, "off"),
+        ({"tools": {"shel": {"off": True}}}, "shell"),
+    ],
+)
+def test_a_name_that_is_near_a_real_one_is_refused(casper, settings, meant):
+    casper.configure(**settings)
+    assert f"did you mean {meant}?" in casper.verb("run", "shell", "command=touch made")["error"]
+    assert not (casper.cwd / "made").exists()
 
 
 def test_configure_is_kept_for_the_caller_and_the_variable_wins(casper):

@@ -45,7 +45,7 @@ def test_git_gets_no_editor_unless_the_command_names_one(casper):
     casper.env |= {"EDITOR": "vi", "VISUAL": "vi", "GIT_SEQUENCE_EDITOR": "true"}
     setup = "git init -q; git config user.name n; git config user.email e; git config core.editor vi"
     casper.said("shell", command=f"{setup}; git commit --allow-empty -qm 1; git commit --allow-empty -qm 2")
-    assert "term or screen" in casper.failure("shell", command="git commit --allow-empty")
+    assert "run it in a terminal" in casper.failure("shell", command="git commit --allow-empty")
     assert "GIT_EDITOR=true" in casper.failure("shell", command="git rebase -i HEAD~1")
     for named in ("GIT_EDITOR='sed -i 1s/2/3/' git", "EDITOR='sed -i 1s/3/4/' git", "git -c core.editor=true"):
         casper.said("shell", command=f"{named} commit -q --amend --allow-empty")

@@ -53,19 +53,32 @@ class Door:
 
     def answer(self, rows: list[dict[str, Any]]) -> NoReturn:
         surface = {"surface": 1} if self.verb == "verbs" else {}
-        self._reply({"ok": True, "family": 1, **surface, "n": len(rows), "result": rows})
+        self.send({"ok": True, "family": 1, **surface, "n": len(rows), "result": rows})
+        self.exit()
 
     def refuse(self, why: str) -> NoReturn:
-        self._reply({"ok": False, "family": 1, "n": 0, "result": [], "error": why[:4096], "fault": "refused"})
+        self.send({"ok": False, "family": 1, "n": 0, "result": [], "error": why[:4096], "fault": "refused"})
+        self.exit()
 
-    def event(self, event: dict[str, str]) -> None:
-        """Send one message ahead of the reply, in the same encoding."""
+    def send(self, message: dict[str, Any]) -> None:
+        """Write one message in this door's encoding: the reply, or an event ahead of it."""
+        try:
+            text = jsontext.dumps(message).encode()
+        except UnicodeEncodeError:  # a path or an argument that is not UTF-8
+            from casper_core.system.text import clean
+
+            text = clean(jsontext.dumps(message)).encode()
+            message = jsontext.loads(text)
         if self.format == "cbor":
             import cbor2
 
-            self.print(cbor2.dumps(event))
+            self.print(cbor2.dumps(message))
+        elif self.format == "person" and "event" not in message:
+            from casper_cli.person import render
+
+            self.print(render(self.verb, message, self.out))
         else:
-            self.print(jsontext.dumps(event) + "\n")
+            self.print(text + b"\n")
 
     def print(self, data: str | bytes) -> None:
         """Write to the real stdout. If that cannot be done, the process ends with status 1."""
@@ -83,26 +96,6 @@ class Door:
         if hasattr(os, "_exit"):
             os._exit(0)
         sys.exit(0)
-
-    def _reply(self, reply: dict[str, Any]) -> NoReturn:
-        try:
-            text = jsontext.dumps(reply).encode()
-        except UnicodeEncodeError:  # a path or an argument that is not UTF-8
-            from casper_core.system.text import clean
-
-            text = clean(jsontext.dumps(reply)).encode()
-            reply = jsontext.loads(text)
-        if self.format == "cbor":
-            import cbor2
-
-            self.print(cbor2.dumps(reply))
-        elif self.format == "person":
-            from casper_cli.person import render
-
-            self.print(render(self.verb, reply, self.out))
-        else:
-            self.print(text + b"\n")
-        self.exit()
 
 
 def read(fd: int) -> bytes:

@@ -25,7 +25,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # a parent that ignores it would lose us every exit status
 
     from casper_cli.door import Door
-    from casper_cli.verbs import UNLISTED, VERBS
+    from casper_cli.verbs import MODULES, UNLISTED, VERBS
     from casper_core.errors import Failure, Refusal
 
     name, *words = sys.argv[1:] or ["help"]
@@ -39,7 +39,7 @@ def main() -> NoReturn:
         verb = UNLISTED.get(name, name)
         if verb not in VERBS:
             raise Refusal(f"no such call: {name}")
-        door.answer(__import__(f"casper_cli.verbs.{verb.replace('-', '_')}", fromlist=["main"]).main(door))
+        door.answer(__import__("casper_cli." + MODULES.get(verb, f"verbs.{verb}"), fromlist=["main"]).main(door))
     except (Refusal, Failure) as error:
         door.refuse(str(error))
     except Exception as error:

@@ -8,8 +8,9 @@ from casper_core.call import Call
 from casper_core.caller import slot
 from casper_core.errors import Failure, Refusal
 from casper_core.lua.alarm import Overdue, Stuck
-from casper_core.settings import Settings
+from casper_core.settings import Settings, nearest
 from casper_core.system import directories, storage
+from casper_core.tools.layers import File
 from casper_core.tools.registry import Registry
 
 TYPE_CHECKING = False
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 SCREEN_TICK = 33
 _SURFACE_ROWS = 16
-_READ_NAMES = ("cat", "read")
 
 
 class Runner:
@@ -49,10 +49,24 @@ class Runner:
         self.progress: Callable[[str], object] | None = None  # for each call's `progress`
         self._running = ""  # the name of the tool
         self.left_out: dict[str, str] = {}  # the tools whose cards could not be made, and why
-        files = distribution.files(settings)
+        files = [File(path, bundled=True) for path in settings.harness.declarations] + distribution.files(settings)
         self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller))
         for warning in self.registry.warnings():
             _warn(warning)
+        # A tool that is declared under a second name takes that name for itself.
+        self._aliases = {
+            alias: name for alias, name in settings.harness.aliases.items() if not self.registry.find(alias)
+        }
+        if not self.registry.warnings():  # or the tool may be in a file that did not load
+            self._refuse_misspelt_tools()
+
+    def _refuse_misspelt_tools(self) -> None:
+        named = self.settings.values.get("tools", {})
+        for name in named:
+            if not self.settings.is_off(name) or name in self._aliases or self.registry.find(name):
+                continue
+            if near := nearest(name, (tool.name for tool in self.listed() if tool.name not in named)):
+                raise Refusal(f"the setting `tools` turns off `{name}`, which is no tool (did you mean {near}?)")
 
     def listed(self) -> list[Tool]:
         """The tools that a model is told of."""
@@ -72,32 +86,24 @@ class Runner:
                 self.registry.drop(tool.file, f"the description of `{tool.name}` {error}")
                 _warn(tool.file.why)
                 return self.cards()
-        return self._with_read(cards) if self._lends_read() else cards
+        for alias, name in self._aliases.items():
+            if self.settings.is_off(alias):
+                cards = [card for card in cards if card["name"] != name]
+            elif self.settings.is_listed(alias):
+                cards += [card | {"name": alias} for card in cards if card["name"] == name]
+        return cards
 
     def find(self, name: str) -> Tool:
-        names = _READ_NAMES if name in _READ_NAMES and self._lends_read() else (name,)
-        tool = self.registry.find(names[0])
+        first = self._aliases.get(name, name)
+        names = [first, *(alias for alias in self._aliases if self._aliases[alias] == first)]
+        tool = self.registry.find(first)
         if not tool or any(map(self.settings.is_off, names)):
             raise self._no_such_tool(name)
         return tool
 
     def _no_such_tool(self, name: str) -> Refusal:
-        import difflib
-
-        others = [tool.name for tool in self.listed() if tool.name != name]
-        near = difflib.get_close_matches(name[:100], others, 1, cutoff=0.75)
-        return Refusal(f"no such tool: {name}" + (f" (did you mean {near[0]}?)" if near else ""))
-
-    def _lends_read(self) -> bool:
-        """Whether `cat` also goes by the name `read`, which magi's prompt tells the model to use."""
-        return self.settings.magi and not self.registry.find("read")
-
-    def _with_read(self, cards: list[Card]) -> list[Card]:
-        if self.settings.is_off("read"):
-            return [card for card in cards if card["name"] != "cat"]
-        if not self.settings.is_listed("read"):
-            return cards
-        return cards + [card | {"name": "read"} for card in cards if card["name"] == "cat"]
+        near = nearest(name, (tool.name for tool in self.listed() if tool.name != name))
+        return Refusal(f"no such tool: {name}" + (f" (did you mean {near}?)" if near else ""))
 
     def begin(self, name: str = "") -> Call:
         """A new call, which primitives then serve. From here on, a stuck tool leads to `give_up`."""
@@ -134,10 +140,7 @@ class Runner:
             return results.finish(call, result)
         self._mention_fallback(call)
         result = results.finish(call, result)
-        if self.settings.magi:
-            from casper_core.tools import hints
-
-            hints.add(result, name, args, repeatable=tool.needs == "read")
+        self.settings.harness.finish(result, name, args, tool.needs)
         return result
 
     def _mention_fallback(self, call: Call) -> None:
@@ -196,17 +199,11 @@ class Runner:
     def _save_surface_context(self, call: Call, tool: Tool) -> None:
         """Store the call's directory and settings, because the harness may spawn the surface with neither."""
         settings = call.settings
-        context = {"cwd": call.cwd, "settings": settings.values, "profile": settings.profile, "magi": settings.magi}
+        context = {"cwd": call.cwd, "settings": settings.values, "profile": settings.profile}
         try:
-            self.caller.keep(slot("surface", tool.name), context)
+            self.caller.keep(slot("surface", tool.name), context | {"harness": settings.harness.name})
         except OSError as error:
             raise Failure(f"cannot keep this call's state for its surface: {error}") from None
-
-
-def surface_context(caller: Caller, tool: str) -> tuple[str | None, Settings]:
-    """The directory and settings of the call that last asked for this tool's surface, if one did."""
-    context = caller.recall(slot("surface", tool))
-    return context.get("cwd"), Settings(context.get("settings"), context.get("profile", ""), context.get("magi", False))
 
 
 def _failure(call: Call, why: str) -> Result:

@@ -9,17 +9,15 @@ from casper_core.system import directories, jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from typing import Any
 
     from casper_core.caller import Caller
 
-MAGI_VARIABLE = "MAGI_TOOLS_CONFIGURE"  # which magi sets even when it is empty
-VARIABLES = ("CASPER_CONFIGURE", MAGI_VARIABLE)
+VARIABLE = "CASPER_CONFIGURE"
 JAIL_VARIABLE = "CASPER_JAIL"
 OUTPUT_BYTES = 262144
 COMPACT_OUTPUT_BYTES = 30000
-MAGI_IMAGE_BYTES = 256 << 10
 
 
 class Setting:
@@ -52,6 +50,20 @@ def count(value: object) -> int:
     return int(value)
 
 
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The one of `known` that `name` is probably a misspelling of."""
+    import difflib
+
+    return next(iter(difflib.get_close_matches(name[:100].lower(), list(known), 1, cutoff=0.75)), None)
+
+
+def _refuse_near_misses(given: Iterable[object], known: Sequence[str]) -> None:
+    """A name that is far from ours may be another program's, or a later release's. A near one is a mistake."""
+    for name in map(str, given):
+        if name not in known and (near := nearest(name, known)):
+            raise ValueError(f"has `{name[:100]}`, which means nothing (did you mean {near}?)")
+
+
 def _flag(value: object) -> bool:
     if not isinstance(value, bool):
         raise ValueError("takes true or false")
@@ -75,6 +87,8 @@ def _tools(value: object) -> dict[str, dict[str, bool]]:
     for name, entry in table(value).items():
         flags = {} if entry == [] else entry
         known = {key: flags[key] for key in ("off", "hidden") if key in flags} if isinstance(flags, dict) else {}
+        if isinstance(flags, dict):
+            _refuse_near_misses(flags, ("off", "hidden"))
         if (flags != {} and not known) or not all(isinstance(flag, bool) for flag in known.values()):
             raise ValueError(f"takes {{off = true}} or {{hidden = true}} for each tool, which `{name}` does not have")
         tools[str(name)] = known
@@ -107,41 +121,62 @@ CORE = (
     Setting("load", "text", "one more declarations file, read last", _path),
     Setting("output_bytes", "number", "the most bytes of `said` that cross back", count, OUTPUT_BYTES),
     Setting("paint", "flag", "false leaves painted `shown` out and skips the work", _flag, True),
-    Setting("compact", "flag", "shorter replies, for a model's context; on under magi and Pi", _flag, False),
-    Setting("literal_paths", "flag", "act only on `path` or `command` as written; on under magi", _flag, False),
+    Setting("compact", "flag", "shorter replies, for a model's context", _flag, False),
+    Setting("literal_paths", "flag", "act only on `path` or `command` as written", _flag, False),
     Setting("image_bytes", "number", "put pictures in results, scaled down to this many bytes", count),
     Setting("shell_prefix", "text", "shell code that runs ahead of each command", _code),
     Setting("jail", "table", "more paths to `read` and `write`, `env` names, and a level to `require`", _jail),
 )
 
 
+class Harness:
+    """A harness with no needs of its own. A door that knows its harness gives the settings a subclass."""
+
+    name = ""
+    variable = ""  # holds the settings when CASPER_CONFIGURE does not
+    defaults: Mapping[str, object] = {}  # for settings
+    aliases: Mapping[str, str] = {}  # each second name of a tool, with its first
+    declarations: tuple[str, ...] = ()  # Lua files that load before all others
+    unjail = "unset CASPER_JAIL"  # how its user turns the jail off
+
+    def withholds(self, variable: str) -> bool:
+        """Whether this variable must reach no program."""
+        return False
+
+    def finish(self, result: Any, tool: str, args: object, needs: str | None) -> None:
+        """Add to a result that is about to be sent."""
+
+
 class Settings:
     """The settings in force. `values` holds what was set, checked; the attributes add the defaults.
 
-    `profile` is the harness's request for a jail, as in CASPER_JAIL, or empty. `magi` says that the harness is magi.
+    `profile` is the harness's request for a jail, as in CASPER_JAIL, or empty.
     """
 
-    def __init__(self, values: Mapping[str, Any] | None = None, profile: str = "", magi: bool = False) -> None:
+    def __init__(
+        self, values: Mapping[str, Any] | None = None, profile: str = "", harness: Harness | None = None
+    ) -> None:
         self.values = dict(values or {})
         self.profile = profile
         self.jailed = bool(profile)
-        self.magi = magi
-        self.load: str = self.values.get("load", "")
-        self.paint: bool = self.values.get("paint", True)
-        self.compact: bool = self.values.get("compact", magi)
-        self.output_bytes: int = self.values.get("output_bytes", COMPACT_OUTPUT_BYTES if self.compact else OUTPUT_BYTES)
-        self.literal_paths: bool = self.values.get("literal_paths", magi)
-        self.image_bytes: int = self.values.get("image_bytes", MAGI_IMAGE_BYTES if magi else 0)
-        self.shell_prefix: str = self.values.get("shell_prefix", "")
-        self.jail: dict[str, Any] = self.values.get("jail", {})
+        self.harness = harness or Harness()
+        values = {**self.harness.defaults, **self.values}
+        self.load: str = values.get("load", "")
+        self.paint: bool = values.get("paint", True)
+        self.compact: bool = values.get("compact", False)
+        self.output_bytes: int = values.get("output_bytes", COMPACT_OUTPUT_BYTES if self.compact else OUTPUT_BYTES)
+        self.literal_paths: bool = values.get("literal_paths", False)
+        self.image_bytes: int = values.get("image_bytes", 0)
+        self.shell_prefix: str = values.get("shell_prefix", "")
+        self.jail: dict[str, Any] = values.get("jail", {})
 
     @classmethod
     def read(cls, caller: Caller, known: Sequence[Setting], fallback: Settings | None = None) -> Settings:
         """A caller's settings. Each comes from the variable, else `fallback`, else what `configure` kept."""
         fallback = fallback or cls()
-        values = caller.recall("settings") | fallback.values | _from_variable(known)
+        values = caller.recall("settings") | fallback.values | _from_variable(known, fallback.harness)
         profile = os.environ.get(JAIL_VARIABLE, "").strip() or fallback.profile
-        return cls(values, profile, fallback.magi or MAGI_VARIABLE in os.environ)
+        return cls(values, profile, fallback.harness)
 
     def is_off(self, tool: str) -> bool:
         return bool(self.values.get("tools", {}).get(tool, {}).get("off"))
@@ -150,8 +185,8 @@ class Settings:
         return not any(self.values.get("tools", {}).get(tool, {}).values())
 
 
-def _from_variable(known: Sequence[Setting]) -> dict[str, object]:
-    variable = next((name for name in VARIABLES if os.environ.get(name, "").strip()), None)
+def _from_variable(known: Sequence[Setting], harness: Harness) -> dict[str, object]:
+    variable = next((name for name in (VARIABLE, harness.variable) if os.environ.get(name, "").strip()), None)
     if not variable:
         return {}
     # Never skipped when it is wrong: it might have turned a tool off.
@@ -161,6 +196,10 @@ def _from_variable(known: Sequence[Setting]) -> dict[str, object]:
         raise Refusal(f"{variable} is not JSON: {error}") from None
     if given != [] and not isinstance(given, dict):
         raise Refusal(f"{variable} must be a JSON object of settings")
+    try:
+        _refuse_near_misses(given, [setting.name for setting in known])
+    except ValueError as error:
+        raise Refusal(f"{variable} {error}") from None
     values = {}
     for setting in known:
         if (value := table(given).get(setting.name)) is not None:

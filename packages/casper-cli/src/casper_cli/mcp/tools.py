@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from casper_cli.mcp import portable, rpc
-from casper_cli.wiring import DISTRIBUTION, open_runner
+from casper_cli.wiring import DISTRIBUTION, harness, open_runner
 from casper_core.errors import Refusal
 from casper_core.settings import Settings
 from casper_core.system import stderr
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _IMAGE_BYTES = (5 << 20) * 3 // 4  # 5 MiB as base64, beyond which a model provider rejects the whole request
 _OUTPUT_BYTES = 50000
 _NO_SURFACES = "needs a surface, a part of the person's screen, and MCP has none. They can run it with `casper play`."
-_ONLY_READ = ("hexe", "oslo")  # their `needs` is `run` for magi's sake
+_ONLY_READ = ("hexe", "oslo")  # though their `needs` is `run`
 
 
 class Tools:
@@ -32,7 +32,7 @@ class Tools:
         self.caller = caller
         self.only = only
         size: Message = {"compact": True} if compact else {"output_bytes": _OUTPUT_BYTES}
-        self.defaults = Settings(size | {"image_bytes": _IMAGE_BYTES}, profile="1" if jail else "")
+        self.defaults = Settings(size | {"image_bytes": _IMAGE_BYTES}, profile="1" if jail else "", harness=harness())
         self._seen: object = None
         self.changed()
 

@@ -21,4 +21,5 @@ VERBS = {
     "mcp": "`mcp [--root DIR] [--tools a,b] [--compact] [--jail]`: serve the tools to an MCP client on stdio",
     "pi-extension": "print the path of the extension, for `pi -e`",
 }
+MODULES = {"image": "magi.image", "workflows": "magi.workflows", "pi-extension": "verbs.pi_extension"}
 UNLISTED = {"lua-api": "client"}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from casper_cli.magi import Magi
 from casper_cli.wiring import DISTRIBUTION
 from casper_core.caller import Caller
 from casper_core.system.encodings import decode
@@ -16,4 +17,4 @@ if TYPE_CHECKING:
 
 def main(door: Door) -> list[dict[str, Any]]:
     source = decode(b"".join(door.chunks()))
-    return [configure(source, DISTRIBUTION.settings, Caller.current())]
+    return [configure(source, DISTRIBUTION.settings, Caller.current(), Magi.name)]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from casper_cli import request
-from casper_cli.wiring import DISTRIBUTION, open_runner
+from casper_cli import magi, request
+from casper_cli.wiring import DISTRIBUTION, harness, open_runner
 from casper_core import caller as callers
 from casper_core.caller import Caller
 from casper_core.errors import Refusal
@@ -28,7 +28,7 @@ def main(door: Door) -> list[Result]:
     if not DISTRIBUTION.packages["casper_screen"]:
         raise Refusal("`play` needs the casper-screen package, which is not installed")
     call = request.from_words(door.words[0], door.words[1:])
-    kept = Settings(Caller.current().recall("settings"))
+    kept = Settings(Caller.current().recall("settings"), harness=harness(magi.SURFACES.get(call.tool, "")))
     # A session that the person named is theirs to end. Otherwise this process is the caller.
     own = not os.environ.get(callers.VARIABLE)
     if own:

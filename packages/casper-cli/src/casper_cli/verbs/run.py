@@ -26,5 +26,5 @@ def main(door: Door) -> list[Result]:
         call = request.from_stream(tool or None, () if os.isatty(0) else door.chunks())
     runner = open_runner(lambda result: door.answer([dict(result)]), call.cwd)
     if call.follow:
-        runner.progress = lambda text: door.event({"event": "output", "text": text})
+        runner.progress = lambda text: door.send({"event": "output", "text": text})
     return [runner.run(call.tool, call.args, call.answered)]

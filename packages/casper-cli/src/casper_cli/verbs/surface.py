@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from casper_cli import magi, wiring
 from casper_cli.surface import frames
 from casper_cli.surface.driver import Driver
 from casper_cli.surface.harness import Harness
-from casper_cli.wiring import open_runner
-from casper_core.caller import Caller
+from casper_core.caller import Caller, slot
 from casper_core.errors import Failure, Refusal
-from casper_core.runner import surface_context
+from casper_core.settings import Settings
 from casper_core.system import stderr
 
 if TYPE_CHECKING:
@@ -34,8 +34,10 @@ def main(door: Door) -> NoReturn:
     name, caller = door.words[0], Caller.current()
     frame = harness.next()
     try:
-        cwd, settings = surface_context(caller, name)
-        runner = open_runner(lambda result: fail(result["said"]), cwd, caller, settings)
+        asked = caller.recall(slot("surface", name))  # what the call that asked for this surface left
+        spawner = wiring.harness(magi.SURFACES.get(name) or asked.get("harness", ""))
+        settings = Settings(asked.get("settings"), asked.get("profile", ""), spawner)
+        runner = wiring.open_runner(lambda result: fail(result["said"]), asked.get("cwd"), caller, settings)
         driver = Driver(runner, name, harness.wonder, _open_terminal)
         while frame["event"] != "close":
             harness.send(reply := driver.reply(frame))

@@ -9,19 +9,12 @@ from casper_core.call import Call
 from casper_core.errors import Failure
 
 # These speak of this call. A casper started by the program must not take them for its own.
-_PRIVATE = (caller.VARIABLE, *settings.VARIABLES, "CASPER_AGENT_NOTICES")
+_PRIVATE = (caller.VARIABLE, settings.VARIABLE, "CASPER_AGENT_NOTICES")
 _OF_PARENT_AGENT = "CASPER_PARENT_"
-# What magi keeps from any program outside its own family, since each grants some power. So does any *_DEBUG_LOG.
-_OF_MAGI = frozenset((
-    "BALTHASAR_AGENT", "CASPER_JAIL", "MAGI_AGENT_DOOR", "MAGI_API_SOCKET", "MAGI_COORD_PROGRAM", "MAGI_GRANTS",
-    "MAGI_HOST_SOCKET", "MAGI_MELCHIOR_TOKEN", "MAGI_MELCHIOR_TOKEN_FILE", "MAGI_MEMORY_AGENT", "MAGI_MEMORY_DOOR",
-    "MAGI_NO_SPAWN", "MAGI_PARENT_HOST_SOCKET", "MAGI_SESSION_PID", "MAGI_TOOLS_DOOR", "MELCHIOR_CONFIG", "NERV_GIVEN",
-    "NERV_LOG",
-))  # fmt: skip
 # It fails, because an editor that does nothing would make `git rebase -i` go ahead.
 _NO_EDITOR = (
     "sh -c 'echo \"casper: there is no terminal here for an editor. Give the text another way, "
-    "put GIT_EDITOR=true before a git command to keep its message, or use the term or screen tool.\" >&2; exit 1' sh"
+    "put GIT_EDITOR=true before a git command to keep its message, or run it in a terminal.\" >&2; exit 1' sh"
 )
 # In place of the user's git configuration, yet yielding to whatever editor the command itself names.
 _GIT_EDITOR = r'eval "${GIT_EDITOR:-${VISUAL:-$EDITOR}}" \"\$@\" #'
@@ -30,9 +23,8 @@ _GIT_EDITOR = r'eval "${GIT_EDITOR:-${VISUAL:-$EDITOR}}" \"\$@\" #'
 def inherited(call: Call) -> dict[str, str]:
     """The environment that casper was given, less what was meant for casper alone, and what a jail keeps back."""
     env = {name: value for name, value in os.environ.items() if name and name not in _PRIVATE}
-    env = {name: value for name, value in env.items() if not name.startswith(_OF_PARENT_AGENT)}
-    if settings.MAGI_VARIABLE in os.environ:
-        env = {name: value for name, value in env.items() if name not in _OF_MAGI and not name.endswith("_DEBUG_LOG")}
+    withheld = call.settings.harness.withholds
+    env = {name: value for name, value in env.items() if not (name.startswith(_OF_PARENT_AGENT) or withheld(name))}
     # Python sets this for itself under LANG=C. A fork that is in the jail has no /proc to tell by.
     if env.get("LC_CTYPE") == "C.UTF-8" and not Call.ask_parent:
         with open("/proc/self/environ", "rb") as file:

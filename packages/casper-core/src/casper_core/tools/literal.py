@@ -1,7 +1,7 @@
 """The `literal_paths` setting: what the harness asked the person about is what happens.
 
-A harness such as magi judges a call by one argument, exactly as it was sent: `path`, or `command` for a tool that runs.
-It joins `path` to the project and removes `..` as text. A call that casper would read in any other way fails here, with
+Some harnesses judge a call by one argument, exactly as it was sent: `path`, or `command` for a tool that runs.
+They join `path` to the project and remove `..` as text. A call that casper would read in any other way fails here, with
 the call to send instead. Globs, patches and look-alike names are checked by the primitives that resolve them.
 """
 

@@ -61,7 +61,7 @@ class Result(TypedDict):
     shown: NotRequired[Shown]
     images: NotRequired[list[Image]]
     unlocks: NotRequired[list[str]]  # the names of deferred tools
-    # These pass from the tool to the harness as they are, except under magi: see `hints`.
+    # These pass from the tool to the harness as they are, unless `Harness.finish` changes them.
     brief: NotRequired[object]
     back: NotRequired[object]
     keep: NotRequired[object]

@@ -1,11 +1,11 @@
 """`casper image PATH`: a picture that the person named in a prompt, made small enough to send."""
 
 from casper_cli.door import Door
-from casper_cli.wiring import DISTRIBUTION
+from casper_cli.magi import IMAGE_BYTES
+from casper_cli.wiring import read_settings
 from casper_core.call import Call
 from casper_core.caller import Caller
 from casper_core.errors import Failure, Refusal
-from casper_core.settings import MAGI_IMAGE_BYTES, Settings
 from casper_core.system import directories
 from casper_core.tools import images
 from casper_core.tools.wire import Image
@@ -16,8 +16,8 @@ def main(door: Door) -> list[Image]:
     if len(words) != 1:
         raise Refusal("usage: casper image PATH")
     caller = Caller.current()
-    call = Call(directories.absolute("."), Settings.read(caller, DISTRIBUTION.settings), caller)
+    call = Call(directories.absolute("."), read_settings(caller), caller)
     try:
-        return [images.load(call, {"path": words[0]}, MAGI_IMAGE_BYTES)]
+        return [images.load(call, {"path": words[0]}, IMAGE_BYTES)]
     except Failure as error:
         raise Refusal(f"cannot attach {words[0]}: {error}") from None
