@@ -71,20 +71,25 @@ class Pool:
 
     def hear(self, worker: Worker) -> None:
         """Read from a worker whose descriptor is ready."""
-        for kind, value in worker.read():
+        worker.pump()
+        while worker.inbox:
+            kind, value = worker.take()
             if kind == "changing":
                 worker.changing = value
+            elif kind == "taken":
+                worker.untaken = False
             elif kind == "line" and worker.job:
                 worker.job.last_line = value
             elif kind == "imported":
                 self._imported += value
             elif kind == "outcome":
                 self._conclude(worker, value)
-        if worker.ended:
-            del self.workers[worker.fd]
-            if (job := worker.job) and job in self.running and worker.left_its_job():
+        if worker.closed:
+            del self.workers[worker.incoming]
+            if (job := worker.job) and job in self.running and worker.untaken:
                 del self.running[job]
                 self.waiting = {job: None} | self.waiting
+            worker.kill()  # what it left in its group, while the id is still ours
             self._conclude(worker, {"stopped": _crash(worker.reap())})
 
     def end_overdue(self) -> None:
@@ -107,7 +112,7 @@ class Pool:
 
     def _fork(self, job: Job | None) -> Worker:
         worker = Worker(self._tools, job)
-        self.workers[worker.fd] = worker
+        self.workers[worker.incoming] = worker
         return worker
 
     def _conclude(self, worker: Worker, outcome: Message) -> None:

@@ -124,8 +124,8 @@ class Server:
         """Wait for them to end, so that no change is cut short and none starts a job after the caller's have ended."""
         for worker in list(self._pool.workers.values()):
             ending = select.poll()
-            ending.register(worker.fd, select.POLLIN)
-            while not worker.ended:
+            ending.register(worker.incoming, select.POLLIN)
+            while not worker.closed:
                 if ending.poll(_TICK_SECONDS * 1000):
                     self._pool.hear(worker)
                 elif time.monotonic() > (worker.kill_at or 0):

@@ -1,17 +1,15 @@
-"""Messages between casper and a holder, over a pair of pipes. Neither side ever blocks on the other."""
+"""Messages between casper and a fork or a holder, over a pair of pipes."""
 
 from __future__ import annotations
 
 import marshal
 import os
-import select
 import time
 
 from casper_core.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
     from typing import Any, Self, TypedDict, final
 
     # The messages of every holder. Each kind of work declares more beside its `Work`, and whoever receives names the
@@ -50,7 +48,10 @@ _ACCEPT_SECONDS = 5
 
 
 class Channel:
-    """One end of a connection. A message is a dict, sent as its length and then its marshalled bytes."""
+    """One end of a connection. A message is any plain data but None, sent as its length and its marshalled bytes.
+
+    `send` and `take` block. After `unblock`, neither side can hold up the other: use `wait` and `receive`.
+    """
 
     def __init__(self, incoming: int, outgoing: int) -> None:
         self.incoming = incoming
@@ -59,11 +60,14 @@ class Channel:
         self.unsent = bytearray()
         self.closed = False  # by the other side
         self._unread = bytearray()
-        os.set_blocking(incoming, False)
-        os.set_blocking(outgoing, False)
 
-    def send(self, message: Mapping[str, object]) -> None:
-        data = marshal.dumps(dict(message), _MARSHAL_VERSION)
+    def unblock(self) -> Self:
+        os.set_blocking(self.incoming, False)
+        os.set_blocking(self.outgoing, False)
+        return self
+
+    def send(self, message: object) -> None:
+        data = marshal.dumps(message, _MARSHAL_VERSION)
         self.unsent += len(data).to_bytes(4) + data
         self.flush()
 
@@ -88,8 +92,16 @@ class Channel:
             self.inbox.append(marshal.loads(self._unread[4:end]))
             del self._unread[:end]
 
+    def take(self) -> Any:
+        """The next message, however long it takes, or None if the other side has gone."""
+        while not self.inbox and not self.closed:
+            self.pump()
+        return self.inbox.pop(0) if self.inbox else None
+
     def wait(self, seconds: float, *others: int) -> list[int]:
         """Wait for this channel or for one of `others`, and return those of `others` that can be read."""
+        import select  # a library to load, which a plain call is spared
+
         poll = select.poll()
         for fd in (self.incoming, *others):
             poll.register(fd, select.POLLIN)
@@ -146,6 +158,8 @@ def is_held(directory: str) -> bool:
 
 def connect(directory: str) -> Channel | None:
     """A channel to the holder at `directory`, if it lives: two new FIFOs, whose name goes down its control FIFO."""
+    import select
+
     token = os.urandom(8).hex()
     up, down = f"{directory}/{token}.up", f"{directory}/{token}.down"
     try:
@@ -156,7 +170,7 @@ def connect(directory: str) -> Channel | None:
     try:
         os.mkfifo(up, 0o600)
         os.mkfifo(down, 0o600)
-        channel = Channel(os.open(down, os.O_RDONLY | os.O_NONBLOCK), os.open(up, os.O_RDWR))
+        channel = Channel(os.open(down, os.O_RDONLY | os.O_NONBLOCK), os.open(up, os.O_RDWR | os.O_NONBLOCK))
         os.write(control, f"{token}\n".encode())
         poll = select.poll()
         poll.register(channel.incoming, select.POLLIN)

@@ -15,6 +15,7 @@ from casper_core.caller import Caller
 from casper_core.errors import Failure
 from casper_core.process import tree
 from casper_core.process.channel import CONTROL, ID_FILE, Channel, accept
+from casper_core.process.fork import Fork
 from casper_core.process.spawning import spawn
 from casper_core.system import storage
 from casper_core.system.cpython import libc, signal
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
     from casper_core.call import Call
     from casper_core.process.channel import End, Stay, Staying
+    from casper_core.process.fork import Parent
     from casper_core.process.spawning import FileActions
 
 CALLER_GONE, SIGNALLED = "its caller has gone", "signalled"  # a holder's own reasons to end its work
@@ -55,10 +57,9 @@ class Work:
         """No process is left, and the holder is about to exit."""
 
 
-class ParentChannel(Channel):
+class ParentChannel(Fork):
     """casper's end of a new holder. Closing it before the holder stays ends the work."""
 
-    pid: int
     holder_id: str
 
     def dismiss(self) -> None:
@@ -81,24 +82,19 @@ def launch(call: Call, act: str, begin: Callable[[Holder], Work], keep: Sequence
     if call.policy and call.policy.fault:  # `spawn` says so too, but a terminal's program starts only later
         raise Failure(call.policy.fault)
     _unreaped[:] = [pid for pid in _unreaped if _is_running(pid)]
-    holder_in, casper_out = os.pipe()
-    casper_in, holder_out = os.pipe()
-    channel = ParentChannel(casper_in, casper_out)
-    channel.holder_id = os.urandom(8).hex()
+    holder_id = os.urandom(8).hex()
+
+    def hold(parent: Parent) -> None:
+        parent.detach(keep)
+        parent.outlive()
+        libc("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # adopt every orphan beneath this process
+        Holder(call, parent.unblock(), holder_id).run(begin)
+
     try:
-        channel.pid = os.fork()
-        if not channel.pid:
-            try:
-                _detach([*keep, holder_in, holder_out])
-                Holder(call, Channel(holder_in, holder_out), channel.holder_id).run(begin)
-            finally:
-                os._exit(1)
+        channel = ParentChannel(hold).unblock()
     except OSError as error:
-        channel.close()
         raise Failure(f"cannot {act}: {error.strerror}") from None
-    finally:
-        os.close(holder_in)
-        os.close(holder_out)
+    channel.holder_id = holder_id
     _unreaped.append(channel.pid)
     return channel
 
@@ -278,18 +274,6 @@ class Holder:
             while peer.unsent and not peer.closed and time.monotonic() < deadline:
                 peer.wait(deadline - time.monotonic())
         os._exit(0)
-
-
-def _detach(keep: list[int]) -> None:
-    """Leave casper's session and descriptors, and adopt every orphan beneath this process."""
-    os.setsid()
-    null = os.open(os.devnull, os.O_RDWR)
-    for fd in (0, 1, 2):
-        os.dup2(null, fd)
-    for fd in map(int, os.listdir("/proc/self/fd")):
-        if fd > 2 and fd not in keep:
-            os.closerange(fd, fd + 1)  # which, unlike close, does not mind that the listing's own has gone
-    libc("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def _is_running(pid: int) -> bool:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import marshal
 import os
 
 from casper_core.errors import Failure
-from casper_core.process import lifeline
-from casper_core.system.cpython import signal
+from casper_core.process.fork import Fork
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
-    from typing import Any, TypeVar
+    from typing import TypeVar
 
     T = TypeVar("T")
 
@@ -23,7 +21,7 @@ _TICKETS = 2048  # of two bytes each, so that all fit in the smallest pipe
 def run_in_parallel(tasks: int, work: Callable[[Iterator[int]], T]) -> list[T]:
     """What `work` returns in each worker, of which this process is one. Each takes the next task when it is free.
 
-    `work` bounds its own time, and returns what marshal can carry.
+    `work` bounds its own time, and returns what a channel can carry.
     """
     tickets, issue = os.pipe()
     os.write(issue, b"".join(ticket.to_bytes(2) for ticket in range(min(tasks, _TICKETS))))
@@ -33,45 +31,23 @@ def run_in_parallel(tasks: int, work: Callable[[Iterator[int]], T]) -> list[T]:
         while ticket := os.read(tickets, 2):
             yield from range(int.from_bytes(ticket), tasks, _TICKETS)
 
-    forks: dict[int, int] = {}  # each pid, and the pipe on which it reports
-    lifelines: list[int] = []
+    forks: list[Fork] = []
     try:
-        for _ in range(min(len(os.sched_getaffinity(0)), _MOST_WORKERS, tasks) - 1):
-            report, report_end = os.pipe()
+        for _ in range(cores(tasks) - 1):
             try:
-                watched, held = os.pipe()
-                lifelines += watched, held
-                if not (pid := os.fork()):
-                    try:
-                        lifeline.tie(watched, os.getpid())
-                        os.close(held)
-                        os.close(report)
-                        _report(work(mine()), report_end)
-                    finally:
-                        os._exit(0)
-                forks[pid] = report
+                forks.append(Fork(lambda parent: parent.send(work(mine()))))
             except OSError:  # the others do its part
-                os.close(report)
-            os.close(report_end)
-        return [work(mine()), *map(_receive, forks.values())]
+                break
+        results = [work(mine()), *(fork.take() for fork in forks)]
     finally:
         os.close(tickets)
-        for pid, report in forks.items():
-            os.close(report)
-            os.kill(pid, signal.SIGKILL)
-            os.waitpid(pid, 0)
-        for fd in lifelines:
-            os.close(fd)
+        for fork in forks:
+            fork.reap()
+    if None in results[1:]:
+        raise Failure("a process that was doing part of the search died; try again")
+    return results
 
 
-def _report(result: Any, fd: int) -> None:
-    with open(fd, "wb") as pipe:
-        pipe.write(marshal.dumps(result))
-
-
-def _receive(fd: int) -> Any:
-    with open(fd, "rb", closefd=False) as pipe:
-        try:
-            return marshal.loads(pipe.read())
-        except (EOFError, ValueError):
-            raise Failure("a process that was doing part of the search died; try again") from None
+def cores(tasks: int) -> int:
+    """How many processes are worth having for this many tasks."""
+    return min(len(os.sched_getaffinity(0)), _MOST_WORKERS, tasks)
