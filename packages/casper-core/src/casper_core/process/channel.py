@@ -66,7 +66,7 @@ class Channel:
         os.set_blocking(self.outgoing, False)
         return self
 
-    def send(self, message: object) -> None:
+    def send(self, message: Any) -> None:
         data = marshal.dumps(message, _MARSHAL_VERSION)
         self.unsent += len(data).to_bytes(4) + data
         self.flush()
