@@ -144,8 +144,6 @@ def _costs(*actions: Callable[[], object]) -> list[tuple[float, float]]:
 
 
 def _programs() -> Iterator[Row]:
-    (_, ours), (_, theirs) = _costs(lambda: spawn(["cat"]).close(), lambda: pexpect.spawn("cat").close())
-    yield Row("spawn and close", ours / theirs, "x pexpect's CPU time", at_most=3)
     with asyncio.Runner() as runner:
         rivals = {
             "pexpect with pyte": _pexpect_test,

@@ -51,8 +51,7 @@ def test_the_screen_and_status_outlast_the_program():
 
 
 def test_a_signal_is_a_negative_status():
-    with sh("echo up; exec sleep 300") as program:
-        program.wait_for("up")
+    with spawn(["sleep", "300"]) as program:
         program.press("ctrl+c")
         assert program.wait() == -signal.SIGINT
 
@@ -118,10 +117,12 @@ def test_lookup_follows_env_and_cwd(tmp_path):
         (["true"], "nowhere", errno.ENOENT, "nowhere"),
         (["no-such-program"], None, errno.ENOENT, "no-such-program"),
         (["./plain"], None, errno.EACCES, "./plain"),
+        (["./junk"], None, errno.ENOEXEC, "./junk"),
     ],
 )
 def test_a_failure_to_start_names_its_cause_and_leaks_nothing(argv, cwd, number, name):
     Path("plain").touch()
+    Path("junk").touch(0o755)
     before = os.listdir("/proc/self/fd")
     with pytest.raises(OSError) as raised:
         spawn(argv, cwd=cwd, record="a.cast")
@@ -233,13 +234,18 @@ def test_fileno_tells_of_output_and_of_the_exit():
 
 
 def test_a_program_that_closes_its_terminal_can_be_waited_for():
-    with sh("exec <&- >&- 2>&-; sleep 0.1; exit 4") as program:
+    os.mkfifo("go")
+    with sh("exec <&- >&- 2>&-; read x < go; exit 4") as program:
+        program.wait_until(lambda: program._connection.child.hung_up)
+        Path("go").write_text("")
         assert program.wait() == 4
         program.type("nobody reads this")
 
 
 def test_recording():
-    with sh(r"printf '\303'; sleep 0.05; printf '\251'; stty -echo; echo .; read x", record="a.cast") as program:
+    with sh(r"stty -echo; printf '\303'; read x; printf '\251.\n'; read x", record="a.cast") as program:
+        assert program.pump(20) == b"\303"
+        program.press("enter")
         program.wait_for("é.")
         program.resize(5, 20)
         program.type("secret\n")
@@ -273,9 +279,16 @@ def test_orphans_are_adopted_without_the_short_cut_to_ctypes():
 
 
 def test_close_hangs_up_first():
-    with sh("trap 'echo > tidied; exit' HUP; echo ready; read x; read y") as program:
-        program.wait_for("ready")
-    assert Path("tidied").exists()
+    with spawn(["sleep", "300"]) as program:
+        assert not os.get_inheritable(program._connection.child._pty)
+    assert program.status == -signal.SIGHUP
+
+
+def test_backspace_erases_a_whole_character():
+    with sh("head -n 1 > got") as program:
+        program.press("a", "é", "backspace", "enter")
+        program.wait()
+    assert Path("got").read_bytes() == b"a\n"
 
 
 def test_a_dropped_program_is_closed():
@@ -306,8 +319,9 @@ def test_nothing_outlives_a_killed_host(then, eventually):
 @pytest.mark.filterwarnings("error")
 def test_a_program_outlives_the_thread_that_started_it():
     started = []
-    thread = threading.Thread(target=lambda: started.append(sh("sleep 0.4; echo still here")))
+    thread = threading.Thread(target=lambda: started.append(sh("read x; echo still here")))
     thread.start()
     thread.join()
     with started[0] as program:
-        assert (program.wait(), program.text()) == (0, "still here")
+        program.press("enter")
+        assert (program.wait(), program.text()) == (0, "\nstill here")

@@ -11,16 +11,18 @@ import sys
 import termios
 from contextlib import ExitStack, suppress
 
-# Imported and not run as a script, so that it is compiled only once.
-_KEEPER = ["-I", "-S", "-c", "import sys; sys.path.append(sys.argv[1]); import _keeper; _keeper.main()"]
-_IUTF8 = 0x4000  # backspace erases whole characters
+import ptyprocess  # type: ignore[import-untyped]
+
+# Imported and not run as a script, so that it is compiled only once. It skips `site`, so it is told where to look.
+_KEEPER = ["-I", "-S", "-c", "import sys; sys.path += sys.argv[1:]; import _keeper; _keeper.main()"]
+_KEEPER += [os.path.dirname(__file__), os.path.dirname(ptyprocess.__path__[0])]
 
 
 class Child:
     def __init__(self, argv: list[str], cwd: str | None, env: dict[bytes, bytes], rows: int, cols: int) -> None:
         self.status: int | None = None
         self.unsent = bytearray()
-        self._hung_up = False
+        self.hung_up = False
         self._owner = os.getpid()
         self._keeper: subprocess.Popen[bytes] | None = None
         with ExitStack() as held:
@@ -29,47 +31,43 @@ class Child:
                 held.enter_context(self._link).setblocking(True)  # whatever socket.setdefaulttimeout() says
                 lent.enter_context(theirs).setblocking(True)
                 held.callback(self._let_go)
-                self._pty, far_end = os.openpty()
-                held.callback(os.close, self._pty)  # before letting go: this is the first HUP
-                lent.callback(os.close, far_end)
-                attributes = termios.tcgetattr(far_end)
-                attributes[0] |= _IUTF8
-                termios.tcsetattr(far_end, termios.TCSANOW, attributes)
-                self.resize(rows, cols)
                 self._keeper = subprocess.Popen(
-                    [sys.executable, *_KEEPER, os.path.dirname(__file__)],
+                    [sys.executable, *_KEEPER],
                     stdin=theirs.fileno(),
-                    stdout=far_end,
+                    stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     cwd=cwd,
                     start_new_session=True,
                 )
-            self.pid = self._start(argv, env)
+            self.pid, self._pty = self._start(argv, env, (rows, cols))
+            held.callback(os.close, self._pty)  # before letting go: this is the first HUP
+            os.set_inheritable(self._pty, False)
             os.set_blocking(self._pty, False)
             self.selector = held.enter_context(selectors.DefaultSelector())
             self.selector.register(self._pty, selectors.EVENT_READ)
             self.selector.register(self._link, selectors.EVENT_READ)
             self._held = held.pop_all()
 
-    def _start(self, argv: list[str], env: dict[bytes, bytes]) -> int:
-        words = [os.fsencode(word) for word in argv]
-        directories = [b""] if b"/" in words[0] else env.get(b"PATH", os.defpath.encode()).split(b":")
-        paths = [os.path.join(directory, words[0]) for directory in directories]
+    def _start(self, argv: list[str], env: dict[bytes, bytes], size: tuple[int, int]) -> tuple[int, int]:
+        """The program's pid, and the pty."""
+        request = marshal.dumps(([os.fsencode(word) for word in argv], env, size))
         answer = b""
         with suppress(ConnectionError):
-            self._link.sendall(marshal.dumps(marshal.dumps((paths, words, env))))  # as one string, which is one read
-            answer = self._link.recv(4)
+            self._link.sendall(marshal.dumps(request))  # as one string, which is one read
+            # socket.recv_fds() drops this flag, without which another thread's child could inherit the pty.
+            answer, passed, _, _ = self._link.recvmsg(4, socket.CMSG_LEN(4), getattr(socket, "MSG_CMSG_CLOEXEC", 0))
         if not answer:
             raise OSError(f"could not start {argv[0]!r}: its keeper did not run. Is {sys.executable} a Python?")
         number = int.from_bytes(answer, signed=True)
-        if number < 0:
-            raise OSError(-number, os.strerror(-number), argv[0])
-        return number
+        if number < 0 or not passed:
+            why = -number if number < 0 else errno.EMFILE
+            raise OSError(why, os.strerror(why), argv[0])
+        return number, int.from_bytes(passed[0][2], sys.byteorder)
 
     def read(self, most: int) -> bytes:
         """What has been written so far, which a pty gives 4 KB at a time."""
         data = b""
-        while len(data) < most and not self._hung_up:
+        while len(data) < most and not self.hung_up:
             try:
                 piece = os.read(self._pty, most - len(data))
             except BlockingIOError:
@@ -79,7 +77,7 @@ class Child:
                     raise
                 piece = b""
             if not piece:
-                self._hung_up = True
+                self.hung_up = True
                 self.selector.unregister(self._pty)
             data += piece
         return data
@@ -87,7 +85,7 @@ class Child:
     def write(self, data: bytes = b"") -> None:
         """Send what the pty will take now, and keep the rest for the next call."""
         self.unsent += data
-        if self._hung_up:
+        if self.hung_up:
             self.unsent.clear()
             return
         try:
@@ -103,6 +101,9 @@ class Child:
 
     def resize(self, rows: int, cols: int) -> None:
         termios.tcsetwinsize(self._pty, (rows, cols))
+
+    def echoes(self) -> bool:
+        return bool(termios.tcgetattr(self._pty)[3] & termios.ECHO)
 
     def poll(self) -> int | None:
         if self.status is None:

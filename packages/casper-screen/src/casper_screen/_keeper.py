@@ -2,28 +2,25 @@
 
 Being a process of its own, it still runs after the host is killed. Being a fresh one, it has no threads and can fork.
 
-Its stdout is the program's end of the pty. Its stdin is a socket to the host, which sends one marshalled request. It
-answers with two ints: first the program's pid or minus an errno, and later the exit status.
+Its stdin is a socket to the host, which sends one marshalled request. It answers with two ints: first the program's
+pid, which comes with the pty, or minus an errno; and later the exit status.
 
-Every spawn pays for its start, so it uses the C modules behind `os`, `signal` and `ctypes`. Importing those three would
-cost more than all the rest.
+Every spawn pays for its start, so it does without `socket`, `ctypes` and `shutil`, which would add half as much again.
 """
 
+import _socket
 import errno
 import marshal
+import os
 import select
+import signal
 import sys
+import termios
 import time
+from types import SimpleNamespace
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import os
-    import signal
-else:
-    import _signal as signal
-    import posix as os
-
-_HOST, _PTY = 0, 1
+_HOST = 0
+_IUTF8 = 0x4000  # backspace erases whole characters
 _HANG_UP = 0.03  # seconds in which closing the pty ends most programs, and saves looking for them
 _GRACE = 0.25  # seconds between HUP and KILL
 _PATIENCE = 5.0  # seconds after which we leave what cannot be killed
@@ -47,24 +44,23 @@ class Keeper:
         if sys.platform == "linux":
             adopt_orphans()
 
-    def start(self, paths: list[bytes], argv: list[bytes], env: dict[bytes, bytes]) -> None:
-        paths = [path for path in paths if os.access(path, os.F_OK)] or paths  # a failed exec costs more
-        failure, report = os.pipe()
+    def start(self, argv: list[bytes], env: dict[bytes, bytes], size: tuple[int, int]) -> None:
+        # ptyprocess wants only which() of shutil. That reads our PATH, changes argv[0] and calls every failure "not
+        # found", so this one leaves the search to exec.
+        sys.modules["shutil"] = SimpleNamespace(which=lambda command: command)  # type: ignore[assignment]
+        from ptyprocess import PtyProcess  # type: ignore[import-untyped]
+
         try:
-            pid = os.fork()
+            process = PtyProcess.spawn(argv, env=env, dimensions=size, preexec_fn=_set_utf8)
         except OSError as error:
-            _tell(_HOST, -(error.errno or 1))
+            _tell(-(error.errno or errno.ENOSPC))  # it has no number when the ptys have run out
             return
-        if not pid:
-            try:
-                _tell(report, -_become(paths, argv, env))
-            finally:
-                os._exit(127)
-        self.program = pid
-        os.close(report)
-        os.close(_PTY)
+        self.program = process.pid
+        process.closed = True  # or it would end the program when it is collected
         os.chdir("/")
-        _tell(_HOST, int.from_bytes(os.read(failure, 4), signed=True) or pid)
+        pty = _socket.SOL_SOCKET, _socket.SCM_RIGHTS, process.fd.to_bytes(4, sys.byteorder)
+        with process.fileobj:  # only the host may hold it open, so that its closing hangs up
+            _socket.socket(fileno=os.dup(_HOST)).sendmsg([self.program.to_bytes(4)], [pty])
 
     def watch(self) -> None:
         """Until the host closes the socket or dies, or we are told to stop."""
@@ -83,8 +79,8 @@ class Keeper:
             if not pid:
                 return True
             if pid == self.program:
-                _tell(_HOST, os.waitstatus_to_exitcode(status))
-                _tell(_HOST, 0)  # never read, so that the host's end stays readable
+                _tell(os.waitstatus_to_exitcode(status))
+                _tell(0)  # never read, so that the host's end stays readable
 
     def end_all(self) -> None:
         if self.outlasts(_HANG_UP):
@@ -125,17 +121,10 @@ def adopt_orphans() -> None:
     prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def _become(paths: list[bytes], argv: list[bytes], env: dict[bytes, bytes]) -> int:
-    """Run the first of the paths that can be run, on the pty. Returns the errno that best says why none could."""
-    os.login_tty(_PTY)
-    why = errno.ENOENT
-    for path in paths:
-        try:
-            os.execve(path, argv, env)
-        except OSError as error:
-            if why in (errno.ENOENT, errno.ENOTDIR):
-                why = error.errno or why
-    return why
+def _set_utf8() -> None:
+    attributes = termios.tcgetattr(0)
+    attributes[0] |= _IUTF8
+    termios.tcsetattr(0, termios.TCSANOW, attributes)
 
 
 def _descendants() -> list[int]:
@@ -153,9 +142,9 @@ def _descendants() -> list[int]:
     return found
 
 
-def _tell(descriptor: int, number: int) -> None:
+def _tell(number: int) -> None:
     try:
-        os.write(descriptor, number.to_bytes(4, signed=True))
+        os.write(_HOST, number.to_bytes(4, signed=True))
     except OSError:
         pass  # the host is gone
 
@@ -167,4 +156,4 @@ def main() -> None:
         keeper.watch()
     finally:
         keeper.end_all()
-    os._exit(0)  # tidying the interpreter takes longer than all of the above
+    os._exit(0)  # the host is waiting, and tidying the interpreter is slow
