@@ -9,7 +9,6 @@ from casper_core.caller import slot
 from casper_core.errors import Failure, Refusal
 from casper_core.lua.alarm import Overdue, Stuck
 from casper_core.settings import Settings, nearest
-from casper_core.system import directories, storage
 from casper_core.tools.layers import File
 from casper_core.tools.registry import Registry
 
@@ -46,11 +45,12 @@ class Runner:
         self.caller = caller
         self.cwd = cwd
         self.give_up = give_up
+        self._distribution = distribution
         self.progress: Callable[[str], object] | None = None  # for each call's `progress`
         self._running = ""  # the name of the tool
         self.left_out: dict[str, str] = {}  # the tools whose cards could not be made, and why
         files = [File(path, bundled=True) for path in settings.harness.declarations] + distribution.files(settings)
-        self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller))
+        self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller, distribution))
         for warning in self.registry.warnings():
             _warn(warning)
         # A tool that is declared under a second name takes that name for itself.
@@ -107,7 +107,7 @@ class Runner:
 
     def begin(self, name: str = "") -> Call:
         """A new call, which primitives then serve. From here on, a stuck tool leads to `give_up`."""
-        call = Call(self.cwd, self.settings, self.caller)
+        call = Call(self.cwd, self.settings, self.caller, self._distribution)
         call.progress = self.progress
         self.registry.interpreter.serve(call)
         self._running = name
@@ -170,10 +170,8 @@ class Runner:
             checked["answered"] = answered
         if not os.path.isdir(call.cwd):
             raise Failure(f"the call's `cwd` is not a directory: {call.cwd}")
-        if storage.names(f"{directories.state()}/journal"):
-            from casper_files.change.commit.journal import recover
-
-            recover(call)
+        for hook in call.manifest.before_call:
+            hook(call)
 
         interpreter = self.registry.interpreter
         tick = SCREEN_TICK if tool.screen else None

@@ -21,12 +21,6 @@ if TYPE_CHECKING:
     from casper_core.runner import Runner
     from casper_core.tools.registry import Tool
 
-_PROGRAMS = {
-    "bash": "runs `shell` commands; without it, sh does",
-    "rg": "speeds up `grep`; without it, a built-in search runs",
-    "pdftotext": "lets `cat` read a PDF",
-    "pi": "runs sub-agents",
-}
 _FIELDS = ("description", "parameters", "needs", "run", "surface", "screen", "hidden", "headless", "deferred")
 
 
@@ -54,8 +48,10 @@ def _findings(runner: Runner) -> Iterator[dict[str, Any]]:
             yield {"kind": "warning", "name": tool.name, "path": tool.file.path, "why": why}
     for package, directory in DISTRIBUTION.packages.items():
         yield {"kind": "package", "name": package.replace("_", "-")} | _found(directory)
-    for program, about in _PROGRAMS.items():
+    for program, about in DISTRIBUTION.programs.items():
         yield {"kind": "program", "name": program} | _found(find_program(program)) | {"why": about}
+    for rows in DISTRIBUTION.doctor:
+        yield from rows(runner.begin())
     yield from diagnosis.rows(runner.settings, runner.cwd, runner.caller)
 
 

@@ -29,13 +29,12 @@ def shared_network(policy: Policy, caller: Caller) -> list[int]:
 
     Joining them is how one call reaches the server that an earlier one started, with no way to any other.
     """
-    for kind in ("jobs", "terminals"):
-        for directory in (f"{caller.path}/{kind}/{name}" for name in caller.entries(kind)):
-            if not is_held(directory) or not (names := storage.read_map(f"{directory}/jail.json").get("network")):
-                continue
-            theirs = recorded_policy(directory)
-            if theirs and theirs.within(policy) and policy.within(theirs) and (opened := _open(directory, names)):
-                return opened
+    for directory in caller.work():
+        if not is_held(directory) or not (names := storage.read_map(f"{directory}/jail.json").get("network")):
+            continue
+        theirs = recorded_policy(directory)
+        if theirs and theirs.within(policy) and policy.within(theirs) and (opened := _open(directory, names)):
+            return opened
     return []
 
 

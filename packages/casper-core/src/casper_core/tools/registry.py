@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from casper_core.call import Call
+    from casper_core.manifest import Primitive
     from casper_core.tools.layers import File
     from casper_core.tools.wire import Card
 
@@ -59,7 +60,7 @@ class Tool:
 class Registry:
     """The declaration files, run in one interpreter, and the tools that they declare."""
 
-    def __init__(self, files: list[File], primitives: Mapping[str, str], call: Call) -> None:
+    def __init__(self, files: list[File], primitives: Mapping[str, Primitive], call: Call) -> None:
         self.files = files
         self._primitives = primitives
         self._current = self._printed = 0
