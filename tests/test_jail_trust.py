@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from casper_cli.wiring import DISTRIBUTION
-from casper_core.lua.interpreter import runs_outside
 from casper_files.change.commit.locks import Locks
 from casper_jail.policy import Policy
 from support.jail import BASIC, FULL, Machine, jailed_world
@@ -59,7 +58,7 @@ PURE = ("code.", "games.", "json.", "knows", "paint.", "text.")
 def test_every_primitive_is_accounted_for():
     named = {name for name in DISTRIBUTION.primitives if not name.startswith((*PURE, "agents."))}
     assert named == REACHING.keys()
-    assert not any(runs_outside(name) for name in [*named, "fs.new", "new"] if name.startswith(("fs.", "new")))
+    assert not any(DISTRIBUTION.primitives[name].outside for name in named if name.startswith("fs."))
 
 
 @pytest.mark.parametrize("name", [name for name, args in REACHING.items() if args])
@@ -292,7 +291,7 @@ def test_a_job_or_terminal_keeps_its_jail_and_a_narrower_call_cannot_use_it(jail
     jail.sh("echo wide; sleep 300", background=True)
     jail.said("term", command="sh")
     runtime = jail.runtime / "casper"
-    (job,), (terminal,) = runtime.glob("*/jobs/j*"), runtime.glob("*/terminals/t*")
+    (job,), (terminal,) = runtime.glob("*/work/jobs/j*"), runtime.glob("*/work/terminals/t*")
     typed = {"id": terminal.name, "type": f"touch {jail.outside}/new; echo do''ne\n", "until": "done"}
     jail.profile()
     assert "wider" in jail.failure("term", **typed)
@@ -367,7 +366,7 @@ def test_a_timeout_job_and_caspers_death_end_the_whole_tree(jail):
 
     jail.sh(daemon.format("b"), background=True)
     pid = pid_in(jail.cwd / "b")
-    (job,) = (jail.runtime / "casper").glob("*/jobs/j*")
+    (job,) = (jail.runtime / "casper").glob("*/work/jobs/j*")
     jail.call("job", {"id": job.name, "kill": True})
     assert not alive(pid)
 

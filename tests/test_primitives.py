@@ -7,8 +7,9 @@ import types
 import pytest
 
 from casper_cli.wiring import DISTRIBUTION
-from casper_core.lua.primitives import Misuse, invoke, resolve
+from casper_core.lua.primitives import Misuse, invoke
 from casper_core.lua.values import OPAQUE
+from casper_core.manifest import resolve
 from support.world import REPOSITORY
 
 TYPES = "\n".join(file.read_text() for file in sorted((REPOSITORY / "lua/types").glob("*.lua")))
@@ -27,7 +28,7 @@ each_primitive = pytest.mark.parametrize("name", sorted(DISTRIBUTION.primitives)
 
 def parameters(name):
     """A primitive's positional parameters after `call`, and its options."""
-    found = inspect.signature(resolve(DISTRIBUTION.primitives[name])).parameters.values()
+    found = inspect.signature(resolve(DISTRIBUTION.primitives[name].target)).parameters.values()
     assert all(one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY) for one in found)
     positional = [one.name for one in found if one.kind == one.POSITIONAL_OR_KEYWORD and one.name != "call"]
     return positional, [one.name for one in found if one.kind == one.KEYWORD_ONLY]
@@ -59,7 +60,7 @@ def described(name):
 
 def check(name, parameter, value):
     """Pass one value through a primitive's checks, to a function with its annotation for it and no effect."""
-    function = resolve(DISTRIBUTION.primitives[name])
+    function = resolve(DISTRIBUTION.primitives[name].target)
     assert isinstance(function, types.FunctionType)
 
     def receive(value):

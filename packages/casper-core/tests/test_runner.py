@@ -5,8 +5,8 @@ import pytest
 from casper_core.caller import Caller
 from casper_core.errors import Refusal
 from casper_core.runner import Runner
-from casper_core.settings import Setting, Settings, count
-from casper_core.tools.distribution import Distribution, Optional
+from casper_core.settings import Settings
+from casper_core.tools.distribution import Distribution
 
 
 @pytest.fixture
@@ -22,11 +22,14 @@ def runner(tmp_path, monkeypatch):
     )
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("CASPER_CONFIGURE", '{"gain": 10}')
-    optional = [
-        Optional("extra", {"extra.scale": "extra:scale"}, [Setting("gain", "number", "", count)], "extra.lua"),
-        Optional("not_installed", {"absent.thing": "not_installed:thing"}, declarations="absent.lua"),
-    ]
-    distribution, caller = Distribution(str(tmp_path / "tools.lua"), optional), Caller.current()
+    (tmp_path / "extra/manifest.py").write_text(
+        "from casper_core.manifest import Manifest, Primitive\n"
+        "from casper_core.settings import Setting, count\n"
+        "primitives = {'extra.scale': Primitive('extra:scale'), 'absent.thing': Primitive('a:b', needs='absent')}\n"
+        "lua = __file__.replace('manifest.py', 'extra.lua')\n"
+        "MANIFEST = Manifest(primitives, settings=[Setting('gain', 'number', '', count)], declarations=[lua])\n"
+    )
+    distribution, caller = Distribution(str(tmp_path / "tools.lua"), ["extra", "not_installed"]), Caller.current()
     return Runner(distribution, Settings.read(caller, distribution.settings), caller, str(tmp_path))
 
 

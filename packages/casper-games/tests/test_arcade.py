@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from casper_games import start
 from casper_games._best import Best
+from casper_games._starting import start
 
 
 def peak(dino):

@@ -34,7 +34,6 @@ def pi_directory() -> str:
 
 def custom_types(call: Call) -> list[dict[str, Any]]:
     """The custom types, one a file, the project's last. A broken one has `name`, `path` and `broken`."""
-    call.require_unjailed("start an agent")
     directories = [f"{pi_directory()}/agents", f"{call.cwd}/.pi/agents"]
     files = [f"{path}/{name}" for path in directories for name in storage.names(path) if name.lower().endswith(".md")]
     if not files:
@@ -54,7 +53,6 @@ def list_models(call: Call) -> list[str]:
 
     Pi is asked away from the project: a harness may list the tools with no jail, after a jailed command wrote there.
     """
-    call.require_unjailed("ask Pi for its models")
     models = Models(call)
     known = models.recall() or models.learn(_LISTING_SECONDS)
     if "why" in known:

@@ -47,7 +47,6 @@ def start(
     background: bool = False,
 ) -> dict[str, Any]:
     """A new agent of `type`, or the one named by `resume`. Unless in the `background`, this waits for its end."""
-    call.require_unjailed("start an agent")
     if not available(call):
         raise Failure("cannot start an agent: Pi is not installed, or this is itself an agent")
     if not prompt.strip():

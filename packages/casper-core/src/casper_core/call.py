@@ -6,14 +6,17 @@ import os
 
 from casper_core.caller import Caller
 from casper_core.errors import Failure
+from casper_core.manifest import Manifest
 from casper_core.settings import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from contextlib import AbstractContextManager
     from typing import Any, TypeVar
 
     from casper_core.cut import Gap
+    from casper_core.manifest import CommandKind
     from casper_jail.policy import Policy
 
     T = TypeVar("T")
@@ -22,10 +25,13 @@ if TYPE_CHECKING:
 class Call:
     """One run of a tool: where it runs, for whom, with which settings, and what primitives add to its result."""
 
-    # Set in a fork that has entered the jail: it has the parent run a function.
+    # Set in a fork that has entered the jail: it sends the parent one of the manifest's `requests`.
     ask_parent: Callable[[Callable[..., Any], tuple[object, ...]], Any] | None = None
 
-    def __init__(self, cwd: str, settings: Settings | None = None, caller: Caller | None = None) -> None:
+    def __init__(
+        self, cwd: str, settings: Settings | None = None, caller: Caller | None = None, manifest: Manifest | None = None
+    ) -> None:
+        self.manifest = manifest or Manifest()
         self.cwd = cwd
         self.settings = settings or Settings()
         self.caller = caller or Caller.current()
@@ -75,11 +81,24 @@ class Call:
     def unconfined(self, function: Callable[..., T], *args: object) -> T:
         """`function(call, *args)`, run outside the jail even when this primitive runs inside it.
 
-        It is for casper's own files, which the jail closes. `function` is a module's, and touches no path that the
-        project could redirect. Its arguments and result are plain data.
+        It is for casper's own files, which the jail closes. `function` must be among a manifest's `requests`. Its
+        arguments and result are plain data.
         """
         result: T = Call.ask_parent(function, args) if Call.ask_parent else function(self, *args)
         return result
+
+    def around_command(self, text: str, kind: CommandKind, force: bool = False) -> AbstractContextManager[None]:
+        """A `with` block in which one of the caller's commands runs, for every package's hook to see."""
+        return _Nested([hook(self, text, kind, force) for hook in self.manifest.around_command])
+
+    def command_directory(self) -> str | None:
+        """Where the caller's commands have moved to, if they have."""
+        return next(filter(None, (hook(self) for hook in self.manifest.command_directory)), None)
+
+    def act_in(self, policy: Policy | None) -> Policy | None:
+        """Take `policy` as this call's jail, and return the one before."""
+        before, self._policy = self._policy, policy
+        return before
 
     def require_unjailed(self, act: str) -> None:
         """Fail under a jail. It is for what no jail can hold, such as a request to another program."""
@@ -92,3 +111,27 @@ class Call:
         self._policy = policy
         self.notes = []
         self.wonder = self.progress = None
+
+
+class _Nested:
+    """Several `with` blocks, one inside the next. contextlib takes too long to import."""
+
+    def __init__(self, blocks: list[AbstractContextManager[object]]) -> None:
+        self._blocks = blocks
+        self._entered: list[AbstractContextManager[object]] = []
+
+    def __enter__(self) -> None:
+        try:
+            for block in self._blocks:
+                block.__enter__()
+                self._entered.append(block)
+        except BaseException as error:
+            self.__exit__(type(error), error, error.__traceback__)
+            raise
+
+    def __exit__(self, *error: Any) -> None:
+        if self._entered:
+            try:
+                self._entered.pop().__exit__(*error)
+            finally:
+                self.__exit__(*error)

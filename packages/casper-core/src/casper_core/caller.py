@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 VARIABLE = "CASPER_SESSION"
+WORK = "work"  # the folder of what outlives a call, with one folder for each kind
 # A name has no process to watch, so it is idleness that ends its work and, much later, its state.
 WORK_IDLE_SECONDS = 4 * 3600
 STATE_IDLE_SECONDS = 7 * 24 * 3600
@@ -104,11 +105,10 @@ class Caller:
     def keep(self, name: str, value: dict[str, Any]) -> None:
         storage.write_map(f"{self.directory()}/{name}.json", value)
 
-    def shell_directory(self, project: str, jailed: bool = False) -> str | None:
-        """Where this caller's last command in `project` left off."""
-        kind = "jailed-shell" if jailed else "shell"
-        directory: str | None = self.recall(slot(kind, os.path.realpath(project))).get("directory")
-        return directory
+    def work(self) -> list[str]:
+        """The directory of each piece of work in the caller's ledger, of every kind."""
+        folders = [f"{WORK}/{kind}" for kind in self.entries(WORK)]
+        return [f"{self.path}/{folder}/{name}" for folder in folders for name in self.entries(folder)]
 
     def forget(self) -> None:
         """Remove the caller's state. `ledger.dismiss` ends its work first."""
@@ -120,7 +120,7 @@ class Caller:
         with_work = []
         for other in self.everyone():
             if other.key != self.key and other.is_gone(STATE_IDLE_SECONDS):
-                if other.entries("jobs") or other.entries("terminals"):
+                if other.work():
                     with_work.append(other)
                 else:
                     other.forget()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from casper_core.process.command import capture
 from casper_core.process.environment import inherited, with_changes, word
-from casper_files.read.seen import OwnCommand
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,5 +22,5 @@ def execute(
     timeout: float = 120,
 ) -> Captured:
     argv = [program, *map(word, args or ())]
-    with OwnCommand(call):
+    with call.around_command(" ".join(argv), "exec"):
         return capture(call, argv, with_changes(inherited(call), env), call.absolute(cwd), stdin, timeout)

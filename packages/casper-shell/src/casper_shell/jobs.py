@@ -10,10 +10,10 @@ from casper_core.process import ledger
 from casper_core.process.channel import connect
 from casper_core.process.command import CHUNK_BYTES, describe, drain
 from casper_core.process.holder import Work
-from casper_core.process.ledger import JOBS, Entry
+from casper_core.process.ledger import Entry
 from casper_core.process.until import Pattern
 from casper_core.system import storage
-from casper_files.read.seen import OwnCommand
+from casper_shell.kinds import JOBS
 from casper_shell.log import Log
 from casper_shell.news import withdraw
 from casper_shell.progress import EVERY_SECONDS
@@ -112,7 +112,7 @@ def read(call: Call, id: str, *, wait: float = 0, pattern: str | None = None, ki
     call.may_wait(wait)
     try:
         if wait > 0 and (holder := connect(entry.path)):
-            with holder, OwnCommand(call):
+            with holder, call.around_command(entry.start().get("command", ""), "job"):
                 reading.follow(holder, time.monotonic() + wait)
         if kill:
             ledger.end([entry.path], "killed")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 
+from casper_core.caller import WORK
 from casper_core.errors import Failure
 from casper_core.system import storage
 
@@ -68,7 +69,7 @@ def withdraw(call: Call, name: str) -> bool:
 def _ended(call: Call, job: str) -> Status | None:
     from casper_core.process.channel import is_held
 
-    directory = f"{call.caller.path}/jobs/{job}"
+    directory = f"{call.caller.path}/{WORK}/jobs/{job}"
     if is_held(directory):
         return None
     if not os.path.isdir(directory):  # forgotten, to make room for later ones

@@ -10,7 +10,6 @@ from casper_core.process import environment
 from casper_core.process.command import Command, describe, drain, follow
 from casper_core.process.holder import CALLER_GONE, launch
 from casper_core.system.cpython import signal
-from casper_files.read.seen import OwnCommand
 from casper_shell.log import Log
 from casper_shell.script import Script
 from casper_shell.state import ShellState
@@ -114,14 +113,15 @@ def run(
     call.may_wait(timeout)
     state = ShellState(call, environment.unattended(call), cwd)
     if background:
-        from casper_core.process.ledger import JOBS
         from casper_core.process.until import Pattern
+        from casper_shell.kinds import JOBS
 
         JOBS.check_room(call.caller)
         Pattern(pattern)  # a bad one must fail before anything runs
+    around = call.around_command(command, "background" if background else "shell")
     launched = Launch(call, command, state, background)
     try:
-        with OwnCommand(call), launch(call, "run a command", lambda h: Shell(h, launched), launched.shared) as holder:
+        with around, launch(call, "run a command", lambda h: Shell(h, launched), launched.shared) as holder:
             if not background:
                 return _wait(holder, launched, timeout)
             job = _as_job(call, holder, command)
@@ -199,7 +199,7 @@ def _follow_through_signals(
 
 
 def _as_job(call: Call, holder: ParentChannel, command: str) -> str | None:
-    from casper_core.process.ledger import JOBS
+    from casper_shell.kinds import JOBS
     from casper_shell.news import announce
 
     entry = JOBS.admit(call.caller, holder, command)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from casper_core.caller import slot
 from casper_core.errors import Failure
+from casper_shell.manifest import last_directory, state_slot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _PARTS = ("env", "functions", "variables")
 
 
 def directory(call: Call) -> str:
-    return call.caller.shell_directory(call.cwd, call.settings.jailed) or call.cwd
+    return last_directory(call) or call.cwd
 
 
 class ShellState:
@@ -34,7 +34,7 @@ class ShellState:
 
     def __init__(self, call: Call, env: dict[str, str], cwd: str = "") -> None:
         self._call = call
-        self._slot = slot("jailed-shell" if call.settings.jailed else "shell", os.path.realpath(call.cwd))
+        self._slot = state_slot(call)
         self._borrowed = bool(cwd)
         self.prefix = call.settings.shell_prefix
         kept = call.caller.recall(self._slot)

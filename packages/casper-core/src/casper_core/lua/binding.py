@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 def find_package(name: str) -> ModuleSpec | None:
     """`importlib.util.find_spec` for a top-level name, without importing importlib."""
+    if module := sys.modules.get(name):
+        return module.__spec__
     finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
     return next(filter(None, (finder.find_spec(name, None) for finder in finders)), None)
 

@@ -8,8 +8,9 @@ from casper_core.errors import Failure
 from casper_core.lua import bytecode
 from casper_core.lua.alarm import Alarm, Overdue, Timer
 from casper_core.lua.binding import lua54
-from casper_core.lua.primitives import Misuse, invoke, resolve
+from casper_core.lua.primitives import invoke
 from casper_core.lua.values import Values
+from casper_core.manifest import resolve
 from casper_core.system import storage
 from casper_core.system.text import to_bytes
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     from casper_core.call import Call
+    from casper_core.manifest import Primitive
 
 
 class Limits:
@@ -35,20 +37,6 @@ RUNNING = Limits(cpu_seconds=5, wall_seconds=600, memory=512 << 20)
 
 _PRELUDE = f"{os.path.dirname(__file__)}/prelude.lua"
 
-# Under a jail, every primitive runs inside it but for these, and the groups that end in a dot.
-OUTSIDE = (
-    # They touch none of the user's files.
-    "code.", "games.start", "json.", "knows", "paint.", "text.",
-    # They start programs through `spawn`, which jails them, and keep state in casper's own directories.
-    "exec", "job.", "shell.", "term.",
-    # They refuse whatever would reach outside.
-    "agents.", "stream.connect",
-)  # fmt: skip
-
-
-def runs_outside(primitive: str) -> bool:
-    return primitive in OUTSIDE or primitive.partition(".")[0] + "." in OUTSIDE
-
 
 def _as_lua(source: bytes) -> bytes:
     """A file's text in UTF-8, with any `#!` line made a comment."""
@@ -64,9 +52,9 @@ def _no_attributes(target: object, name: object, writing: bool) -> NoReturn:
 
 
 class Interpreter:
-    """A Lua state with the `casper.*` API. `primitives` maps each name in it to a `module:function`."""
+    """A Lua state with the `casper.*` API."""
 
-    def __init__(self, primitives: Mapping[str, str], call: Call) -> None:
+    def __init__(self, primitives: Mapping[str, Primitive], call: Call) -> None:
         self.alarm = Alarm()
         self.muted = False
         self._primitives = primitives
@@ -168,12 +156,15 @@ class Interpreter:
         return self._call_python(f"casper.{name.decode()}", lambda values: self._invoke(name.decode(), values), args)
 
     def _invoke(self, name: str, values: list[object]) -> object:
-        function, call = resolve(self._primitives[name]), self.call
+        primitive, call = self._primitives[name], self.call
+        if primitive.refused:
+            call.require_unjailed(primitive.refused)
+        function = resolve(primitive.target)
         try:
-            if call.settings.jailed and not runs_outside(name):
+            if call.settings.jailed and not primitive.outside:
                 from casper_core.process.confined import confined
 
-                if name == "fs.write" and call.policy and values and isinstance(values[0], str):
+                if primitive.creates and call.policy and values and isinstance(values[0], str):
                     from casper_jail.placeholder import make_grant_for
 
                     make_grant_for(call.policy, call.absolute(values[0]))
@@ -204,7 +195,7 @@ class Interpreter:
             except OSError as error:
                 result = None, f"{error.filename}: {error.strerror}" if error.filename else str(error)
             return True, *map(self.values.to_lua, result if isinstance(result, tuple) else (result,))
-        except (Misuse, ValueError) as error:
+        except ValueError as error:
             if name == "casper.json.encode":  # its contract is nil for any value, even one that cannot cross
                 return True, None, to_bytes(str(error))
             return False, to_bytes(f"{name}: {error}")

@@ -1,4 +1,4 @@
-"""The primitives: every `casper.*` function that is written in Python, and how Lua's arguments reach it.
+"""Core's own primitives, and how Lua's arguments reach any primitive.
 
 A primitive's annotations are its argument checks. They may use the types in `_TAKES`, unions of them, and `list[T]`.
 What a dict holds is for the primitive to check, as is an argument marked `object`. Anything else, such as an alias,
@@ -8,6 +8,7 @@ is an error.
 from __future__ import annotations
 
 from casper_core.errors import Failure
+from casper_core.manifest import Primitive
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,36 +17,19 @@ if TYPE_CHECKING:
 
     from casper_core.call import Call
 
-# A module is imported when one of its primitives is first called.
+# Core's own. Those that run outside the jail touch no file.
 PRIMITIVES = {
-    "exec": "casper_shell.execute:execute",
-    "fs.apply": "casper_files.change.apply:apply",
-    "fs.diff": "casper_files.change.compare:compare",
-    "fs.edit": "casper_files.change.edit:edit",
-    "fs.find": "casper_files.search.find:find",
-    "fs.grep": "casper_files.search.grep:grep",
-    "fs.history": "casper_files.change.undo:list_changes",
-    "fs.ls": "casper_files.read.listing:ls",
-    "fs.read": "casper_files.read.window:read",
-    "fs.stat": "casper_files.read.listing:stat",
-    "fs.undo": "casper_files.change.undo:undo",
-    "fs.write": "casper_files.change.write:write",
-    "job.list": "casper_shell.jobs:list_jobs",
-    "job.news": "casper_shell.news:news",
-    "job.read": "casper_shell.jobs:read",
-    "json.decode": "casper_core.lua.json:decode",
-    "json.encode": "casper_core.lua.json:encode",
-    "knows": "casper_core.lua.primitives:knows",
-    "paint.ansi": "casper_core.paint.ansi:ansi",
-    "paint.code": "casper_core.paint.code:code",
-    "paint.diff": "casper_core.paint.diff:diff",
-    "paint.plain": "casper_core.paint.plain:plain",
-    "shell.directory": "casper_shell.state:directory",
-    "shell.run": "casper_shell.run:run",
-    "stream.connect": "casper_core.lua.stream:connect",
-    "text.clip": "casper_core.system.width:clip",
-    "text.width": "casper_core.system.width:width",
-    "text.wrap": "casper_core.system.width:wrap",
+    "json.decode": Primitive("casper_core.lua.json:decode", outside=True),
+    "json.encode": Primitive("casper_core.lua.json:encode", outside=True),
+    "knows": Primitive("casper_core.lua.primitives:knows", outside=True),
+    "paint.ansi": Primitive("casper_core.paint.ansi:ansi", outside=True),
+    "paint.code": Primitive("casper_core.paint.code:code", outside=True),
+    "paint.diff": Primitive("casper_core.paint.diff:diff", outside=True),
+    "paint.plain": Primitive("casper_core.paint.plain:plain", outside=True),
+    "stream.connect": Primitive("casper_core.lua.stream:connect", refused="connect to a socket"),
+    "text.clip": Primitive("casper_core.system.width:clip", outside=True),
+    "text.width": Primitive("casper_core.system.width:width", outside=True),
+    "text.wrap": Primitive("casper_core.system.width:wrap", outside=True),
 }
 
 _TAKES = {
@@ -60,7 +44,7 @@ _TAKES = {
 }
 
 
-class Misuse(Exception):
+class Misuse(ValueError):
     """A mistake in the Lua that called a primitive. Unlike a Failure, it is raised there."""
 
 
@@ -69,12 +53,6 @@ def knows(call: Call, verb: str, args: object = None) -> object:
     if not call.wonder:
         raise Failure("casper.knows works only in a surface")
     return call.wonder(verb, args)
-
-
-def resolve(target: str) -> Any:
-    """The object named by `module:name`."""
-    module, _, name = target.partition(":")
-    return getattr(__import__(module, fromlist=[name]), name)
 
 
 def invoke(function: Callable[..., object], call: Call, values: Sequence[object]) -> object:

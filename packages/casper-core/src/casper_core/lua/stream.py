@@ -18,7 +18,6 @@ _LARGEST_READ = 1 << 20
 
 def connect(call: Call, path: str, timeout_ms: float | None = None) -> dict[str, object] | tuple[None, str, bool]:
     """A socket for Lua. When nothing listens at `path`, a third value tells that apart from a real failure."""
-    call.require_unjailed(f"connect to {path}")
     if timeout_ms is None:
         timeout_ms = 5000
     if not 0 < timeout_ms <= _LONGEST_WAIT_MS:

@@ -1,16 +1,19 @@
 """Running Python inside the jail: in a fork that has entered it, while this process stays outside and serves it.
 
 A check of a path followed by an open is not enough, since a command can swap a link between the two.
+
+The parent does not trust the fork. It serves only the requests in a fixed table, as a call in the fork's own jail, and
+raises only the errors in another.
 """
 
 from __future__ import annotations
 
 import marshal
 import os
-import sys
 
 from casper_core.call import Call
 from casper_core.errors import Failure
+from casper_core.manifest import resolve
 from casper_core.process import lifeline
 from casper_core.system import lockfile
 from casper_core.system.cpython import signal
@@ -24,8 +27,10 @@ if TYPE_CHECKING:
     from casper_jail.policy import Policy
 
     T = TypeVar("T")
-    # ("ask", module, name, args), ("value", value) or ("error", module, class, args)
+    # ("ask", request, args), ("value", value) or ("error", kind, args)
     Message = tuple[Any, ...]
+
+_ERRORS = {"failure": Failure, "system": OSError, "value": ValueError, "other": RuntimeError}
 
 
 def confined(call: Call, function: Callable[..., T], *args: object, policy: Policy | None = None) -> T:
@@ -57,7 +62,7 @@ def confined(call: Call, function: Callable[..., T], *args: object, policy: Poli
         finally:
             for fd in (down, up_end, watched):
                 os.close(fd)
-        outcome = _serve(call, pid, up, down_end)
+        outcome = _serve(call, policy, pid, up, down_end)
     finally:
         for fd in (down_end, up, held):
             os.close(fd)
@@ -74,7 +79,7 @@ def _work(call: Call, policy: Policy, action: Callable[[], object], down: int, u
     """The fork's side."""
 
     def ask_parent(function: Callable[..., object], args: tuple[object, ...]) -> object:
-        _send(up, _encode(("ask", function.__module__, function.__qualname__, args)))
+        _send(up, _encode(("ask", _request_for(call, function), args)))
         return _unpack(_receive(down))
 
     try:
@@ -91,13 +96,12 @@ def _work(call: Call, policy: Policy, action: Callable[[], object], down: int, u
         os._exit(0)
 
 
-def _serve(call: Call, pid: int, up: int, down: int) -> Message | None:
+def _serve(call: Call, policy: Policy, pid: int, up: int, down: int) -> Message | None:
     """Do what the fork asks until it gives its outcome, or dies. Then collect it."""
-    signals = None
+    signals, own = None, call.act_in(policy)
     try:
         while (message := _receive(up)) and message[0] == "ask":
-            _, module, name, args = message
-            answer = _attempt(lambda: _find(module, name)(call, *args))  # noqa: B023
+            answer = _attempt(lambda: _grant(call, *message[1:]))
             if call.changing and not signals:
                 signals = _PassedSignals(pid).__enter__()
             _send(down, answer)
@@ -105,6 +109,7 @@ def _serve(call: Call, pid: int, up: int, down: int) -> Message | None:
     except BrokenPipeError:
         return None
     finally:
+        call.act_in(own)
         os.kill(pid, signal.SIGKILL)
         if signals:
             signals.__exit__()
@@ -125,7 +130,30 @@ class _PassedSignals(HeldSignals):
 
 def _add_notes(call: Call, notes: list[str]) -> None:
     for note in notes:
-        call.note(note)
+        call.note(str(note))
+
+
+_OWN_REQUESTS: dict[str, Callable[..., object]] = {
+    "call.may_wait": Call.may_wait,
+    "call.notes": _add_notes,
+    "call.will_change": Call.will_change,
+}
+
+
+def _request_for(call: Call, function: Callable[..., object]) -> str:
+    wanted = (function, f"{function.__module__}:{function.__name__}")
+    for name, target in (*_OWN_REQUESTS.items(), *call.manifest.requests.items()):
+        if target in wanted:
+            return name
+    raise RuntimeError(f"no manifest lists {wanted[1]} among its requests")
+
+
+def _grant(call: Call, request: str, args: tuple[object, ...]) -> object:
+    if request in _OWN_REQUESTS:
+        return _OWN_REQUESTS[request](call, *args)
+    if request not in call.manifest.requests:
+        raise Failure(f"a jailed process may not ask for {request!r}")
+    return resolve(call.manifest.requests[request])(call, *args)
 
 
 def _attempt(action: Callable[[], object]) -> bytes:
@@ -133,33 +161,19 @@ def _attempt(action: Callable[[], object]) -> bytes:
     try:
         return _encode(("value", action()))
     except BaseException as error:
-        kind: type = type(error)
-        args: tuple[object, ...] = (str(error),)
-        if isinstance(error, OSError) and not isinstance(error, Failure):
-            kind = OSError
-            if error.errno is not None:
-                args = error.errno, error.strerror, error.filename and str(error.filename)
-        elif not kind.__module__.startswith("casper") or kind.__init__ is not Exception.__init__:  # type: ignore[misc]
-            kind = next((known for known in (Failure, ValueError) if isinstance(error, known)), RuntimeError)
-            if kind is RuntimeError:
-                args = (f"{type(error).__name__}: {error}",)
-        return _encode(("error", kind.__module__, kind.__qualname__, args))
+        kind = next((name for name, known in _ERRORS.items() if isinstance(error, known)), "other")
+        args: tuple[object, ...] = (f"{type(error).__name__}: {error}" if kind == "other" else str(error),)
+        if kind == "system" and isinstance(error, OSError) and error.errno is not None:
+            args = error.errno, error.strerror, error.filename and str(error.filename)
+        return _encode(("error", kind, args))
 
 
 def _unpack(message: Message | None) -> Any:
     if not message:
         raise Failure("the process that was doing this inside the jail was killed; try again")
     if message[0] == "error":
-        raise _find(message[1], message[2])(*message[3])
+        raise _ERRORS.get(message[1], RuntimeError)(*message[2])
     return message[1]
-
-
-def _find(module: str, name: str) -> Any:
-    __import__(module)
-    found = sys.modules[module]
-    for part in name.split("."):
-        found = getattr(found, part)
-    return found
 
 
 def _encode(message: Message) -> bytes:

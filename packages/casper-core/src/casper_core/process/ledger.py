@@ -1,4 +1,4 @@
-"""The ledger: the list of a caller's jobs and terminals, which is the work that outlives its calls.
+"""The ledger: the list of a caller's work that outlives its calls.
 
 Each entry is a directory, named by its id, in the caller's own. It holds `start.json`, the holder's FIFO, and at last
 `end.json`, so that an entry can still be read after its holder has gone.
@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import time
 
+from casper_core.caller import WORK
 from casper_core.errors import Failure
 from casper_core.process.channel import ID_FILE, connect, is_held
 from casper_core.system import storage
@@ -27,9 +28,9 @@ if TYPE_CHECKING:
         """What a holder records as it exits."""
 
         stopped: str | None  # why it was ended, if it did not end by itself
-        unlogged: int  # of a job: the bytes that a full disk lost
-        screen: str  # of a terminal: its last screen
-        scrolled: str  # of a terminal: the lines that left the screen unread
+        unlogged: int  # the bytes of output that a full disk lost
+        screen: str  # the last screen, if it had one
+        scrolled: str  # the lines that left that unread
 
     class Status(EndRecord):
         """An entry as Lua sees it."""
@@ -44,27 +45,28 @@ _ANSWER_SECONDS = 10
 
 
 class Kind:
-    """A kind of entry: jobs or terminals. `most` may run at once, and as many more are remembered after they end."""
+    """A kind of entry. `most` may run at once, and as many more are remembered after they end."""
 
     def __init__(self, noun: str, most: int, id_bytes: int, how_to_end: str) -> None:
         self.noun = noun
         self.plural = f"{noun}s"
+        self.folder = f"{WORK}/{self.plural}"
         self.most = most
         self.id_bytes = id_bytes
         self.how_to_end = how_to_end
 
     def entries(self, caller: Caller) -> list[Entry]:
         """Oldest first."""
-        entries = [Entry(f"{caller.path}/{self.plural}/{name}") for name in caller.entries(self.plural)]
+        entries = [Entry(f"{caller.path}/{self.folder}/{name}") for name in caller.entries(self.folder)]
         return sorted(entries, key=lambda entry: entry.start().get("at", 0))
 
     def find(self, caller: Caller, name: str) -> Entry:
         # Compared with the names that exist, so an id is never taken as a path.
-        names = caller.entries(self.plural)
+        names = caller.entries(self.folder)
         if name not in names:
             yours = f"yours are {', '.join(names)}" if names else "you have none"
             raise Failure(f"no such {self.noun}: {name[:80]} ({yours})")
-        return Entry(f"{caller.path}/{self.plural}/{name}")
+        return Entry(f"{caller.path}/{self.folder}/{name}")
 
     def check_room(self, caller: Caller) -> None:
         if sum(is_held(entry.path) for entry in self.entries(caller)) >= self.most:
@@ -74,7 +76,8 @@ class Kind:
         """Tell a new holder to stay. None if its work ended first; whatever it said of that is in its inbox."""
         from casper_core.system.locking import Locked
 
-        directory = caller.directory(self.plural)
+        caller.directory(WORK)
+        directory = caller.directory(self.folder)
         with Locked(directory):
             self.check_room(caller)
             for ended in [entry for entry in self.entries(caller) if not is_held(entry.path)][: -self.most]:
@@ -88,13 +91,8 @@ class Kind:
             return None
 
 
-JOBS = Kind("job", most=32, id_bytes=4, how_to_end="end one with `job` and `kill`")
-# A person may attach from another caller, so a terminal's id cannot be guessed.
-TERMINALS = Kind("terminal", most=16, id_bytes=10, how_to_end="end one with `term` and `close`")
-
-
 class Entry:
-    """The directory of one job or terminal."""
+    """The directory of one piece of work."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -184,12 +182,12 @@ def end_strays(directory: str) -> None:
 
 def dismiss(caller: Caller) -> None:
     """End all of a caller's work, and forget its state."""
-    if entries := JOBS.entries(caller) + TERMINALS.entries(caller):
+    if directories := caller.work():
         from casper_core.process.holder import CALLER_GONE
 
-        end([entry.path for entry in entries], CALLER_GONE)
-        for entry in entries:
-            entry.forget()
+        end(directories, CALLER_GONE)
+        for directory in directories:
+            Entry(directory).forget()
     caller.forget()
 
 

@@ -156,7 +156,7 @@ def _named_paths(overlay: Overlay, files: list[FilePatch]) -> set[str]:
 def _why_missing(call: Call, path: str) -> str:
     """The reason to give for a missing file. A look-alike is never patched, but it helps to hear of one."""
     try:
-        found = locate(Call(call.cwd, call.settings, call.caller), path.removeprefix("./"), quiet=True)
+        found = locate(Call(call.cwd, call.settings, call.caller, call.manifest), path.removeprefix("./"), quiet=True)
     except Failure as failure:
         return str(failure)
     if os.path.lexists(call.absolute(path)):

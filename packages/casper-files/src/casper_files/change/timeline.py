@@ -64,8 +64,10 @@ def among(files: list[str], paths: list[str]) -> list[str]:
 def read(call: Call, number: int) -> bytes:
     """A whole entry."""
     for suffix in (history.PENDING, ""):  # in the order that it has them
-        with suppress(FileNotFoundError), open(f"{history.directory()}/{number}{suffix}", "rb") as file:
-            return file.read()
+        with suppress(FileNotFoundError), open(f"{history.directory()}/{number:d}{suffix}", "rb") as file:
+            if not call.policy or jsontext.loads(file.readline())["policy"]:
+                file.seek(0)
+                return file.read()
     raise Failure(f"change {number} has just left the history")
 
 

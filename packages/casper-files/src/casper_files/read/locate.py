@@ -90,4 +90,4 @@ def mention_shell(call: Call, paths: list[str], new: bool = False) -> None:
 
 
 def _recall_shell_directory(call: Call) -> str | None:
-    return call.caller.shell_directory(call.cwd, call.settings.jailed)
+    return call.command_directory()

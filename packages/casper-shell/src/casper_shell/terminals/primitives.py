@@ -6,8 +6,7 @@ from casper_core.caller import Caller
 from casper_core.errors import Failure
 from casper_core.process import ledger
 from casper_core.process.channel import connect
-from casper_core.process.ledger import TERMINALS
-from casper_files.read.seen import OwnCommand
+from casper_shell.kinds import TERMINALS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ def list_terminals(call: Call, id: str | None = None) -> list[Report]:
 def find_terminal(call: Call, name: str) -> Entry:
     """The terminal called `name`, whichever of this user's callers has it."""
     for caller in Caller.everyone():
-        if name in caller.entries(TERMINALS.plural):
+        if name in caller.entries(TERMINALS.folder):
             entry = TERMINALS.find(caller, name)
             entry.require_usable(call)
             return entry
@@ -76,7 +75,6 @@ def use(
     _check_size(1 if rows is None else rows, 1 if cols is None else cols)
     entry = TERMINALS.find(call.caller, id)
     entry.require_usable(call)
-    # A paste goes as a key, which a holder from before pastes refuses, and does not pass over.
     items = [f"paste:{paste}"] if paste else []
     items += [str(key) for key in press or () if key != ""]
     arguments: UseArguments = {
@@ -89,7 +87,7 @@ def use(
         "paint": call.settings.paint,
         "only_new": only_new,
     }
-    with OwnCommand(call):
+    with call.around_command(type + paste, "terminal"):
         seen = _ask(entry, arguments)
         if close:
             ledger.end([entry.path], "closed")
@@ -119,8 +117,6 @@ def _ask(entry: Entry, arguments: UseArguments) -> Screen | None:
     if first:  # whoever asked for it never learns its id
         ledger.end([entry.path], "closed")
         entry.forget()
-    if seen["error"].startswith(("unknown key 'paste:", "unknown key 'text:")):
-        raise Failure("nothing was typed: an older casper started this terminal. Use `type`, or start another.")
     raise Failure(seen["error"])
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from casper_core.errors import Failure
 from casper_core.system import jsontext
 from casper_files.change.commit.nodes import Change, Node
 
@@ -11,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import TypedDict
+
+    from casper_core.call import Call
 
     class StoredNode(TypedDict):
         """A `Node` without its data, of which `size` bytes follow the header."""
@@ -32,6 +35,14 @@ def encode(header: Mapping[str, object], changes: list[Change]) -> list[bytes]:
     # backslashreplace spells a byte that is not UTF-8 as the JSON escape that reads back as that byte.
     line = jsontext.dumps({**header, "changes": stored}).encode(errors="backslashreplace")
     return [line + b"\n", *contents(changes)]
+
+
+def require_own(call: Call, pieces: list[bytes]) -> None:
+    """Fail unless an entry names the jail that wrote it. It is replayed there, so a fork must not choose another."""
+    if call.policy:
+        line, end, _ = pieces[0].partition(b"\n")
+        if not end or jsontext.dumps(jsontext.loads(line)["policy"]) != jsontext.dumps(call.policy.record()):
+            raise Failure("an entry must name the jail that it was made in")
 
 
 def decode(entry: bytes) -> list[Change]:

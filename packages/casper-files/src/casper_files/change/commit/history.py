@@ -104,7 +104,7 @@ def finish(call: Call, number: int | None, happened: bool) -> None:
     """End an entry's time as pending. If even that fails, its readers tell from the files whether it happened."""
     if number is None:
         return
-    entry = f"{directory()}/{number}"
+    entry = f"{directory()}/{number:d}"
     try:
         if happened:
             os.rename(entry + PENDING, entry)
@@ -131,6 +131,7 @@ def _staying_names(root: str, changes: list[Change]) -> dict[str, str]:
 
 
 def _write(call: Call, pieces: list[bytes]) -> int:
+    entries.require_own(call, pieces)
     number = _reserve(directories.make_private(directory()), sum(map(len, pieces)))
     try:
         with open(f"{directory()}/{number}{PENDING}", "xb", opener=entries.open_private) as file:

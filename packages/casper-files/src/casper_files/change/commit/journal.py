@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
@@ -173,8 +172,9 @@ def _keep_copy(call: Call, change: Change) -> str:
     return f"{sentence}; {call.unconfined(kept.save, change.before.data)}"
 
 
-def _write(call: Call, entry: str, pieces: Iterable[bytes]) -> None:
-    directory, draft = _directory(), entry + _DRAFT
+def _write(call: Call, entry: str, pieces: list[bytes]) -> None:
+    entries.require_own(call, pieces)
+    directory, draft = _directory(), _inside(entry) + _DRAFT
     kept.remove_old()
     try:
         if not os.path.isdir(directory):
@@ -197,29 +197,29 @@ def _write(call: Call, entry: str, pieces: Iterable[bytes]) -> None:
 
 
 def _read(call: Call, entry: str) -> bytes:
-    with open(entry, "rb") as file:
+    with open(_inside(entry), "rb") as file:
         return file.read()
 
 
 def _drop(call: Call, entry: str) -> None:
     with suppress(OSError):  # the change is whole, so an entry that stays behind does no harm
-        os.unlink(entry)
+        os.unlink(_inside(entry))
         flush(_directory())
 
 
 def _set_aside(call: Call, entry: str) -> None:
-    aside = kept.move(entry)
+    aside = kept.move(_inside(entry))
     call.note(f"the record of an unfinished change cannot be read, so nothing was rolled back; it is now {aside}")
 
 
 def _set_vanished_aside(call: Call, entry: str, files: list[str]) -> None:
-    aside = kept.move(entry)
+    aside = kept.move(_inside(entry))
     call.note(f"an unfinished change to {_named(files)} was dropped, since the directory is gone; it is now {aside}")
 
 
 def _header(entry: str) -> _Header | None:
     """None if it cannot be understood."""
-    with open(entry, "rb") as file:
+    with open(_inside(entry), "rb") as file:
         try:
             header: _Header = jsontext.loads(file.readline())
             known = header["format"] in (_FORMAT, _JAILED_FORMAT)
@@ -230,6 +230,14 @@ def _header(entry: str) -> _Header | None:
 
 def _directory() -> str:
     return f"{directories.state()}/journal"
+
+
+def _inside(entry: str) -> str:
+    """`entry`, which a jailed fork may have named."""
+    folder, _, name = entry.rpartition("/")
+    if folder != _directory() or not name.strip("."):
+        raise Failure(f"{entry} is not in the journal")
+    return entry
 
 
 def _entries() -> list[str]:
