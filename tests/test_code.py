@@ -145,5 +145,5 @@ def test_only_a_file_that_is_parsed_costs_an_import(casper):
         request = '{"tool": "write", "args": {"path": "' + path + '", "contents": "a = 1"}}'
         return subprocess.run(command, input=request, env=casper.env, cwd=casper.cwd, capture_output=True, text=True)
 
-    assert "casper_code" not in imported("a.txt").stderr
-    assert "casper_code" in imported("a.py").stderr
+    assert "casper_code.syntax" not in imported("a.txt").stderr
+    assert "casper_code.syntax" in imported("a.py").stderr

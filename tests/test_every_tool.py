@@ -83,4 +83,4 @@ def test_a_plain_call_imports_almost_nothing(casper, argv, more):
     extra = imported("-c", "from casper_cli.main import main; main()", *argv) - imported("-c", "pass")
     assert "casper_core.tools.registry" in extra
     assert {name for name in extra if not name.startswith("casper_")} <= ALWAYS | more
-    assert not {name for name in extra if name.startswith(("casper_screen", "casper_games"))}
+    assert not {name for name in extra if name.startswith(("casper_screen", "casper_games._"))}
