@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from casper_cli.wiring import DISTRIBUTION
+from casper_core.jail import CallPolicy
 from casper_files.change.commit.locks import Locks
-from casper_jail.policy import Policy
 from support.jail import BASIC, FULL, Machine, jailed_world
 from support.world import alive, eventually, pid_in
 
@@ -229,11 +229,11 @@ def test_a_surface_keeps_the_jail_of_its_call_though_the_harness_drops_the_varia
 
 
 def test_a_recorded_jail_does_not_follow_a_root_that_has_become_a_link(jail):
-    record = Policy(str(jail.cwd)).record()
-    assert Policy.from_record(record).may_write(f"{jail.cwd}/file")
+    record = CallPolicy(str(jail.cwd)).record()
+    assert CallPolicy.from_record(record).may_write(f"{jail.cwd}/file")
     jail.cwd.rmdir()
     jail.cwd.symlink_to(jail.outside)
-    assert not Policy.from_record(record).writable
+    assert not CallPolicy.from_record(record).writable
 
 
 def interrupt_a_patch(world, number):

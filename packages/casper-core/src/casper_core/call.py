@@ -50,9 +50,9 @@ class Call:
     def policy(self) -> Policy | None:
         """The jail that this call acts in, if one was asked for."""
         if self.settings.jailed and not self._policy:
-            from casper_jail.policy import Policy
+            from casper_core.jail import CallPolicy
 
-            self._policy = Policy.asked_for(self.settings, self.cwd, self.caller)
+            self._policy = CallPolicy.asked_for(self.settings, self.cwd, self.caller)
         return self._policy
 
     def absolute(self, path: str) -> str:

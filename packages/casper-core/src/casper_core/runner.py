@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
     from casper_core.caller import Caller
     from casper_core.tools.distribution import Distribution
+    from casper_core.tools.jail_notes import Report
     from casper_core.tools.registry import Tool
     from casper_core.tools.wire import Card, Result, SurfaceRequest
-    from casper_jail.report import Report
 
 SCREEN_TICK = 33
 _SURFACE_ROWS = 16
@@ -212,7 +212,7 @@ def _failure(call: Call, why: str) -> Result:
 
 
 def _jail_report(call: Call, tool: Tool) -> Report | None:
-    from casper_jail.report import Report
+    from casper_core.tools.jail_notes import Report
 
     try:
         return Report(call.policy, call.caller, watching=tool.needs != "read") if call.policy else None

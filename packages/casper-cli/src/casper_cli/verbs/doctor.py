@@ -8,11 +8,11 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from casper_cli.mcp import portable
+from casper_cli.verbs.jail import doctor_rows
 from casper_cli.wiring import DISTRIBUTION, open_runner
 from casper_core.process.programs import find_program
 from casper_core.tools.layers import File
 from casper_core.tools.registry import Registry
-from casper_jail import diagnosis
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -52,7 +52,7 @@ def _findings(runner: Runner) -> Iterator[dict[str, Any]]:
         yield {"kind": "program", "name": program} | _found(find_program(program)) | {"why": about}
     for rows in DISTRIBUTION.doctor:
         yield from rows(runner.begin())
-    yield from diagnosis.rows(runner.settings, runner.cwd, runner.caller)
+    yield from doctor_rows(runner.settings, runner.cwd, runner.caller)
 
 
 def _hidden_by_copy(runner: Runner) -> Iterator[dict[str, Any]]:

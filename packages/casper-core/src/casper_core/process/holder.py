@@ -18,7 +18,8 @@ from casper_core.process.channel import CONTROL, ID_FILE, Channel, accept
 from casper_core.process.fork import Fork
 from casper_core.process.spawning import spawn
 from casper_core.system import storage
-from casper_core.system.cpython import libc, signal
+from casper_core.system.cpython import signal
+from casper_jail.cpython import libc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -96,10 +96,10 @@ def recover_entry(call: Call, entry: str, blocks: bool = True) -> None:
     elif not (header.get("policy") or call.settings.jailed):
         _settle(call, entry, header, blocks)
     else:
+        from casper_core.jail import CallPolicy
         from casper_core.process.confined import confined
-        from casper_jail.policy import Policy
 
-        recorded = Policy.from_record(fields) if (fields := header.get("policy")) else None
+        recorded = CallPolicy.from_record(fields) if (fields := header.get("policy")) else None
         if call.policy and not blocks and not (recorded and recorded.within(call.policy)):
             return
         if recorded and not os.path.isdir(recorded.root):
