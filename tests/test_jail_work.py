@@ -246,4 +246,4 @@ def test_a_call_without_a_jail_imports_none_of_it(casper):
     argv = [sys.executable, "-v", "-m", "casper_cli", "run"]
     done = subprocess.run(argv, input=request, env=casper.env, cwd=casper.cwd, capture_output=True, text=True)
     assert "casper_shell.run" in done.stderr
-    assert not any(name in done.stderr for name in ("casper_jail", "process.confined", "process.jailed"))
+    assert not any(name in done.stderr for name in ("casper_jail.policy", "process.confined", "process.jailed"))

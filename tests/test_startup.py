@@ -156,7 +156,7 @@ def test_an_orderly_shutdown_gives_the_same_reply(casper):
 def test_libc_passes_longs_and_pointers_and_raises_errno(casper, before):
     code = """
 import errno, platform
-from casper_core.system.cpython import libc
+from casper_jail.cpython import libc
 fd = os.open("file", os.O_CREAT | os.O_RDWR)
 lseek = {"x86_64": 8, "aarch64": 62, "riscv64": 62}[platform.machine()]
 assert libc("syscall", lseek, fd, 1 << 33, 0) == 1 << 33

@@ -19,7 +19,7 @@ UNPRIVILEGED = 54321
 LAUNCHER = """#!{python}
 import os
 from casper_jail import landlock, seccomp
-from casper_core.system.cpython import libc
+from casper_jail.cpython import libc
 
 if {users!r}:
     libc("setns", os.open({users!r}, os.O_RDONLY), 0)

@@ -1,9 +1,20 @@
-"""The jail, which confines what a model does through casper. docs/jail.md says what it stops.
+"""Confine a program on Linux, with no privileges. README.md says how the modules work together.
 
-The rule is that whatever a jailed command can write, casper acts on only from inside that jail. A `policy` says what is
-allowed; `readable`, `guarded` and `variables` work out its details, with `paths`. `entering` forks a child into it: by
-`namespaces` and `mounts` where the system allows them, and then by `landlock` and `seccomp`. Where the kernel can do
-none of that, `readonly` lets reading go on. `report` words what a call ran into, and `diagnosis` what this machine
-offers. `placeholder` creates a granted path that is missing, and `sweeping` removes an idle tmp.
-`process/spawning.py` and `process/confined.py` are what put programs and primitives inside.
+The names in `__all__` are public. Each is loaded on first use, since casper imports this package on every call.
 """
+
+__all__ = ["Diagnosis", "JailError", "Policy", "diagnose", "run", "wrap"]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from casper_jail.attached import run, wrap
+    from casper_jail.diagnosis import Diagnosis, diagnose
+    from casper_jail.errors import JailError
+    from casper_jail.policy import Policy
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = dict(zip(__all__, ("diagnosis", "errors", "policy", "diagnosis", "attached", "attached"), strict=True))
+        return getattr(__import__(f"{__name__}.{module[name]}", fromlist=[name]), name)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from casper_core.errors import Failure
-from casper_core.system.cpython import libc
 from casper_jail import guarded, landlock, namespaces, seccomp
+from casper_jail.cpython import libc
 from casper_jail.mounts import CONSOLE, Mounts
 from casper_jail.paths import beneath, outermost, words
 from casper_jail.readable import Readable
+from casper_jail.tmp import make_tmp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,19 +38,19 @@ class Fork:
         self._policy = policy
         self._programs = programs
         self._terminal = terminal
-        self._network = None if policy.reach else network
+        self._network = None if policy.reach is True else network
         self._abi = landlock.abi() if seccomp.NUMBERS else 0
         self._own_code = guarded.own_code(policy)
 
     def start(self, prepare: Callable[[], object] = lambda: None) -> int:
-        """Like `os.fork`, but the child has run `prepare` and entered the jail. If it cannot, this is a Failure."""
+        """Like `os.fork`, but the child has run `prepare` and entered the jail. If it cannot, this raises."""
         if self._programs and self._policy.fault:
-            raise Failure(self._policy.fault)
+            raise self._policy.error(self._policy.fault)
         while True:
             self.level = "basic" if Fork.namespaces_forbidden else "full"
             if why := self._refusal():
                 if self._programs:
-                    raise Failure(why)
+                    raise self._policy.error(why)
                 self.level = "none"
             if (pid := self._fork(prepare, self._plan())) is not None:
                 return pid
@@ -59,16 +59,17 @@ class Fork:
     def _refusal(self) -> str:
         """Why the policy cannot be held at `level`, if it cannot."""
         policy = self._policy
+        without = f". To work without it, {policy.unjail}" if policy.unjail else ""
         if not seccomp.NUMBERS:
-            return "the jail works only on x86-64 and arm64. To work without it, unset CASPER_JAIL"
+            return f"the jail works only on x86-64 and arm64{without}"
         if self._abi < (landlock.RENAMES if self.level == "full" else landlock.TRUNCATION):
             has = f"only Landlock ABI {self._abi}" if self._abi else "no Landlock, or a container hides it"
             return (
                 f"the jail cannot be built, because this kernel has {has}. It takes Linux 6.2 with Landlock on, or "
-                "5.19 with user namespaces too. To work without it, unset CASPER_JAIL (in magi: magi.isolation = false)"
+                f"5.19 with user namespaces too{without}"
             )
         if self.level == "basic" and policy.require == "full":
-            return "the `jail` setting requires the full level. Allow user namespaces, or require only basic"
+            return "this jail requires the full level. Allow user namespaces, or require only basic"
         for path in self._own_code:
             if self.level == "basic" or beneath(policy.root, [path]) or not os.path.lexists(path):
                 return (
@@ -105,7 +106,7 @@ class Fork:
         os.waitpid(pid, 0)
         if outcome == _FORBIDDEN:
             return None
-        raise Failure(f"cannot enter the jail: {os.fsdecode(outcome) or 'the process was killed'}")
+        raise self._policy.error(f"cannot enter the jail: {os.fsdecode(outcome) or 'the process was killed'}")
 
     def _plan(self) -> Callable[[], None]:
         """What takes the child in. All is worked out here, since a fork must copy each page that it touches."""
@@ -114,7 +115,7 @@ class Fork:
             from casper_jail import readonly
 
             return lambda: readonly.restrict(policy)
-        policy.make_tmp()
+        make_tmp(policy)
         readable = Readable(policy, programs)
         writable, listable, devices = list(policy.writable), readable.listable, ["/dev/null"]
         mounts = None
@@ -136,12 +137,13 @@ class Fork:
             *((path, landlock.DEVICE) for path in devices),
         ]
         calls = seccomp.program(
-            ip=programs and (full or policy.reach), unix=programs and (full or self._abi >= landlock.UNIX_SOCKETS)
+            ip=programs and (full or policy.reach is True),
+            unix=programs and (full or self._abi >= landlock.UNIX_SOCKETS),
         )
 
         def enter() -> None:
             if mounts:
-                namespaces.unshare(programs and not policy.reach, self._network or ())
+                namespaces.unshare(programs and policy.reach is not True, self._network or ())
                 mounts.make()
             libc("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
             landlock.restrict(self._abi, rules)
@@ -154,7 +156,7 @@ class Fork:
 
 
 def probe(policy: Policy) -> str:
-    """The level at which a program would run: full or basic. A Failure says why none would."""
+    """The level at which a program would run: full or basic. An error says why none would."""
     fork = Fork(policy, programs=True)
     if not (pid := fork.start()):
         os._exit(0)

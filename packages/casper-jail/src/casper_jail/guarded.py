@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 
-from casper_core.system import directories, storage
+from casper_jail.names import HARNESS_FILES
 from casper_jail.paths import outermost, resolve
-from casper_jail.readable import installation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,13 +19,13 @@ def of_project(policy: Policy) -> list[str]:
     paths = [f"{policy.repository}/hooks", f"{policy.repository}/config"] if policy.repository else []
     for top in (policy.root, *policy.above_root()):
         git = (".git/hooks", ".git/config") if os.path.isdir(f"{top}/.git") else (".git",)
-        paths += [f"{top}/{name}" for name in (*git, ".magi.lua", ".balthasar.lua", ".pi")]
+        paths += [f"{top}/{name}" for name in (*git, *HARNESS_FILES)]
     return paths
 
 
 def own_code(policy: Policy) -> list[str]:
-    """What casper itself would run, and a jailed command could change."""
-    return _writable(policy, outermost(filter(None, [*installation(), policy.load, *_linked_declarations()])))
+    """What the program outside would run, and a jailed command could change."""
+    return _writable(policy, outermost(policy.own_code()))
 
 
 def frozen(policy: Policy) -> list[str]:
@@ -38,20 +37,6 @@ def watched(policy: Policy) -> list[str]:
     # `commondir` gives the host's git another directory's hooks and configuration.
     gits = [policy.git_directory or f"{policy.root}/.git", *(f"{top}/.git" for top in policy.above_root())]
     return of_project(policy) + [f"{git}/commondir" for git in gits]
-
-
-def _linked_declarations() -> list[str]:
-    """Where the links among the user's declarations point, as into a repository of dotfiles or of a plugin."""
-    if not os.access(config := directories.config(), os.F_OK):
-        return []
-    paths = [f"{config}/{name}" for name in ("tools.lua", "installed.json", "after")]
-    for folder in (f"{config}/plugin", f"{config}/after/plugin"):
-        paths += [folder, *(f"{folder}/{name}" for name in storage.names(folder) if name.endswith(".lua"))]
-    return [
-        os.path.normpath(os.path.join(resolve(os.path.dirname(path)) or config, os.readlink(path)))
-        for path in paths
-        if os.path.islink(path)
-    ]
 
 
 def _writable(policy: Policy, names: Iterable[str]) -> list[str]:

@@ -6,7 +6,7 @@ import errno
 import os
 import stat
 
-from casper_core.system.cpython import libc
+from casper_jail.cpython import libc
 from casper_jail.paths import open_exact, words
 
 TYPE_CHECKING = False

@@ -6,9 +6,8 @@ import errno
 import os
 import stat
 
-from casper_core.system.cpython import libc
+from casper_jail.cpython import libc
 from casper_jail.paths import beneath, open_exact, outermost, words
-from casper_jail.readable import installation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +52,7 @@ class Mounts:
             while policy.may_write(path := os.path.dirname(path)) and path not in policy.writable:
                 self._pinned.add(path)
         for path in hidden:  # a file tool imports from the installation while it runs, and /tmp is writable
-            if path.startswith("/tmp/") and any(beneath(code, [path]) for code in installation()):
+            if path.startswith("/tmp/") and any(beneath(code, [path]) for code in policy.own_code()):
                 while (path := os.path.dirname(path)) != "/tmp":
                     self._pinned.add(path)
 

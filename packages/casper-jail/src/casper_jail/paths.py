@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-from casper_core.system import directories
-from casper_core.system.cpython import libc
+from casper_jail.cpython import libc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,27 +72,23 @@ def words(*numbers: int) -> bytes:
     return b"".join([number.to_bytes(8, "little") for number in numbers])
 
 
-def own_directories() -> list[str]:
-    """The real paths of casper's directories, with those that a harness with other variables would lead it to."""
-    user = os.geteuid()
-    names = {directories.config(), directories.data(), directories.state(), directories.cache(), directories.runtime()}
-    return [resolve(name) or name for name in sorted(names | {f"/tmp/casper-{user}", f"/run/user/{user}/casper"})]
+def home() -> str:
+    return os.environ.get("HOME") or os.path.expanduser("~").removeprefix("~") or "/nonexistent"
 
 
-def private_tmps() -> str:
-    """The directory that holds each jail's private tmp."""
-    return f"{directories.cache()}/tmp"
-
-
-def first_line(path: str) -> str:
-    """The first line of a small file at a real path; empty if it is anything else."""
+def read_file(path: str, most: int = 1 << 20) -> bytes:
+    """Up to `most` bytes of the file at a real path; none if it is anything else."""
     try:
         fd = open_exact(path, os.O_RDONLY | os.O_NONBLOCK)
     except OSError:
-        return ""
+        return b""
     try:
-        return os.fsdecode(os.read(fd, 4096)).replace("\0", "\n").partition("\n")[0].strip()
+        return os.read(fd, min(most, os.fstat(fd).st_size or 4096))  # files in /proc have no size
     except OSError:
-        return ""
+        return b""
     finally:
         os.close(fd)
+
+
+def first_line(path: str) -> str:
+    return os.fsdecode(read_file(path, 4096)).replace("\0", "\n").partition("\n")[0].strip()

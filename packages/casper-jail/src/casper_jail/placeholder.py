@@ -1,4 +1,4 @@
-"""Making a `write` path exist. Landlock can grant only what exists, and magi may grant a file yet to be made."""
+"""Making a `write` path exist. Landlock can grant only what exists, and a grant may name a file yet to be made."""
 
 from __future__ import annotations
 

@@ -1,54 +1,63 @@
-"""What one jail allows: the harness's profile in CASPER_JAIL, widened by the `jail` setting."""
+"""What one jail allows."""
 
 from __future__ import annotations
 
 import os
 
-from casper_core.errors import Failure
-from casper_core.system import directories, jsontext, storage
-from casper_jail.paths import beneath, first_line, outermost, own_directories, private_tmps, resolve
+from casper_jail.errors import JailError
+from casper_jail.paths import beneath, first_line, home, outermost, resolve
+from casper_jail.tmp import usual_tmp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
-    from typing import Any
+    from typing import Any, Literal, Self
 
-    from casper_core.caller import Caller
-    from casper_core.settings import Settings
+    Path = str | os.PathLike[str]
 
-_RECORDED = ("cwd", "tmp", "write", "read", "env", "reach", "read_only", "require", "load", "output", "fault")
-_FORMS = 'It takes 1, or {"write":[PATH],"reach":true,"tmp":PATH} with any of those keys'
+_REACHES = (False, "allowed", True)  # the narrowest first
 
 
 class Policy:
-    """One jail. `output` is the caller's saved output, and `load` the setting of that name.
+    """One jail, for the project at `cwd`. README.md describes each argument.
 
-    With a `fault`, which is why this jail cannot be had, nothing starts and nothing is writable.
+    With a `fault`, which is why this jail cannot be had, nothing starts and nothing is writable. A program that embeds
+    the jail may override what stands in the class: how it fails, and which files are the program's own.
     """
+
+    error: type[Exception] = JailError
+    unjail = ""  # how the user does without the jail
+    recorded: tuple[str, ...] = ("tmp", "read", "env", "reach", "allow", "read_only", "require", "fault")
 
     def __init__(
         self,
-        cwd: str,
-        tmp: str = "",
-        write: Sequence[str] = (),
-        read: Sequence[str] = (),
+        cwd: Path = ".",
+        *,
+        write: Sequence[Path] = (),
+        read: Sequence[Path] = (),
         env: Sequence[str] = (),
-        reach: bool = False,
+        reach: bool | Literal["allowed"] = False,
+        allow: Sequence[str] = (),
         read_only: bool = False,
-        require: str = "basic",
-        load: str = "",
-        output: str = "",
+        require: Literal["basic", "full"] = "basic",
+        tmp: Path = "",
         fault: str = "",
     ) -> None:
-        self.cwd = cwd
+        if any(isinstance(words, str) for words in (write, read, env, allow)):
+            raise TypeError("`write`, `read`, `env` and `allow` each take a list")
+        if reach not in _REACHES or require not in ("basic", "full"):
+            raise ValueError('`reach` takes False, "allowed" or True, and `require` takes "basic" or "full"')
+        self.cwd = cwd = _absolute(cwd)
         self.root = resolve(cwd) or cwd
-        self.write, self.read, self.env = list(write), list(read), list(env)
-        self.reach, self.read_only, self.require = reach, read_only, require
-        self.load, self.output = load, output
-        self.home = resolve(directories.home()) or "/"
-        self.closed = own_directories()
+        self.write = write = [_absolute(path) for path in write]
+        self.read = [_absolute(path) for path in read]
+        self.env, self.reach, self.allow = list(env), reach, list(allow)
+        self.read_only, self.require = read_only, require
+        self.home = resolve(home()) or "/"
+        self.closed = [resolve(path) or path for path in self.own_directories()]
+        self.tmps = f"{resolve(store := self.store()) or store}/tmp"  # holds each jail's private tmp
 
-        tmp = tmp or f"{private_tmps()}/project-{storage.sha256(os.fsencode(self.root))[:16]}"
+        tmp = _absolute(tmp) if tmp else usual_tmp(self.tmps, self.root)
         # `untrusted` is what a command of this project may have written, even if this jail is read-only.
         others = list(filter(None, map(resolve, (tmp, *write))))
         if self.root != cwd and not resolve(cwd, others):  # a command may have put that link in the root's place
@@ -64,34 +73,41 @@ class Policy:
         self.fault = fault or self._too_wide()
         self.writable = [] if self.fault else outermost([self.tmp, *([] if read_only else self.granted)])
 
-    @classmethod
-    def asked_for(cls, settings: Settings, cwd: str, caller: Caller) -> Policy:
-        """The policy of a call with these settings."""
-        given: dict[str, Any] = settings.jail | {"load": settings.load, "output": f"{caller.path}/output"}
-        try:
-            profile = parse_profile(settings.profile)
-        except ValueError as error:
-            return cls(cwd, **given, fault=f"CASPER_JAIL {error}. {_FORMS}")
-        write = [os.path.normpath(os.path.join(cwd, os.path.expanduser(path))) for path in profile.get("write", ())]
-        given["write"] = write + given.get("write", [])
-        given["reach"] = profile.get("reach") or given.get("reach", False)
-        return cls(cwd, directories.absolute(profile["tmp"]) if "tmp" in profile else "", **given)
+    def store(self) -> str:
+        """The directory for what the jail keeps between runs."""
+        return (os.environ.get("XDG_CACHE_HOME") or f"{home()}/.cache") + "/casper-jail"
+
+    def own_directories(self) -> list[str]:
+        """What no grant opens."""
+        return [self.store()]
+
+    def own_code(self) -> list[str]:
+        """What the program outside runs. It is readable, and where it would be writable it is frozen."""
+        return []
+
+    def own_readable(self) -> list[str]:
+        """What is readable though it lies in one of `own_directories`."""
+        return []
 
     @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> Policy:
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
         """The policy that was recorded. It has a fault if one of its paths has become a link since."""
-        fields = {name: record[name] for name in _RECORDED if name in record}
+        fields = {name: record[name] for name in ("cwd", "write", *cls.recorded) if name in record}
         if moved := [path for path in (fields["cwd"], *fields["write"]) if resolve(path) != path]:
             fields["fault"] = f"{moved[0]} has become a link since this jail was recorded"
         return cls(**fields)
 
     def record(self) -> dict[str, Any]:
         """This policy as plain data, with real paths."""
-        return {name: getattr(self, name) for name in _RECORDED} | {"cwd": self.root, "write": self.granted}
+        return {name: getattr(self, name) for name in self.recorded} | {"cwd": self.root, "write": self.granted}
 
     def may_write(self, path: str) -> bool:
         """Whether the real path `path` is in a writable place."""
         return beneath(path, self.writable)
+
+    def short(self, path: str) -> str:
+        """`path` as a message spells it."""
+        return path.removeprefix(self.root + "/")
 
     def above_root(self) -> list[str]:
         """The granted directories that hold the root, the nearest first."""
@@ -102,41 +118,21 @@ class Policy:
 
     def within(self, other: Policy) -> bool:
         """Whether this allows nothing that `other` does not. One private tmp is as good as another."""
-        tmps = resolve(private_tmps()) or ""
         return (
             not (self.fault or other.fault)
-            and all(other.may_write(path) or beneath(path, [tmps]) for path in self.writable)
+            and all(other.may_write(path) or beneath(path, [self.tmps]) for path in self.writable)
             and all(beneath(path, other.granted + other.read) for path in self.granted + self.read)
             and (set(self.env) <= set(other.env) or "*" in other.env)
-            and (other.reach or not self.reach)
+            and _REACHES.index(self.reach) <= _REACHES.index(other.reach)
+            and (self.reach != "allowed" or other.reach is True or set(self.allow) <= set(other.allow))
             and (self.require == "full" or other.require != "full")
         )
 
-    def make_tmp(self) -> None:
-        """Create the private tmp if it is missing, and count it as used."""
-        if self.fault:
-            return
-        try:
-            os.utime(self.tmp, follow_symlinks=False)
-        except OSError:
-            from casper_jail.sweeping import remove_idle_tmps
-
-            remove_idle_tmps()
-            try:
-                if resolve(self.tmp) == self.tmp:
-                    os.makedirs(self.tmp, 0o700, exist_ok=True)
-            except OSError as error:
-                raise Failure(
-                    f"cannot create the jail's tmp, {self.tmp}: {error.strerror}. "
-                    "Point XDG_CACHE_HOME, or `tmp` in CASPER_JAIL, at a writable directory"
-                ) from None
-
     def _too_wide(self) -> str:
         """Why the writable paths would undo the jail, if they would."""
-        tmps = resolve(private_tmps()) or ""
         for path in (*([] if self.read_only else self.granted), self.tmp):
             held = next((closed for closed in (self.home, *self.closed) if beneath(closed, [path])), None)
-            if not held and beneath(path, self.closed) and not beneath(os.path.dirname(path), [tmps]):
+            if not held and beneath(path, self.closed) and not beneath(os.path.dirname(path), [self.tmps]):
                 held = "casper's own files"
             if held:
                 remedy = "Work in a project's own directory" if path == self.root else "Name a narrower path"
@@ -144,32 +140,8 @@ class Policy:
         return ""
 
 
-def parse_profile(text: str) -> dict[str, Any]:
-    """The keys of a profile. A ValueError completes "CASPER_JAIL …"."""
-    if text == "1":
-        return {}
-    try:
-        profile = jsontext.loads(text)
-    except ValueError:
-        profile = None
-    if not isinstance(profile, dict):
-        raise ValueError(f"is `{text[:80]}`, which is not a profile")
-    for key, value in profile.items():
-        if key == "write":
-            sound = isinstance(value, list) and all(map(_is_path, value))
-        elif key == "reach":
-            sound = isinstance(value, bool)
-        elif key == "tmp":
-            sound = _is_path(value)
-        else:
-            raise ValueError(f"has the unknown key `{key[:80]}`")
-        if not sound:
-            raise ValueError(f"has the wrong kind of value for `{key}`")
-    return profile
-
-
-def _is_path(value: object) -> bool:
-    return isinstance(value, str) and value != "" and "\0" not in value
+def _absolute(path: Path) -> str:
+    return os.fspath(path) if os.path.isabs(path) else os.path.abspath(path)
 
 
 def _linked_git_directory(root: str, untrusted: list[str]) -> str:

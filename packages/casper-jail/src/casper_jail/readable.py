@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from casper_core.system import directories, storage
-from casper_jail.paths import beneath, resolve
+from casper_jail import gitconfig
+from casper_jail.paths import beneath, home, read_file, resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Readable:
     """The readable paths of a policy.
 
     `paths` maps each name to its real path. `listable` are directories that can be listed but not read, since they hold
-    something closed. A file tool has no need of /proc, where casper's own environment is, so only `programs` get it.
+    something closed. A file tool has no need of /proc, where its parent's environment is, so only `programs` get it.
     """
 
     def __init__(self, policy: Policy, programs: bool) -> None:
@@ -55,12 +55,13 @@ class Readable:
         for path in policy.read:
             self._add(path, closed, listable=True)
         closed.append(policy.home)
-        for path in dict.fromkeys((*policy.granted, *_SYSTEM, *installation(), *_programs(policy), *_git(policy))):
+        for path in dict.fromkeys(
+            (*policy.granted, *_SYSTEM, *interpreter(), *policy.own_code(), *_programs(policy), *_git(policy))
+        ):
             self._add(path, closed)
         if programs:
             self.paths["/proc"] = "/proc"
-        if policy.output and directories.is_private(directories.runtime()):
-            self.paths[policy.output] = resolve(policy.output) or policy.output
+        self.paths |= {path: resolve(path) or path for path in policy.own_readable()}
 
     def _add(self, name: str, closed: list[str], listable: bool = False) -> None:
         policy = self._policy
@@ -84,14 +85,10 @@ class Readable:
             self._add(entry, closed, listable)
 
 
-def installation() -> list[str]:
-    """Where the code that casper runs comes from."""
+def interpreter() -> list[str]:
+    """This Python, and its virtual environment."""
     python = os.path.dirname(resolve(sys.executable) or sys.executable)
-    environment = [sys.prefix] if sys.prefix != sys.base_prefix else []
-    core = os.path.dirname(os.path.dirname(__file__))
-    bytecode = [directories.absolute(sys.pycache_prefix)] if sys.pycache_prefix else []
-    imported = [path for path in sys.path if path.startswith("/")]
-    return [*environment, python, f"{sys.base_prefix}/lib", core, *bytecode, *imported]
+    return [*([sys.prefix] if sys.prefix != sys.base_prefix else []), python, f"{sys.base_prefix}/lib"]
 
 
 def _programs(policy: Policy) -> Iterator[str]:
@@ -104,46 +101,21 @@ def _programs(policy: Policy) -> Iterator[str]:
             if python := resolve(f"{directory}/python", policy.untrusted):
                 prefix = os.path.dirname(os.path.dirname(python))
                 yield from (f"{prefix}/{part}" for part in ("bin", "lib", "include"))
-    home = directories.home()
     for variable, usual, parts in _TOOLCHAINS:
-        top = os.environ.get(variable) or f"{home}/{usual}"
+        top = os.environ.get(variable) or f"{home()}/{usual}"
         yield from [f"{top}/{part}" for part in parts] or [top]
     yield from filter(None, map(os.environ.get, _NAMED_BY))
 
 
 def _git(policy: Policy) -> Iterator[str]:
     """git's configuration and the files that it names, since git stops at one that it cannot read."""
-    home = directories.home()
-    shared = (os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config") + "/git"
-    yield from (f"{shared}/ignore", f"{shared}/attributes")
-    files = [os.environ.get("GIT_CONFIG_GLOBAL") or f"{home}/.gitconfig", f"{shared}/config"]
-    done = set()
-    for file in files:  # which grows by those that are included
-        yield file
+    yield from (f"{gitconfig.user_directory()}/{name}" for name in ("ignore", "attributes"))
+    yield from (files := gitconfig.user_files())
+
+    def read(file: str) -> bytes:
         real = os.access(file, os.F_OK) and resolve(file, policy.untrusted)
-        if not real or real in done or beneath(real, policy.untrusted):
-            continue
-        done.add(real)
-        for section, named in _named_in_git_config(real):
-            path = os.path.join(os.path.dirname(file), os.path.expanduser(named))
-            if section.startswith("include"):
-                files.append(path)
-            else:
-                yield path
+        return read_file(real) if real and not beneath(real, policy.untrusted) else b""
 
-
-def _named_in_git_config(file: str) -> Iterator[tuple[str, str]]:
-    """Each path with its section, from lines such as `[include]` and `path = "~/.gitconfig-work"  # the office`."""
-    try:
-        lines = os.fsdecode(storage.read(file)).removeprefix("\ufeff").replace("\0", "").splitlines()
-    except OSError:
-        return
-    section = ""
-    for line in map(str.strip, lines):
-        if line.startswith("["):  # a key may follow on the same line
-            section, _, line = line[1:].partition("]")
-        key, _, value = map(str.strip, line.partition("="))
-        if key.lower() in _GIT_KEYS:
-            value = value.split('"')[1] if value.startswith('"') else value.partition("#")[0].partition(";")[0].strip()
-            if value:
-                yield section.lower(), value
+    for file, key, value in gitconfig.entries(files, read, conditional=True):
+        if value and key.rpartition(".")[2] in _GIT_KEYS:
+            yield gitconfig.named_path(file, value)

@@ -10,7 +10,6 @@ import os
 import sys
 
 from casper_jail.paths import beneath
-from casper_jail.readable import installation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 def restrict(policy: Policy) -> None:
     roots = [] if beneath(policy.home, [policy.root]) else [policy.root]
-    allowed = [os.path.realpath(path) for path in (*roots, *installation(), policy.output) if path]
+    allowed = [os.path.realpath(path) for path in (*roots, *policy.own_code(), *policy.own_readable())]
 
     def check(event: str, args: tuple[Any, ...]) -> None:
         if event in _READING:

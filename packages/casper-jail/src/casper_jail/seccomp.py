@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 
-from casper_core.system.cpython import libc
+from casper_jail.cpython import libc
 from casper_jail.paths import words
 
 TYPE_CHECKING = False

@@ -8,78 +8,59 @@ import sys
 from casper_cli.wiring import DISTRIBUTION, harness
 from casper_core.call import Call
 from casper_core.caller import Caller
-from casper_core.errors import Failure, Refusal
+from casper_core.errors import Refusal
+from casper_core.jail import CallPolicy
+from casper_core.process.environment import inherited
 from casper_core.settings import Settings
-from casper_core.system import directories, stderr
-from casper_jail.policy import Policy
+from casper_core.system import directories
+from casper_jail import command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, NoReturn
+    from typing import Any
 
     from casper_cli.door import Door
 
-_USAGE = "casper jail [--write PATH] [--read PATH] [--env NAME] [--reach] [--read-only] -- COMMAND..."
-_NOT_STARTED = 125  # as `env` and `timeout` exit when the fault is their own
-
 
 def main(door: Door) -> list[dict[str, Any]]:
-    words = sys.argv[2:]  # the door's own lack `--json`, which may be the command's
-    if "--" not in words:
-        return [_describe(_call(door.words))]
-    at = words.index("--")
+    if "--" in (words := sys.argv[2:]):  # the door's own lack `--json`, which may be the command's
+        os.dup2(door.out, 1)
+        os._exit(command.run_words(words, _policy, inherited(Call("/", Settings(harness=harness())))))
     try:
-        if not words[at + 1 :]:
-            raise Refusal(f"there is no command after `--`. Usage: {_USAGE}")
-        _run(door, _call(words[:at]), words[at + 1 :])
-    except (Refusal, Failure) as error:
-        stderr.warn(str(error))
-        os._exit(_NOT_STARTED)
+        return [command.describe(_policy(command.parse_flags(door.words)))]
+    except ValueError as error:
+        raise Refusal(str(error)) from None
 
 
-def _call(flags: list[str]) -> Call:
-    """A call in the jail that CASPER_JAIL and the settings ask for, or else the narrowest, widened by `flags`."""
+def _policy(flags: dict[str, Any]) -> CallPolicy:
+    """The jail that CASPER_JAIL and the settings ask for, or else the narrowest, widened by `flags`."""
     caller = Caller.current()
-    settings = Settings.read(caller, DISTRIBUTION.settings, Settings(profile="1", harness=harness()))
+    try:
+        settings = Settings.read(caller, DISTRIBUTION.settings, Settings(profile="1", harness=harness()))
+    except Refusal as error:
+        raise ValueError(error) from None
     jail = dict(settings.jail)
-    words = iter(flags)
-    for word in words:
-        flag, equals, value = word.partition("=")
-        name = flag.removeprefix("--").replace("-", "_")
-        if word in ("--reach", "--read-only"):
-            jail[name] = True
-        elif flag not in ("--write", "--read", "--env"):
-            raise Refusal(f"`casper jail` does not take `{word[:80]}`. Usage: {_USAGE}")
-        elif value := value if equals else next(words, ""):
-            jail[name] = [*jail.get(name, ()), value if name == "env" else directories.absolute(value)]
-        else:
-            raise Refusal(f"`{flag}` needs a value. Usage: {_USAGE}")
-    return Call(
-        directories.absolute("."),
-        Settings(settings.values | {"jail": jail}, settings.profile, settings.harness),
-        caller,
-    )
+    for name, given in flags.items():
+        jail[name] = [*jail.get(name, ()), *given] if isinstance(given, list) else given
+    settings = Settings(settings.values | {"jail": jail}, settings.profile, settings.harness)
+    return CallPolicy.asked_for(settings, directories.absolute("."), caller)
 
 
-def _describe(call: Call) -> dict[str, Any]:
-    from casper_jail.diagnosis import diagnose
+def doctor_rows(settings: Settings, cwd: str, caller: Caller) -> list[dict[str, Any]]:
+    """When no jail is asked for, they tell what one would be in any project."""
+    from casper_jail.diagnosis import GAPS, diagnose
 
-    policy = _policy(call)
-    return {**diagnose(policy), "root": policy.root, "write": policy.writable, "reach": policy.reach}
-
-
-def _run(door: Door, call: Call, argv: list[str]) -> NoReturn:
-    from casper_core.process.attached import run_attached
-    from casper_jail.report import Report
-
-    os.dup2(door.out, 1)
-    report = Report(_policy(call), None, watching=True)
-    status = run_attached(call, argv)
-    for line in report.lines(""):
-        stderr.warn(line)
-    os._exit(status if status >= 0 else 128 - status)
-
-
-def _policy(call: Call) -> Policy:
-    assert call.policy
-    return call.policy
+    if settings.jailed:
+        policy = CallPolicy.asked_for(settings, cwd, caller)
+    else:
+        policy = CallPolicy.asked_for(Settings(settings.values, "1", settings.harness), os.devnull + "/project", caller)
+    found = diagnose(policy)
+    why = found["why"] or f"Landlock ABI {found['abi']}"
+    if found["level"] == "basic":
+        why += ", and user namespaces are forbidden"
+    if not settings.jailed:
+        why += "; off until CASPER_JAIL is set"
+    return [
+        {"kind": "jail", "name": "level", "state": found["level"], "abi": found["abi"], "why": why},
+        *({"kind": "jail", "name": name, "state": "gap", "why": GAPS[name]} for name in found["gaps"]),
+    ]

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 
+from casper_core.jail import CallPolicy
 from casper_core.process.channel import is_held
 from casper_core.system import storage
-from casper_jail.policy import Policy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.caller import Caller
+    from casper_jail.policy import Policy
 
 
 def record_jail(directory: str, policy: Policy, network: list[int]) -> None:
@@ -21,7 +22,7 @@ def record_jail(directory: str, policy: Policy, network: list[int]) -> None:
 
 def recorded_policy(directory: str) -> Policy | None:
     record = storage.read_map(f"{directory}/jail.json")
-    return Policy.from_record(record["policy"]) if record else None
+    return CallPolicy.from_record(record["policy"]) if record else None
 
 
 def shared_network(policy: Policy, caller: Caller) -> list[int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from casper_core.system import cpython, directories, jsontext
+from casper_core.system import directories, jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -108,4 +108,6 @@ def remove(path: str) -> None:
 
 def sha256(data: bytes) -> str:
     """The digest in hex."""
+    from casper_jail import cpython
+
     return cpython.sha256(data)

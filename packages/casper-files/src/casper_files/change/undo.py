@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from casper_core.call import Call
     from casper_files.change.timeline import Entry
+    from casper_jail.policy import Policy
 
     class Listed(TypedDict):
         """A change in the history. lua/types/changes.lua describes the fields."""
@@ -126,10 +127,10 @@ def _require_only(call: Call, entry: Entry, files: list[str], paths: list[str]) 
 
 def _undo_in_jail(call: Call, entry: Entry, files: list[str], force: bool, diff: bool) -> Undone:
     """Take back a jailed change within both its own jail and this call's, since that jail may have laid a trap."""
+    from casper_core.jail import CallPolicy
     from casper_core.process.confined import confined
-    from casper_jail.policy import Policy
 
-    policy = Policy.from_record(entry["header"]["policy"] or {})
+    policy: Policy = CallPolicy.from_record(entry["header"]["policy"] or {})
     if call.policy and not policy.within(call.policy):
         if not call.policy.within(policy):
             raise Failure(

@@ -6,9 +6,9 @@ import errno
 import os
 import stat
 
-from casper_core.system.cpython import libc
 from casper_files.change.commit.locks import fingerprint
 from casper_files.change.commit.nodes import is_directory
+from casper_jail.cpython import libc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import stat
 
 from casper_core.caller import slot
 from casper_core.errors import Failure
 from casper_jail import guarded
-from casper_jail.paths import beneath, open_exact, resolve
+from casper_jail.watching import changes, stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +24,6 @@ _NETWORK = (
     "connection refused", "eai_again", "enotfound", "enetunreach",
 )  # fmt: skip
 _MISSING = ("no such file", "does not exist")
-_MOST_WATCHED, _MOST_NAMED = 500, 8
-_TOO_MANY = ""  # among the stamps, the sign that some files have none
 
 
 class Report:
@@ -35,69 +32,25 @@ class Report:
     When `watching`, the guarded files are compared with how `caller` last saw them, so a job's doings show too.
     """
 
-    def __init__(self, policy: Policy, caller: Caller | None, watching: bool) -> None:
+    def __init__(self, policy: Policy, caller: Caller, watching: bool) -> None:
         self._policy = policy
         self._caller = caller
         self._slot = slot("watched", ":".join([policy.root, *policy.above_root()]))
-        self._kept = caller.recall(self._slot).get("files") if watching and caller else None
-        self._before = _stamps(policy) if watching and self._kept is None else self._kept
+        self._kept = caller.recall(self._slot).get("files") if watching else None
+        self._before = stamp(policy) if watching and self._kept is None else self._kept
 
     def lines(self, failure: str) -> list[str]:
         """`failure` is what the tool said, if it failed."""
         return [f"(jail: {line})" for line in (self._changes(), _denial(self._policy, failure)) if line]
 
     def _changes(self) -> str:
-        if (before := self._before) is None or (after := _stamps(self._policy)) == self._kept:
+        if self._before is None or (after := stamp(self._policy)) == self._kept:
             return ""
         try:
-            if self._caller:
-                self._caller.keep(self._slot, {"files": after})
+            self._caller.keep(self._slot, {"files": after})
         except (Failure, OSError):  # the next call then compares with its own start
             pass
-        changes = [
-            f"{_short(self._policy, path)} {'changed' if path in before else 'appeared'}"
-            for path in sorted(before.keys() | after.keys())
-            if path != _TOO_MANY and before.get(path) != after.get(path)
-            if path in after or _TOO_MANY not in after or not os.path.lexists(path)
-        ]
-        if len(changes) > _MOST_NAMED:
-            changes[_MOST_NAMED:] = [f"{len(changes) - _MOST_NAMED} more"]
-        if _TOO_MANY in after and (changes or self._kept is None):
-            changes.append(f"only {_MOST_WATCHED} guarded files are watched, and there are more")
-        return f"{', '.join(changes)}; programs outside the jail obey such files, so tell the user" if changes else ""
-
-
-def _stamps(policy: Policy) -> dict[str, str]:
-    """Something for each watched file that changes when it does. A link is followed only to a granted place."""
-    stamps: dict[str, str] = {}
-    paths = guarded.watched(policy)
-    for number, path in enumerate(paths):  # which grows by what each holds or leads to
-        if number == _MOST_WATCHED:
-            return stamps | {_TOO_MANY: ""}
-        try:
-            found = os.lstat(path)
-        except OSError:
-            continue
-        kind = stat.S_IFMT(found.st_mode)
-        if kind == stat.S_IFDIR and (names := _names(path)) is not None:
-            paths += [f"{path}/{name}" for name in names if not name.endswith(".sample")]
-            continue
-        stamps[path] = f"{found.st_ino} {found.st_ctime_ns} {found.st_size}"
-        if kind == stat.S_IFLNK and (real := resolve(path)) and beneath(real, policy.granted) and real not in paths:
-            paths.append(real)
-    return stamps
-
-
-def _names(path: str) -> list[str] | None:
-    """What a directory holds. None if it cannot be listed, though git could still run a hook from it."""
-    try:
-        directory = open_exact(path, os.O_RDONLY | os.O_DIRECTORY)
-    except OSError:
-        return None
-    try:
-        return sorted(os.listdir(directory))
-    finally:
-        os.close(directory)
+        return changes(self._policy, self._before, after, first=self._kept is None)
 
 
 def _denial(policy: Policy, failure: str) -> str:
@@ -120,7 +73,7 @@ def _denial(policy: Policy, failure: str) -> str:
     if absent := [path for path in writable if not os.path.lexists(path)]:
         parts.append(f"commands cannot create {', '.join(absent)}, but the write tool can")
     if level == "full" and (frozen := guarded.frozen(policy) + guarded.own_code(policy)):
-        parts.append(f"frozen: {', '.join(_short(policy, path) for path in frozen)}")
+        parts.append(f"frozen: {', '.join(map(policy.short, frozen))}")
         if "config" in text:
             parts.append("so git cannot record a remote or an upstream")
     if not policy.reach:
@@ -131,7 +84,3 @@ def _denial(policy: Policy, failure: str) -> str:
         parts.append("a command cannot signal an earlier call's processes, so end those with `job`")
     widen = "`write` or `read` in the `jail` setting" + ("" if policy.reach else ', or "reach":true in CASPER_JAIL')
     return f"{'; '.join(parts)}. Only the user can widen it, with {widen}"
-
-
-def _short(policy: Policy, path: str) -> str:
-    return path.removeprefix(policy.root + "/")

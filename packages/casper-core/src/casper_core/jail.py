@@ -1,0 +1,105 @@
+"""What is casper's own about the jail: how settings become a policy, and which of casper's files it keeps safe."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from casper_core.errors import Failure
+from casper_core.system import directories, jsontext, storage
+from casper_jail.paths import resolve
+from casper_jail.policy import Policy
+from casper_jail.readable import interpreter
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Self
+
+    from casper_core.caller import Caller
+    from casper_core.settings import Settings
+
+_FORMS = 'It takes 1, or {"write":[PATH],"reach":true,"tmp":PATH} with any of those keys'
+
+
+class CallPolicy(Policy):
+    """The jail of a call. `output` is the caller's saved output, and `load` the setting of that name."""
+
+    error = Failure
+    recorded = (*Policy.recorded, "load", "output")
+
+    def __init__(self, cwd: str, *, load: str = "", output: str = "", unjail: str = "", **fields: Any) -> None:
+        self.load, self.output, self.unjail = load, output, unjail
+        super().__init__(cwd, **fields)
+
+    @classmethod
+    def asked_for(cls, settings: Settings, cwd: str, caller: Caller) -> Self:
+        """The harness's profile in CASPER_JAIL, widened by the `jail` setting."""
+        given: dict[str, Any] = settings.jail | {"load": settings.load, "output": f"{caller.path}/output"}
+        given["unjail"] = settings.harness.unjail
+        try:
+            profile = parse_profile(settings.profile)
+        except ValueError as error:
+            return cls(cwd, **given, fault=f"CASPER_JAIL {error}. {_FORMS}")
+        write = [os.path.normpath(os.path.join(cwd, os.path.expanduser(path))) for path in profile.get("write", ())]
+        given["write"] = write + given.get("write", [])
+        given["reach"] = profile.get("reach") or given.get("reach", False)
+        return cls(cwd, tmp=directories.absolute(profile["tmp"]) if "tmp" in profile else "", **given)
+
+    def store(self) -> str:
+        return directories.cache()
+
+    def own_directories(self) -> list[str]:
+        """With those that a harness with other variables would lead casper to."""
+        user = os.geteuid()
+        names = {directories.config(), directories.data(), directories.state(), self.store(), directories.runtime()}
+        return sorted(names | {f"/tmp/casper-{user}", f"/run/user/{user}/casper"})
+
+    def own_code(self) -> list[str]:
+        bytecode = [directories.absolute(sys.pycache_prefix)] if sys.pycache_prefix else []
+        imported = [path for path in (*sys.path, self.load) if path.startswith("/")]
+        return [*interpreter(), os.path.dirname(__file__), *bytecode, *imported, *_linked_declarations()]
+
+    def own_readable(self) -> list[str]:
+        return [self.output] if self.output and directories.is_private(directories.runtime()) else []
+
+
+def _linked_declarations() -> list[str]:
+    """Where the links among the user's declarations point, as into a repository of dotfiles or of a plugin."""
+    if not os.access(config := directories.config(), os.F_OK):
+        return []
+    paths = [f"{config}/{name}" for name in ("tools.lua", "installed.json", "after")]
+    for folder in (f"{config}/plugin", f"{config}/after/plugin"):
+        paths += [folder, *(f"{folder}/{name}" for name in storage.names(folder) if name.endswith(".lua"))]
+    return [
+        os.path.normpath(os.path.join(resolve(os.path.dirname(path)) or config, os.readlink(path)))
+        for path in paths
+        if os.path.islink(path)
+    ]
+
+
+def parse_profile(text: str) -> dict[str, Any]:
+    """The keys of a profile. A ValueError completes "CASPER_JAIL …"."""
+    if text == "1":
+        return {}
+    try:
+        profile = jsontext.loads(text)
+    except ValueError:
+        profile = None
+    if not isinstance(profile, dict):
+        raise ValueError(f"is `{text[:80]}`, which is not a profile")
+    for key, value in profile.items():
+        if key == "write":
+            sound = isinstance(value, list) and all(map(_is_path, value))
+        elif key == "reach":
+            sound = isinstance(value, bool)
+        elif key == "tmp":
+            sound = _is_path(value)
+        else:
+            raise ValueError(f"has the unknown key `{key[:80]}`")
+        if not sound:
+            raise ValueError(f"has the wrong kind of value for `{key}`")
+    return profile
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str) and value != "" and "\0" not in value
