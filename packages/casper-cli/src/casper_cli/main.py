@@ -17,8 +17,8 @@ def main() -> NoReturn:
     # Start-up makes many objects and no garbage, so the first collection can wait.
     gc.set_threshold(50_000)
 
+    from casper_cli.importer import BytecodeImporter
     from casper_core.system.cpython import signal
-    from casper_core.system.importer import BytecodeImporter
 
     sys.meta_path.insert(0, BytecodeImporter())
     signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -70,12 +70,6 @@ def _flag(value: object) -> bool:
     return value
 
 
-def _code(value: object) -> str:
-    if not isinstance(value, str) or "\0" in value:
-        raise ValueError("takes shell code as text")
-    return value
-
-
 def _path(value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise ValueError("takes the path of a Lua file")
@@ -124,7 +118,6 @@ CORE = (
     Setting("compact", "flag", "shorter replies, for a model's context", _flag, False),
     Setting("literal_paths", "flag", "act only on `path` or `command` as written", _flag, False),
     Setting("image_bytes", "number", "put pictures in results, scaled down to this many bytes", count),
-    Setting("shell_prefix", "text", "shell code that runs ahead of each command", _code),
     Setting("jail", "table", "more paths to `read` and `write`, `env` names, and a level to `require`", _jail),
 )
 
@@ -167,7 +160,6 @@ class Settings:
         self.output_bytes: int = values.get("output_bytes", COMPACT_OUTPUT_BYTES if self.compact else OUTPUT_BYTES)
         self.literal_paths: bool = values.get("literal_paths", False)
         self.image_bytes: int = values.get("image_bytes", 0)
-        self.shell_prefix: str = values.get("shell_prefix", "")
         self.jail: dict[str, Any] = values.get("jail", {})
 
     @classmethod
