@@ -11,13 +11,14 @@ from casper_core.process.channel import connect
 from casper_core.process.command import CHUNK_BYTES, describe, drain
 from casper_core.process.holder import Work
 from casper_core.process.ledger import Entry
-from casper_core.process.until import Pattern
 from casper_core.system import storage
+from casper_shell import kinds
 from casper_shell.kinds import JOBS
 from casper_shell.log import Log
 from casper_shell.news import withdraw
 from casper_shell.progress import EVERY_SECONDS
 from casper_shell.transcript import Transcript, plain_text, unfinished
+from casper_shell.until import Pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from casper_core.call import Call
     from casper_core.process.channel import Channel
     from casper_core.process.command import Command, Ending
-    from casper_core.process.ledger import Status
+    from casper_shell.kinds import Status
     from casper_shell.transcript import Output
 
     class WakeMe(TypedDict):
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
         past: int  # the length that the sender has seen
 
     class JobEnd(Ending):
-        """A job's part of `ledger.EndRecord`."""
+        """A job's part of `kinds.Status`."""
 
         stopped: str | None
         unlogged: int
@@ -101,7 +102,7 @@ class Job(Work):
 
 
 def list_jobs(call: Call) -> list[Status]:
-    return [entry.status() for entry in JOBS.entries(call.caller) if entry.usable_by(call)]
+    return [kinds.status(entry) for entry in JOBS.entries(call.caller) if entry.usable_by(call)]
 
 
 def read(call: Call, id: str, *, wait: float = 0, pattern: str | None = None, kill: bool = False) -> JobReport:
@@ -116,7 +117,7 @@ def read(call: Call, id: str, *, wait: float = 0, pattern: str | None = None, ki
                 reading.follow(holder, time.monotonic() + wait)
         if kill:
             ledger.end([entry.path], "killed")
-        status = entry.status()
+        status = kinds.status(entry)
         if kill and status["state"] == "running":
             raise Failure(f"job {id} was not killed: the process that holds it is stopped or overloaded")
         if status["state"] != "running":

@@ -6,6 +6,7 @@ import os
 
 from casper_core.caller import slot
 from casper_core.manifest import Manifest, Primitive
+from casper_core.settings import Setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +23,12 @@ def last_directory(call: Call) -> str | None:
     return call.caller.recall(state_slot(call)).get("directory")
 
 
+def _code(value: object) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise ValueError("takes shell code as text")
+    return value
+
+
 MANIFEST = Manifest(
     {
         "exec": Primitive("casper_shell.execute:execute", outside=True),
@@ -34,6 +41,7 @@ MANIFEST = Manifest(
         "term.start": Primitive("casper_shell.terminals.primitives:start", outside=True, needs="casper_screen"),
         "term.use": Primitive("casper_shell.terminals.primitives:use", outside=True, needs="casper_screen"),
     },
+    settings=[Setting("shell_prefix", "text", "shell code that runs ahead of each command", _code)],
     command_directory=[last_directory],
     programs={"bash": "runs `shell` commands; without it, sh does"},
 )

@@ -11,13 +11,14 @@ import os
 from casper_core.caller import WORK
 from casper_core.errors import Failure
 from casper_core.system import storage
+from casper_shell import kinds
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
     from casper_core.call import Call
-    from casper_core.process.ledger import Status
+    from casper_shell.kinds import Status
 
     class Cancelled(TypedDict):
         """A command that ended with its call."""
@@ -78,7 +79,7 @@ def _ended(call: Call, job: str) -> Status | None:
     from casper_core.process.ledger import Entry
 
     entry = Entry(directory)
-    return entry.status() if entry.usable_by(call) else None
+    return kinds.status(entry) if entry.usable_by(call) else None
 
 
 def _may_hear(call: Call, policy: dict[str, Any] | None) -> bool:

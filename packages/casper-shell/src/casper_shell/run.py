@@ -113,8 +113,8 @@ def run(
     call.may_wait(timeout)
     state = ShellState(call, environment.unattended(call), cwd)
     if background:
-        from casper_core.process.until import Pattern
         from casper_shell.kinds import JOBS
+        from casper_shell.until import Pattern
 
         JOBS.check_room(call.caller)
         Pattern(pattern)  # a bad one must fail before anything runs

@@ -36,7 +36,7 @@ class ShellState:
         self._call = call
         self._slot = state_slot(call)
         self._borrowed = bool(cwd)
-        self.prefix = call.settings.shell_prefix
+        self.prefix = call.settings.values.get("shell_prefix", "")
         kept = call.caller.recall(self._slot)
         self.next_directory: str = kept.get("directory", call.cwd)
         self.directory = os.path.normpath(call.absolute(cwd)) if cwd else self.next_directory

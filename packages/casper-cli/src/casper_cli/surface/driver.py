@@ -10,9 +10,9 @@ from casper_core.tools.surface import LuaSurface, declared_screen, surface_argum
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from casper_cli.surface.types import Input, Reply, Size
     from casper_core.call import Call
     from casper_core.runner import Runner
+    from casper_core.tools.frames import Input, Reply, Size
     from casper_core.tools.wire import Ending, Picture
 
 

@@ -11,7 +11,7 @@ from casper_core.system.width import clip, width
 from casper_core.tools.shown import whole_number
 
 if TYPE_CHECKING:
-    from casper_cli.surface.types import Answer, Done, Draw, Input, Size
+    from casper_core.tools.frames import Answer, Done, Draw, Input, Size
     from casper_core.tools.wire import Line as Line
 
 Frame = Mapping[str, Any]  # a frame of any kind, as `casper_screen.host` passes them

@@ -15,7 +15,7 @@ from casper_core.system.jsontext import plain_data
 
 if TYPE_CHECKING:
     from casper_cli.door import Door
-    from casper_cli.surface.types import Answer, Input, Reply, Wonder
+    from casper_core.tools.frames import Answer, Input, Reply, Wonder
 
 WONDER_SECONDS = 10
 _MAX_QUEUED = 100_000

@@ -24,16 +24,8 @@ if TYPE_CHECKING:
     from casper_core.process.channel import Channel, Stay, Staying
     from casper_core.process.command import Ending
 
-    class EndRecord(Ending, total=False):
-        """What a holder records as it exits."""
-
-        stopped: str | None  # why it was ended, if it did not end by itself
-        unlogged: int  # the bytes of output that a full disk lost
-        screen: str  # the last screen, if it had one
-        scrolled: str  # the lines that left that unread
-
-    class Status(EndRecord):
-        """An entry as Lua sees it."""
+    class Status(Ending):
+        """An entry as Lua sees it. Each kind of work adds what its holder records at the end."""
 
         id: str
         command: str
@@ -115,7 +107,7 @@ class Entry:
             raise Failure(f"{self.id} was started outside this call's jail, or in a wider one; start another")
 
     def record_end(self, record: Mapping[str, object]) -> None:
-        """Keep an `EndRecord`, and whatever else the kind of work adds, for `status`."""
+        """Keep the `Ending`, and whatever the kind of work adds, for `status`."""
         storage.write_map(f"{self.path}/end.json", {**record, "at": time.time()})
 
     def status(self) -> Status:
@@ -126,7 +118,7 @@ class Entry:
         if not ended and not held:
             end_strays(self.path)
         seconds = end.pop("at", time.time()) - start.get("at", time.time())
-        recorded: Any = end  # an EndRecord, as far as a file can be trusted
+        recorded: Any = end  # an Ending, as far as a file can be trusted
         status: Status = {
             "id": self.id,
             "command": start.get("command", ""),

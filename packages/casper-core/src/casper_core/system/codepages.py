@@ -1,6 +1,11 @@
 """The encodings beyond Unicode's: finding one by its name, and guessing one from some bytes.
 
 Only a file that is not UTF-8, or a call that names an encoding, loads this module.
+
+chardet alone misreads a fifth of short Western samples, so Western text stands unless another code page leads clearly.
+The margins are the smallest that keep Western text, chosen on translations from Debian's message catalogues and on
+model-written Western samples. cchardet and charset-normalizer misread more, and chardetng-py lacks wheels. A file over
+16 MiB is judged by its start, or by the part that is shown.
 """
 
 from __future__ import annotations

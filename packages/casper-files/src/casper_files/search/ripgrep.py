@@ -7,8 +7,8 @@ import re
 from bisect import bisect_left
 
 from casper_core.errors import Failure
-from casper_core.process.child import Child
 from casper_core.process.programs import find_program
+from casper_files.search.child import Child
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

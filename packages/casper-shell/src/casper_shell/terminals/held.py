@@ -14,7 +14,6 @@ from casper_core.errors import Failure
 from casper_core.process.command import describe
 from casper_core.process.holder import Work
 from casper_core.process.ledger import Entry
-from casper_core.process.until import Pattern
 from casper_screen import Terminal
 from casper_shell.terminals.keyboard import Keyboard
 from casper_shell.terminals.pty import Pty
@@ -23,11 +22,12 @@ from casper_shell.terminals.startup import when_idle
 from casper_shell.terminals.unreported import SCROLLBACK_ROWS, Unreported
 from casper_shell.terminals.viewer import Viewer
 from casper_shell.terminals.waiting import Wait
+from casper_shell.until import Pattern
 
 if TYPE_CHECKING:
-    from casper_cli.surface.types import Input
     from casper_core.process.channel import Channel
     from casper_core.process.holder import Holder
+    from casper_core.tools.frames import Input
     from casper_shell.terminals.messages import Forward, Screen, Use, UseArguments
     from casper_shell.terminals.program import Program
 

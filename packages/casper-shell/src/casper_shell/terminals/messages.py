@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict, final
 
-from casper_cli.surface import types as frames
+from casper_core.tools import frames
 from casper_core.tools.wire import Line
 
 

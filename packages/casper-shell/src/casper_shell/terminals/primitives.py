@@ -6,6 +6,7 @@ from casper_core.caller import Caller
 from casper_core.errors import Failure
 from casper_core.process import ledger
 from casper_core.process.channel import connect
+from casper_shell import kinds
 from casper_shell.kinds import TERMINALS
 
 TYPE_CHECKING = False
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
 
     from casper_core.call import Call
     from casper_core.process.channel import Channel, Error
-    from casper_core.process.ledger import Entry, Status
+    from casper_core.process.ledger import Entry
+    from casper_shell.kinds import Status
     from casper_shell.terminals.messages import Report, Screen, Scrolled, Use, UseArguments
 
 MAX_ROWS, MAX_COLS = 500, 1000
@@ -25,7 +27,7 @@ _first_channels: dict[str, Channel] = {}  # from `start`, for the first `use` of
 def list_terminals(call: Call, id: str | None = None) -> list[Report]:
     """The caller's terminals; or the one called `id`, whichever of this user's callers has it."""
     entries = [find_terminal(call, id)] if id else TERMINALS.entries(call.caller)
-    return [_report(entry.status()) for entry in entries if entry.usable_by(call)]
+    return [_report(kinds.status(entry)) for entry in entries if entry.usable_by(call)]
 
 
 def find_terminal(call: Call, name: str) -> Entry:
@@ -97,7 +99,7 @@ def use(
         if close and seen["state"] == "running":
             report["state"], report["stopped"] = "ended", "closed"
         return report
-    status = entry.status()
+    status = kinds.status(entry)
     if status["state"] == "running":
         raise Failure(f"term {id} does not answer: the process that holds it is stopped or overloaded")
     return {**_with_text(call, status, only_new), "unsent": bool(type or items)}

@@ -10,16 +10,17 @@ from casper_core.process import environment, ledger
 from casper_core.process.channel import connect
 from casper_core.process.environment import with_changes, word
 from casper_core.process.holder import ParentChannel
+from casper_shell import kinds
 from casper_shell.terminals.primitives import ANSWER_SECONDS, MAX_COLS, MAX_ROWS, find_terminal, save_scrolled
 from casper_shell.terminals.program import Program
 from casper_shell.terminals.starting import launch_terminal
 
 if TYPE_CHECKING:
-    from casper_cli.surface.types import Input
     from casper_core.call import Call
     from casper_core.process.channel import Channel, Error
-    from casper_core.process.ledger import Status
+    from casper_core.tools.frames import Input
     from casper_core.tools.wire import Ending, Picture
+    from casper_shell.kinds import Status
     from casper_shell.terminals.messages import Draw, Forward, Screen, Use
 
 # A borrowed terminal gets `esc` only once it is clear that no second one follows. Otherwise leaving would put half an
@@ -78,7 +79,7 @@ class View:
             self._holder.send(message)
             reply = self._holder.receive(ANSWER_SECONDS)
         if reply is None:
-            if self._entry and (status := self._entry.status())["state"] == "ended":
+            if self._entry and (status := kinds.status(self._entry))["state"] == "ended":
                 return status
             self._end()
             raise Failure("the process that held the terminal was killed, or does not answer")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from casper_shell.terminals.spans import Painter
 
 if TYPE_CHECKING:
-    from casper_cli.surface.types import Cursor, Input
+    from casper_core.tools.frames import Cursor, Input
     from casper_screen import Snapshot, Terminal
     from casper_shell.terminals.messages import Draw
 

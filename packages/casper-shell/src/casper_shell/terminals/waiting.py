@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from casper_core.process.holder import Holder
-    from casper_core.process.until import Pattern
     from casper_screen import Terminal
+    from casper_shell.until import Pattern
 
 QUIET_SECONDS = 0.3
 _TYPING_SECONDS = 2  # how long past its time a wait lasts while the call's input is still being sent

@@ -3,7 +3,7 @@ from importlib.util import module_from_spec
 
 import pytest
 
-from casper_core.system.importer import BytecodeImporter
+from casper_cli.importer import BytecodeImporter
 
 
 @pytest.mark.parametrize("file", ["thing.py", "thing/__init__.py"])
