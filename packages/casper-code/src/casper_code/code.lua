@@ -67,7 +67,8 @@ local function read_all(paths, first, last, unread)
 end
 
 local function map(options, budget, unread)
-  local found = must(fs.find(options.glob, { path = options.path, limit = options.limit }))
+  local where = { path = options.path, limit = options.limit, ignored = options.ignored }
+  local found = must(fs.find(options.glob, where))
   local chosen = code.choose(found.paths, budget)
   return must(code.map(found.paths, read_all(chosen, 1, #chosen, unread), budget)), found
 end
@@ -92,6 +93,30 @@ local function search_tree(options, budget, unread, name)
   return search.report(math.max(#paths - done, 0), #found.paths), found
 end
 
+-- What `outline` and `casper-outline` say. `options` are those of a search, and a directory may have its own budget.
+function code.describe(options, name, budget, directory_budget)
+  local path, unread = options.path, {}
+  local entry = must(fs.stat(path))
+  if (entry.leads_to or entry.kind) ~= "directory" then
+    local text = must(read(path))
+    if not name then return (must(code.outline(path, text, budget))) end
+    local search = code.search(name, budget)
+    add(search, { [path] = text })
+    return search.report()
+  end
+
+  options.limit = MOST_FILES
+  local said, found = (name and search_tree or map)(options, directory_budget or budget, unread, name)
+  if found.skipped_ignored then said = said .. "\n(ignored paths were skipped; give one as path to include it)" end
+  if found.unreadable + #unread > 0 then
+    said = ("%s\n(%d not read, such as: %s)"):format(said, found.unreadable + #unread, unread[1] or found.problems[1])
+  end
+  if found.timed_out or #found.paths == MOST_FILES then
+    said = said .. "\n(the tree is too large to cover; narrow path or glob)"
+  end
+  return said
+end
+
 casper.tool("outline", {
   description = "A source file's definitions with their signatures and lines, or a directory's map. "
     .. "Far shorter than cat.",
@@ -105,26 +130,8 @@ casper.tool("outline", {
     },
   },
   run = function(args)
-    local path, name = args.path ~= "" and args.path or ".", args.name ~= "" and args.name
-    local entry, budget = must(fs.stat(path)), math.max(1000, math.min(casper.output_bytes - 600, 50000))
-    if (entry.leads_to or entry.kind) ~= "directory" then
-      local text = must(read(path))
-      if not name then return (must(code.outline(path, text, budget))) end
-      local search = code.search(name, budget)
-      add(search, { [path] = text })
-      return search.report()
-    end
-
-    local options, unread = { path = path, glob = args.glob, limit = MOST_FILES }, {}
-    budget = math.min(budget, name and SEARCH_BYTES or MAP_BYTES)
-    local said, found = (name and search_tree or map)(options, budget, unread, name)
-    if found.skipped_ignored then said = said .. "\n(ignored paths were skipped; give one as path to include it)" end
-    if found.unreadable + #unread > 0 then
-      said = ("%s\n(%d not read, such as: %s)"):format(said, found.unreadable + #unread, unread[1] or found.problems[1])
-    end
-    if found.timed_out or #found.paths == MOST_FILES then
-      said = said .. "\n(the tree is too large to cover; narrow path or glob)"
-    end
-    return said
+    local name, budget = args.name ~= "" and args.name, math.max(1000, math.min(casper.output_bytes - 600, 50000))
+    local options = { path = args.path ~= "" and args.path or ".", glob = args.glob }
+    return code.describe(options, name, budget, math.min(budget, name and SEARCH_BYTES or MAP_BYTES))
   end,
 })

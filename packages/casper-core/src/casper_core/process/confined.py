@@ -8,13 +8,12 @@ raises only the errors in another.
 
 from __future__ import annotations
 
-import marshal
 import os
 
 from casper_core.call import Call
 from casper_core.errors import Failure
 from casper_core.manifest import resolve
-from casper_core.process import lifeline
+from casper_core.process.fork import Fork
 from casper_core.system import lockfile
 from casper_core.system.cpython import signal
 from casper_core.system.signals import HeldSignals
@@ -22,8 +21,9 @@ from casper_core.system.signals import HeldSignals
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, NoReturn, TypeVar
+    from typing import Any, TypeVar
 
+    from casper_core.process.channel import Channel
     from casper_jail.policy import Policy
 
     T = TypeVar("T")
@@ -43,29 +43,12 @@ def confined(call: Call, function: Callable[..., T], *args: object, policy: Poli
         raise RuntimeError("one jail cannot be entered from another")
     if Call.ask_parent or not (policy := policy or call.policy):
         return function(call, *args)
-    from casper_jail.entering import Fork
+    from casper_jail import entering
 
-    fork = Fork(policy, programs=False)
-    # Two pipes for messages, and a lifeline.
-    (down, down_end), (up, up_end), (watched, held) = os.pipe(), os.pipe(), os.pipe()
+    def start(prepare: Callable[[], object]) -> int:
+        return entering.Fork(policy, programs=False).start(lambda: (prepare(), lockfile.keep_open()))
 
-    def prepare() -> None:
-        lifeline.tie(watched, os.getpid())
-        for fd in (down_end, up, held):
-            os.close(fd)
-        lockfile.keep_open()
-
-    try:
-        try:
-            if not (pid := fork.start(prepare)):
-                _work(call, policy, lambda: function(call, *args), down, up_end)
-        finally:
-            for fd in (down, up_end, watched):
-                os.close(fd)
-        outcome = _serve(call, policy, pid, up, down_end)
-    finally:
-        for fd in (down_end, up, held):
-            os.close(fd)
+    outcome = _serve(call, policy, Fork(lambda parent: _work(call, policy, parent, function, args), start))
     if not outcome and call.changing:
         raise Failure(
             "the process that was changing the files was killed. The next call finishes the change or rolls it back, "
@@ -75,45 +58,40 @@ def confined(call: Call, function: Callable[..., T], *args: object, policy: Poli
     return result
 
 
-def _work(call: Call, policy: Policy, action: Callable[[], object], down: int, up: int) -> NoReturn:
+def _work(call: Call, policy: Policy, parent: Channel, function: Callable[..., object], args: Message) -> None:
     """The fork's side."""
 
     def ask_parent(function: Callable[..., object], args: tuple[object, ...]) -> object:
-        _send(up, _encode(("ask", _request_for(call, function), args)))
-        return _unpack(_receive(down))
+        parent.send(("ask", _request_for(call, function), args))
+        return _unpack(parent.take())
 
-    try:
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            if callable(signal.getsignal(number)):  # a door's handler is for its own process
-                signal.signal(number, signal.SIG_DFL)
-        Call.ask_parent = ask_parent
-        call.enter_fork(policy)
-        outcome = _attempt(action)
-        if call.notes:
-            call.unconfined(_add_notes, call.notes)
-        _send(up, outcome)
-    finally:
-        os._exit(0)
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if callable(signal.getsignal(number)):  # a door's handler is for its own process
+            signal.signal(number, signal.SIG_DFL)
+    Call.ask_parent = ask_parent
+    call.enter_fork(policy)
+    outcome = _attempt(lambda: function(call, *args))
+    if call.notes:
+        call.unconfined(_add_notes, call.notes)
+    _reply(parent, outcome)
 
 
-def _serve(call: Call, policy: Policy, pid: int, up: int, down: int) -> Message | None:
+def _serve(call: Call, policy: Policy, fork: Fork) -> Any:
     """Do what the fork asks until it gives its outcome, or dies. Then collect it."""
     signals, own = None, call.act_in(policy)
     try:
-        while (message := _receive(up)) and message[0] == "ask":
+        while (message := fork.take()) and message[0] == "ask":
             answer = _attempt(lambda: _grant(call, *message[1:]))
             if call.changing and not signals:
-                signals = _PassedSignals(pid).__enter__()
-            _send(down, answer)
+                signals = _PassedSignals(fork.pid).__enter__()
+            _reply(fork, answer)
         return message
-    except BrokenPipeError:
-        return None
     finally:
         call.act_in(own)
-        os.kill(pid, signal.SIGKILL)
+        os.kill(fork.pid, signal.SIGKILL)  # before a held signal takes effect, and while the id is still its own
         if signals:
             signals.__exit__()
-        os.waitpid(pid, 0)
+        fork.reap()
 
 
 class _PassedSignals(HeldSignals):
@@ -156,16 +134,16 @@ def _grant(call: Call, request: str, args: tuple[object, ...]) -> object:
     return resolve(call.manifest.requests[request])(call, *args)
 
 
-def _attempt(action: Callable[[], object]) -> bytes:
+def _attempt(action: Callable[[], object]) -> Message:
     """The message for what `action` returns or raises."""
     try:
-        return _encode(("value", action()))
+        return "value", action()
     except BaseException as error:
         kind = next((name for name, known in _ERRORS.items() if isinstance(error, known)), "other")
         args: tuple[object, ...] = (f"{type(error).__name__}: {error}" if kind == "other" else str(error),)
         if kind == "system" and isinstance(error, OSError) and error.errno is not None:
             args = error.errno, error.strerror, error.filename and str(error.filename)
-        return _encode(("error", kind, args))
+        return "error", kind, args
 
 
 def _unpack(message: Message | None) -> Any:
@@ -176,22 +154,8 @@ def _unpack(message: Message | None) -> Any:
     return message[1]
 
 
-def _encode(message: Message) -> bytes:
-    return marshal.dumps(message)
-
-
-def _send(fd: int, data: bytes) -> None:
-    left = memoryview(len(data).to_bytes(8) + data)
-    while left:
-        left = left[os.write(fd, left) :]
-
-
-def _receive(fd: int) -> Message | None:
-    """The next message, or None if the other side has gone. Only one is ever on its way."""
-    data = bytearray()
-    while len(data) < 8 or len(data) - 8 < int.from_bytes(data[:8]):
-        if not (chunk := os.read(fd, 1 << 16)):
-            return None
-        data += chunk
-    message: Message = marshal.loads(memoryview(data)[8:])
-    return message
+def _reply(channel: Channel, message: Message) -> None:
+    try:
+        channel.send(message)
+    except ValueError as error:  # the value is not plain data
+        channel.send(("error", "value", (str(error),)))

@@ -25,7 +25,7 @@ class Fork(Channel):
     `start` is like `os.fork`, but the child has first run what it is given. A jail brings its own.
     """
 
-    def __init__(self, work: Callable[[Parent], object], start: Callable[[Callable[[], None]], int] = _fork) -> None:
+    def __init__(self, work: Callable[[Parent], object], start: Callable[[Callable[[], object]], int] = _fork) -> None:
         fds: list[int] = []
 
         def prepare() -> None:
