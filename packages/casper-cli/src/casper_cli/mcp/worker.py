@@ -12,6 +12,7 @@ from casper_cli.mcp import rpc
 from casper_cli.mcp.tools import Loaded
 from casper_core.errors import Refusal
 from casper_core.process.fork import Fork
+from casper_core.process.lifeline import tie
 from casper_core.system.cpython import signal
 
 TYPE_CHECKING = False
@@ -88,6 +89,7 @@ def _task(job: Job) -> Task:
 def _work(server: Parent, tools: Tools, task: Task | None) -> NoReturn:
     signal.set_wakeup_fd(-1)
     server.detach(keep=(1, 2))
+    tie(server.lifeline, -os.getpid())  # the server's death now kills the whole group
     for number in ENDING_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDING_SIGNALS)

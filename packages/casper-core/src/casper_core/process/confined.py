@@ -46,7 +46,11 @@ def confined(call: Call, function: Callable[..., T], *args: object, policy: Poli
     from casper_jail import entering
 
     def start(prepare: Callable[[], object]) -> int:
-        return entering.Fork(policy, programs=False).start(lambda: (prepare(), lockfile.keep_open()))
+        def before_entering() -> None:
+            prepare()
+            lockfile.keep_open()
+
+        return entering.Fork(policy, programs=False).start(before_entering)
 
     outcome = _serve(call, policy, Fork(lambda parent: _work(call, policy, parent, function, args), start))
     if not outcome and call.changing:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from casper_core.process import lifeline
 from casper_core.process.channel import Channel
 from casper_core.system.cpython import signal
 
@@ -25,11 +24,16 @@ class Fork(Channel):
     `start` is like `os.fork`, but the child has first run what it is given. A jail brings its own.
     """
 
+    outlives = False  # then neither closing it nor the parent's death kills it
+
     def __init__(self, work: Callable[[Parent], object], start: Callable[[Callable[[], object]], int] = _fork) -> None:
+        if not self.outlives:
+            from casper_core.process import lifeline  # it loads a library, which a plain command is spared
         fds: list[int] = []
 
         def prepare() -> None:
-            lifeline.tie(watched, os.getpid())
+            if not self.outlives:
+                lifeline.tie(watched, os.getpid())
             _close(incoming, outgoing, self._held)
 
         parent = os.getpid()
@@ -65,22 +69,17 @@ class Parent(Channel):
 
     def __init__(self, incoming: int, outgoing: int, watched: int) -> None:
         super().__init__(incoming, outgoing)
-        self._watched = watched
+        self.lifeline = watched
 
     def detach(self, keep: Sequence[int]) -> None:
-        """Leave the parent's session, and all its descriptors but `keep`. Its death then kills the whole new group."""
+        """Leave the parent's session, and all its descriptors but `keep`."""
         os.setsid()
-        lifeline.tie(self._watched, -os.getpid())
         null = os.open(os.devnull, os.O_RDWR)
         for fd in {0, 1, 2} - {*keep}:
             os.dup2(null, fd)
-        for fd in {*map(int, os.listdir("/proc/self/fd"))} - {self.incoming, self.outgoing, self._watched, *keep}:
+        for fd in {*map(int, os.listdir("/proc/self/fd"))} - {self.incoming, self.outgoing, self.lifeline, *keep}:
             if fd > 2:
                 os.closerange(fd, fd + 1)  # which, unlike close, does not mind that the listing's own has gone
-
-    def outlive(self) -> None:
-        """Live on when the parent dies or closes its end."""
-        os.close(self._watched)
 
 
 def _close(*fds: int) -> None:

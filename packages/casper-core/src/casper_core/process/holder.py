@@ -61,6 +61,7 @@ class Work:
 class ParentChannel(Fork):
     """casper's end of a new holder. Closing it before the holder stays ends the work."""
 
+    outlives = True
     holder_id: str
 
     def dismiss(self) -> None:
@@ -87,7 +88,6 @@ def launch(call: Call, act: str, begin: Callable[[Holder], Work], keep: Sequence
 
     def hold(parent: Parent) -> None:
         parent.detach(keep)
-        parent.outlive()
         libc("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # adopt every orphan beneath this process
         Holder(call, parent.unblock(), holder_id).run(begin)
 
