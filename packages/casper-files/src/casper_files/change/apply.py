@@ -10,14 +10,14 @@ from casper_core.call import Call
 from casper_core.errors import Failure
 from casper_core.system import jsontext
 from casper_core.system.text import count_lines
-from casper_files.change import guard as guarding
+from casper_files.change import unseen
 from casper_files.change.commit.nodes import MAX_BYTES, Change
 from casper_files.change.commit.transaction import transact
+from casper_files.change.literal_paths import protected_part, refusal
 from casper_files.change.overlay import Overlay
 from casper_files.change.patch.model import FilePatch
 from casper_files.change.patch.parse import parse
 from casper_files.change.plan import Outcome, Plan
-from casper_files.change.protected import protected_part, refusal
 from casper_files.change.results import MOST_FILES, add_texts, diff_of
 from casper_files.change.text import Text
 from casper_files.read import seen
@@ -110,14 +110,14 @@ class _Apply:
         if self._guard and plan.unchecked:
             for path, record in seen.recall(self._call, list(plan.unchecked)).items():
                 if (node := overlay.original(path)) and node.kind == stat.S_IFREG:
-                    plan.notes += guarding.require_seen(record, node, plan.unchecked[path])
+                    plan.notes += unseen.require_seen(record, node, plan.unchecked[path])
         self.label["moves"] = plan.moves
         return plan.changes
 
     def report(self, number: int | None) -> list[Outcome]:
         plan = self._plan
         created = {change.path for change in plan.changes if not change.before} - {new for _, new in plan.moves}
-        guarding.follow(self._call, plan.changes, created | plan.unchecked.keys() if self._guard else ())
+        unseen.follow(self._call, plan.changes, created | plan.unchecked.keys() if self._guard else ())
         for note in plan.notes:
             self._call.note(note)
         return plan.outcomes

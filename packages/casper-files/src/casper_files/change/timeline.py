@@ -14,6 +14,7 @@ from casper_core.errors import Failure
 from casper_core.system import jsontext
 from casper_files.change.commit import history
 from casper_files.read.seen import stamp_of
+from casper_jail.paths import beneath
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,10 +31,6 @@ if TYPE_CHECKING:
 
 
 _FIELDS = {"tool", "time", "caller", "root", "policy", "files", "links", "digest"}
-
-
-def is_within(path: str, directory: str) -> bool:
-    return f"{path}/".startswith(f"{directory.rstrip('/')}/")
 
 
 def select(call: Call, paths: list[str], start: int | None, limit: int) -> list[Entry]:
@@ -58,7 +55,7 @@ def latest(call: Call, paths: list[str]) -> Entry | None:
 
 def among(files: list[str], paths: list[str]) -> list[str]:
     """Those of `files` that are at or beneath one of `paths`, or all of them if there are no `paths`."""
-    return [file for file in files if any(is_within(file, path) for path in paths)] if paths else files
+    return [file for file in files if beneath(file, paths)] if paths else files
 
 
 def read(call: Call, number: int) -> bytes:
@@ -94,9 +91,9 @@ def _entries(call: Call) -> Iterator[Entry]:
 def _belongs(call: Call, header: history.Header, project: str) -> bool:
     if call.policy and not header["policy"]:  # what was done outside a jail is closed to one
         return False
-    if is_within(header["root"], project) or any(is_within(file, project) for file in header["files"]):
+    if any(beneath(path, [project]) for path in (header["root"], *header["files"])):
         return True
-    return header["caller"] == call.caller.key and is_within(project, header["root"])
+    return header["caller"] == call.caller.key and beneath(project, [header["root"]])
 
 
 def _has_happened(header: history.Header) -> bool:

@@ -2,7 +2,7 @@
 
 The history is one directory for all of a user's projects, with one file for each change, named by its id. An entry is
 written before its change, and is pending until that is whole. It holds what each path held before, and in place of
-what a file holds after, only the digest. The file `tally` has the next id and the room in use, so that adding an entry
+what a file holds after, only the digest. `counter` holds the next id and the total bytes, so that adding an entry
 looks at no other.
 """
 
@@ -145,15 +145,15 @@ def _write(call: Call, pieces: list[bytes]) -> int:
 def _reserve(folder: str, size: int) -> int:
     """The id for a new entry of `size` bytes, for which there is then room."""
     size, now = max(size, _LEAST_BYTES), int(time.time())
-    with Locked(folder), open(os.open(f"{folder}/tally", os.O_RDWR | os.O_CREAT, 0o600), "r+b", 0) as tally:
+    with Locked(folder), open(os.open(f"{folder}/counter", os.O_RDWR | os.O_CREAT, 0o600), "r+b", 0) as counter:
         try:
-            number, used, swept = map(int, tally.read(100).split())
+            number, used, swept = map(int, counter.read(100).split())
         except ValueError:
             number = used = swept = 0
         if used + size > MOST_BYTES or not 0 <= now - swept < _DAY:
             (newest, used), swept = _sweep(), now
             number = max(number, newest + 1)
-        os.pwrite(tally.fileno(), f"{number + 1} {used + size} {swept}".encode().ljust(100), 0)
+        os.pwrite(counter.fileno(), f"{number + 1} {used + size} {swept}".encode().ljust(100), 0)
     return number
 
 

@@ -23,8 +23,7 @@ from casper_files.change.commit.rollback import Survey
 if TYPE_CHECKING:
     from casper_core.call import Call
 
-_FORMAT = 1
-_JAILED_FORMAT = 2  # so that a casper which knows no jail does not roll it back outside one
+_FORMAT = 2  # 1 is the same, but was never made in a jail
 _DRAFT = ".draft"
 _NAMED = 10
 
@@ -42,7 +41,7 @@ def record(call: Call, changes: list[Change], locks: Locks, number: int | None) 
     """Write an entry and return its path. It appears whole or not at all. `number` is its id in the history."""
     entry = f"{_directory()}/{time.time_ns()}-{os.getpid()}"
     header: _Header = {
-        "format": _JAILED_FORMAT if call.policy else _FORMAT,
+        "format": _FORMAT,
         "files": [change.path for change in changes if change.affects_file],
         "history": number,
         "policy": call.policy.record() if call.policy else None,
@@ -222,7 +221,7 @@ def _header(entry: str) -> _Header | None:
     with open(_inside(entry), "rb") as file:
         try:
             header: _Header = jsontext.loads(file.readline())
-            known = header["format"] in (_FORMAT, _JAILED_FORMAT)
+            known = header["format"] in (1, _FORMAT)
             return header if known and all(isinstance(path, str) for path in header["files"]) else None
         except (ValueError, LookupError, TypeError):
             return None
