@@ -171,9 +171,9 @@ def test_old_changes_go_and_their_ids_are_not_used_again(project, monkeypatch):
     assert [entry.name for entry in entries()] == ["2"]
 
 
-def test_a_lost_tally_overwrites_nothing(project):
+def test_a_lost_counter_overwrites_nothing(project):
     write(project.call, "f", "a")
-    Path(history.directory(), "tally").write_text("nonsense")
+    Path(history.directory(), "counter").write_text("nonsense")
     write(project.call, "f", "b")
     assert [change["id"] for change in list_changes(project.call)] == [2, 1]
 
@@ -211,8 +211,8 @@ def test_an_entry_of_a_later_format_is_passed_over_aloud(project):
 
 def test_an_undo_that_cannot_be_recorded_is_not_made(project):
     write(project.call, "f", "a")
-    Path(history.directory(), "tally").unlink()
-    Path(history.directory(), "tally").mkdir()
+    Path(history.directory(), "counter").unlink()
+    Path(history.directory(), "counter").mkdir()
     with pytest.raises(Failure, match="history could not be written"):
         undo(project.call)
     assert project.files() == {"f": b"a"}

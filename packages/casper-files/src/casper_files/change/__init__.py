@@ -4,9 +4,9 @@
 which locks the files, asks the operation for its changes, and writes them; nothing outside `commit` writes. `write`
 encodes with `rewriting`. `edit` finds its text with `match`. `apply` reads its patch with `patch`, and `plan` works out
 the result on an `overlay` of the directory. `undo` picks a change from the `timeline`, and `reversal` works out its
-opposite. `guard`, `omissions` and `protected` stop or flag what the caller is unlikely to have meant. `compare` only
-reads, and uses `diff`, as the `preview` in the others' `results` does. `text` decodes a file so that it encodes back to
-the same bytes.
+opposite. `unseen`, `omissions` and `literal_paths` stop or flag what the caller is unlikely to have meant. `compare`
+only reads, and uses `diff`, as the `preview` in the others' `results` does. `text` decodes a file so that it encodes
+back to the same bytes.
 
 Imports go one way: the primitives, `plan`, `overlay`, `patch`, `match`, `commit`, `diff`, `text`.
 """

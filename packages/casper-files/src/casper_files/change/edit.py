@@ -6,7 +6,7 @@ import os
 import time
 
 from casper_core.errors import Failure
-from casper_files.change import guard
+from casper_files.change import unseen
 from casper_files.change.commit.nodes import MAX_BYTES, Change, read_file, require_size, require_writable
 from casper_files.change.commit.transaction import transact
 from casper_files.change.match.replacing import Replaced, replace
@@ -82,7 +82,7 @@ class _Edit:
         return self.changes
 
     def report(self, number: int | None) -> Edited:
-        guard.follow(self._call, self.changes)
+        unseen.follow(self._call, self.changes)
         for note in self._notes:
             self._call.note(note)
         for place, (replaced, (old, new, _)) in enumerate(zip(self._done, self._wanted, strict=True), 1):

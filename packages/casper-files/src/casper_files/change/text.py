@@ -74,9 +74,9 @@ class Text:
     def _in_code_page(self, string: str, name: str) -> bytes:
         codec = self.encoding.codec
         if codec == self._was.codec and self._decoded.encode(codec, "surrogateescape") != self._body:
-            from casper_files.change.spelling import respelled
+            from casper_files.change.duplicate_codes import encode_like
 
-            data = respelled(bytes(self._body), string, codec)
+            data = encode_like(bytes(self._body), string, codec)
         else:
             data = string.encode(codec, "surrogateescape")
         if (read := data.decode(codec, "surrogateescape")) != string:  # EUC-JP writes `¥` as a backslash

@@ -6,7 +6,7 @@ import os
 
 from casper_core.errors import Failure
 from casper_core.system.text import count_lines
-from casper_files.change import guard as guarding
+from casper_files.change import unseen
 from casper_files.change.commit.nodes import (
     MAX_BYTES,
     Change,
@@ -96,14 +96,14 @@ class _Write:
             require_writable(path, before, self._name)
             if self._guard and not self._force and not rewrite.append:
                 record = seen.recall(self._call, [path]).get(path)
-                rewrite.notes += guarding.require_seen(record, before, self._name, ", or set `force` to replace it")
+                rewrite.notes += unseen.require_seen(record, before, self._name, ", or set `force` to replace it")
                 rewrite.check_for_omissions()
         return self.changes
 
     def report(self, number: int | None) -> Written:
         before, rewrite = self._change.before, self._rewrite
         known = self._guard and not (before and rewrite.append)
-        guarding.follow(self._call, [self._change], [self._resolved] if known else [])
+        unseen.follow(self._call, [self._change], [self._resolved] if known else [])
         for note in rewrite.notes:
             self._call.note(note)
         result: Written = {

@@ -11,9 +11,9 @@ from casper_core.system import directories, storage
 from casper_core.system.signals import HeldSignals
 from casper_files.change.commit import history
 from casper_files.change.commit.disk import ancestors, write_changes
+from casper_files.change.commit.interference import Interference, Overtaken
 from casper_files.change.commit.locks import Locks, slots
 from casper_files.change.commit.nodes import Change, Node, identity
-from casper_files.change.commit.watch import Overtaken, Watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -119,8 +119,8 @@ def _write(call: Call, changes: list[Change], locks: Locks, signals: HeldSignals
             from casper_files.change.commit.journal import record
 
             entry = record(call, changes, locks, number)
-        with Watch(call, signals, only) as watch:
-            write_changes(changes, watch)
+        with Interference(call, signals, only) as interference:
+            write_changes(changes, interference)
     except BaseException as error:
         _abort(changes, error.path if isinstance(error, Overtaken) else None)
         call.unconfined(history.finish, number, False)

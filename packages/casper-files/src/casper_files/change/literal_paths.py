@@ -3,18 +3,18 @@
 import os
 
 from casper_core.errors import Failure
-
-_NAMES = (".git", ".magi.lua", ".balthasar.lua")
+from casper_jail.names import PROTECTED
+from casper_jail.paths import beneath
 
 
 def protected_part(root: str, paths: list[str]) -> str | None:
     """The first of `paths` that lies in or at one of the names, somewhere beneath `root`. All of them are resolved."""
     # A name in `root` may itself be a link, to a place that does not look protected.
-    targets = [os.path.realpath(link) for name in _NAMES if os.path.islink(link := os.path.join(root, name))]
+    targets = [os.path.realpath(link) for name in PROTECTED if os.path.islink(link := os.path.join(root, name))]
     for path in paths:
-        if any(part.casefold() in _NAMES for part in path.removeprefix(root).split("/")):
+        if any(part.casefold() in PROTECTED for part in path.removeprefix(root).split("/")):
             return path
-        if any(f"{path}/".startswith(f"{target}/") for target in targets):
+        if beneath(path, targets):
             return path
     return None
 

@@ -24,7 +24,7 @@ class Overtaken(Exception):
         self.path = path
 
 
-class Watch:
+class Interference:
     """The checks that `disk.write_changes` makes as it goes. Leaving its `with` block looks one last time."""
 
     def __init__(self, call: Call, signals: HeldSignals, only: Change | None) -> None:
@@ -35,7 +35,7 @@ class Watch:
         self._replaced: int | None = None
         self._rewritten: set[str] = set()
 
-    def __enter__(self) -> Watch:
+    def __enter__(self) -> Interference:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
