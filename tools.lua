@@ -153,8 +153,13 @@ do
   end
 
   casper.tool("cat", {
-    description = ("Read a file, up to %d lines or %d KB at a time."):format(CAT_LINES, CAT_KB),
+    description = function()
+      local lines, bytes = page_size()
+      return ("Read a file, up to %d lines or %s at a time."):format(lines,
+        bytes < 1024 and bytes .. " bytes" or bytes // 1024 .. " KB")
+    end,
     needs = "read",
+    strict = true,
     parameters = {
       type = "object",
       properties = {
@@ -201,6 +206,7 @@ do
   casper.tool("ls", {
     description = "List a directory.",
     needs = "read",
+    strict = true,
     parameters = { type = "object", properties = { path = { type = "string", default = "." } } },
     run = function(args)
       local path, reply = args.path ~= "" and args.path or ".", new_reply()
@@ -312,6 +318,7 @@ do
   casper.tool("find", {
     description = "Find files by glob. Sorted; includes hidden files; obeys .gitignore.",
     needs = "read",
+    strict = true,
     parameters = {
       type = "object",
       properties = {
@@ -412,6 +419,7 @@ do
   casper.tool("grep", {
     description = "Search the same files as find for a regular expression.",
     needs = "read",
+    strict = true,
     parameters = {
       type = "object",
       properties = {
@@ -499,6 +507,7 @@ do
   casper.tool("patch", {
     description = "Show the unified diff between two files. Changes nothing; `apply` is the tool that applies a patch.",
     needs = "read",
+    strict = true,
     parameters = {
       type = "object",
       properties = {
@@ -517,6 +526,7 @@ do
   casper.tool("write", {
     description = "Create or replace a file, and its directories. A replaced file keeps its encoding and line endings.",
     needs = "write",
+    strict = true,
     parameters = {
       type = "object",
       properties = {
@@ -549,6 +559,7 @@ do
     description = "Replace text in a file. `old` must match once, unless `all` is set. "
       .. "For several changes to one file, send `edits`: they are made in order, all or none.",
     needs = "write",
+    strict = true,
     parameters = {
       type = "object",
       properties = {
@@ -595,6 +606,7 @@ do
     description = "Apply a unified diff, a git diff or a `*** Begin Patch` envelope. "
       .. "It can add, change, delete and rename many files, and changes all of them or none.",
     needs = "write",
+    strict = true,
     parameters = {
       type = "object",
       properties = {
@@ -644,6 +656,7 @@ do
   casper.tool("undo", {
     description = "Take back your last write, edit or apply; again, the one before. Not commands.",
     needs = "write",
+    strict = true,
     parameters = {
       type = "object",
       properties = {
@@ -677,18 +690,6 @@ end
 
 -- Commands: shell, pwd, job -------------------------------------------------------------------------------------------
 
--- The seconds that the argument `name` means, and a remark if they may not be what was meant. Other agents' tools take
--- milliseconds: 120000 is more than the day that is allowed, so it is read as those, but 5000 may well be seconds.
-local function seconds_of(args, name)
-  local given, day = args[name], 86400
-  if not given or given < 1000 then return given end
-  local round = given % 1000 == 0
-  local seconds = math.min(round and given > day and given / 1000 or given, day)
-  if not round and given <= day then return seconds end
-  local how = round and given > day and "milliseconds" or "seconds, not milliseconds"
-  return seconds, ("(`%s` takes seconds, up to a day; %.14g was read as %s: %g s)"):format(name, given, how, seconds)
-end
-
 do
   local TIMEOUT, UNTIL_WAIT, AT_ONCE = 120, 30, 2
   -- What programs print when they wanted a person.
@@ -716,6 +717,12 @@ do
     for _, sign in ipairs(WANTS_A_TERMINAL) do
       if tail:find(sign, 1, true) then return true end
     end
+  end
+
+  local function terminal_advice()
+    local ways = { casper.serves("term") and "`term` gives you one" or nil }
+    ways[#ways + 1] = casper.serves("screen") and "`screen` gives the person one" or nil
+    return #ways > 0 and ": " .. table.concat(ways, ", and ") or ""
   end
 
   local function status(job)
@@ -784,9 +791,12 @@ do
   end
 
   casper.tool("shell", {
-    description = "Run a bash command. The directory, exported variables and functions carry over to the next."
-      .. " There is no stdin and no terminal: use `term` or `screen` for interactive programs.",
+    description = function()
+      return "Run a bash command. The directory, exported variables and functions carry over to the next."
+        .. " There is no stdin and no terminal" .. terminal_advice() .. "."
+    end,
     needs = "run",
+    strict = true,
     parameters = {
       properties = {
         command = { type = "string" },
@@ -798,7 +808,7 @@ do
       required = { "command" },
     },
     run = function(args)
-      local timeout, how_read = seconds_of(args, "timeout")
+      local timeout, how_read = casper.seconds(args, "timeout")
       timeout = timeout ~= 0 and timeout or nil
       local pattern, remarks = args["until"] ~= "" and args["until"] or nil, { how_read and { "muted", how_read } }
       if args.background then return in_background(args, timeout, pattern, remarks) end
@@ -818,7 +828,7 @@ do
         remark("muted", "(the shell's variables could not be learned, and stay as they were)")
       end
       if wants_a_terminal(done.out) and done.code ~= 0 then
-        remark("muted", "(there is no terminal here: `term` gives you one, and `screen` gives the person one)")
+        remark("muted", "(there is no terminal here%s)", terminal_advice())
       end
       if done.stopped == "timeout" then
         remark("error", "(timed out after %g s and was ended; give a longer `timeout`, or use `background`)", timeout)
@@ -835,6 +845,8 @@ do
 
   casper.tool("pwd", {
     description = "Say the shell's current directory.",
+    read_only = true,
+    strict = true,
     parameters = { properties = {} },
     run = function() return casper.shell.directory() end,
   })
@@ -842,6 +854,7 @@ do
   casper.tool("job", {
     description = "Read a background job's status and new output, wait for it, or kill it. No `id` lists the jobs.",
     needs = "run",
+    strict = true,
     parameters = {
       properties = {
         id = { type = "string" },
@@ -866,7 +879,7 @@ do
         return #remarks == 0 and list or transcript({ out = list, coloured = list }, remarks)
       end
 
-      local wait, how_read = seconds_of(args, "wait")
+      local wait, how_read = casper.seconds(args, "wait")
       local options = { wait = wait or pattern and UNTIL_WAIT or 0, pattern = pattern, kill = args.kill }
       local job = casper.must(casper.job.read(args.id, options))
       local remarks = { how_read and { "muted", how_read } }
@@ -896,6 +909,7 @@ if casper.term then
     description = "Run a program in a terminal that the person sees and types in, or with `id` hand them a `term` "
       .. "terminal. Says the exit status and the last screen. They leave by pressing esc twice.",
     needs = "run",
+    strict = true,
     parameters = {
       properties = {
         command = { type = "string" },
@@ -962,6 +976,7 @@ if casper.term then
     description = "Your own terminal, kept between calls, for REPLs, debuggers and full-screen programs. Starts "
       .. "`command` or finds `id`, types, pastes, presses, waits for `until` or for quiet, and says the screen.",
     needs = "run",
+    strict = true,
     parameters = {
       properties = {
         command = { type = "string" },
@@ -991,7 +1006,7 @@ if casper.term then
         return #lines > 0 and table.concat(lines, "\n") or "no terminals; give a `command` to start one"
       end
 
-      local wait, how_read = seconds_of(args, "wait")
+      local wait, how_read = casper.seconds(args, "wait")
       local remarks = { how_read }
       if id and cwd then table.insert(remarks, "(`cwd` is only for a new `command`)") end
       id = id or casper.must(casper.term.start(command, { rows = rows or ROWS, cols = cols or COLS, cwd = cwd }))
@@ -1064,8 +1079,7 @@ do
       program .. "'s reply is not a JSON object with `ok`; is something else listening on its socket?")
     casper.must(reply.ok,
       ("%s refused %s: %s"):format(program, verb, type(reply.error) == "string" and reply.error or "no reason given"))
-    -- `n` counts the values in `result`. An older hexe sends no `n`, and the one value bare.
-    local value = reply.result
+    local value = reply.result -- a list of `n` values
     if type(value) == "table" and (reply.n == 0 or reply.n == 1) then value = value[1] end
     if value == nil then return casper.json.null end
     return value
@@ -1092,25 +1106,43 @@ do
     return names
   end
 
+  local function hexe_sockets()
+    local instance = variable("HEXE_INSTANCE")
+    return sockets(variable("HEXE_API_SOCKET"), instance and "hexe/" .. instance or "hexe", "^api@.*%.sock$")
+  end
+
+  local function oslo_sockets() return sockets(variable("OSLO_SOCK"), "onix/oslo", "%.sock$") end
+
+  -- No jail reaches a socket. Where tokens count, a program that is not running gets no card either.
+  local function listed_with(find_sockets)
+    return function()
+      if casper.jailed or not casper.compact then return not casper.jailed end
+      local socket = find_sockets()[1]
+      return socket and casper.fs.stat(socket)
+    end
+  end
+
   casper.tool("hexe", {
     description = "Ask the hexe multiplexer about its panes, tabs or session. Read-only.",
+    listed = listed_with(hexe_sockets),
+    read_only = true,
     needs = "run",
+    strict = true,
     parameters = {
       type = "object",
       properties = {
         what = { type = "string", enum = { "panes", "tabs", "session", "verbs" }, description = "Default panes" },
       },
     },
-    run = function(args)
-      local instance = variable("HEXE_INSTANCE")
-      local paths = sockets(variable("HEXE_API_SOCKET"), instance and "hexe/" .. instance or "hexe", "^api@.*%.sock$")
-      return ask("hexe", paths, args.what or "panes")
-    end,
+    run = function(args) return ask("hexe", hexe_sockets(), args.what or "panes") end,
   })
 
   casper.tool("oslo", {
     description = "Ask the user's oslo shell about its directory, session, variables or macros. Read-only.",
+    listed = listed_with(oslo_sockets),
+    read_only = true,
     needs = "run",
+    strict = true,
     parameters = {
       type = "object",
       properties = {
@@ -1125,8 +1157,7 @@ do
     run = function(args)
       local what = args.what or "verbs"
       casper.must(args.name or what ~= "env.get", "env.get needs `name`; env.all lists the names")
-      local paths = sockets(variable("OSLO_SOCK"), "onix/oslo", "%.sock$")
-      return ask("oslo", paths, what, what:find("%.get$") and args.name, what == "env.all" and names_only)
+      return ask("oslo", oslo_sockets(), what, what:find("%.get$") and args.name, what == "env.all" and names_only)
     end,
   })
 end
@@ -1193,6 +1224,7 @@ do
 
   casper.tool("session", {
     description = "Show the user this session, its model and its memories, and learn them once they press a key.",
+    strict = true,
     parameters = {
       type = "object",
       properties = { query = { type = "string", description = "What to look for in the memories" } },
@@ -1221,6 +1253,7 @@ if casper.games then
   local function game(name, rows, about)
     casper.tool(name, {
       description = ("Let the user play a game: %s. Says their score when they quit."):format(about),
+      strict = true,
       parameters = {
         type = "object",
         properties = { seed = { type = "integer", description = "The same seed gives the same course" } },

@@ -1,13 +1,14 @@
 """Every shipped tool, through a harness as strict as magi, and what a plain call may import."""
 
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
 from support.magi import Magi
-from support.world import eventually
+from support.world import REPOSITORY, eventually
 
 CALLS = {
     "cat": ({"path": "a.py"}, "x = 1"),
@@ -39,6 +40,7 @@ def leave(surface):
 
 
 def test_the_cards_are_flat_typed_and_short(casper):
+    casper.env |= dict.fromkeys(["HEXE_API_SOCKET", "OSLO_SOCK"], str(casper.write("socket", "")))
     cards = {name: card for name, card in Magi(casper).tools().items() if not name.startswith("agent")}
     assert cards.keys() == {*CALLS, "read"}
     assert len(json.dumps([*cards.values()], separators=(",", ":"))) < 10_000
@@ -56,6 +58,48 @@ def test_a_call(casper, tool):
     args, expected = CALLS[tool]
     result = Magi(casper, session={"id": "s1", "cwd": "/"}).call(tool, args, use=leave)
     assert expected in result["said"] and not result.get("failed")
+
+
+SECTIONS = re.split(r"^-- .* -{5,}$", (REPOSITORY / "tools.lua").read_text(), flags=re.MULTILINE)[1:]
+
+
+@pytest.mark.parametrize("section", SECTIONS, ids=range(len(SECTIONS)))
+def test_a_section_that_is_copied_to_a_plugin_behaves_as_the_original(casper, section):
+    original = casper.tools()
+    casper.plugin("", "tools.lua")
+    casper.plugin(section, "after/plugin/copy.lua")
+    copied = {name: card for name, card in casper.tools().items() if f'"{name}"' in section and name in CALLS}
+    assert copied
+    for name, card in copied.items():
+        assert card["parameters"] == original[name]["parameters"]
+        result = casper.call(name, CALLS[name][0] | {"dry_run": True})
+        if card.get("needs") in ("write", "run"):
+            assert result["failed"] and "cannot honour `dry_run`" in result["said"]
+    if "term" in copied:
+        assert "hi" in casper.said("term", **CALLS["term"][0], wait=20000)
+
+
+def test_a_card_says_only_what_holds(casper):
+    casper.write("long", ("x" * 99 + "\n") * 1000)
+    for settings in ({}, {"compact": True}, {"output_bytes": 20000}):
+        casper.configure(**settings)
+        promised = int(re.search(r"(\d+) KB", casper.tools()["cat"]["description"])[1])
+        assert abs(len(casper.said("cat", path="long")) / 1024 - promised) < 1
+    assert "`screen`" in casper.tools()["shell"]["description"]
+    casper.configure(tools={"screen": {"off": True}})
+    assert "`screen`" not in casper.tools()["shell"]["description"]
+
+
+def test_mcp_lists_and_recommends_only_what_can_work(casper):
+    def listing(**env):
+        done = casper.raw("mcp", "--compact", stdin=b'{"jsonrpc":"2.0","id":1,"method":"tools/list"}\n', env=env)
+        return {tool["name"]: tool["description"] for tool in json.loads(done.stdout)["result"]["tools"]}
+
+    casper.write(casper.runtime / "hexe/api@main.sock", "")
+    tools = listing()
+    assert "hexe" in tools and "oslo" not in tools
+    assert "`term`" in tools["shell"] and "`screen`" not in tools["shell"]
+    assert "hexe" not in listing(CASPER_JAIL="1")
 
 
 ALWAYS = {"__future__", "_json", "gc", "zlib"}

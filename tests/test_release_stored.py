@@ -4,13 +4,12 @@ import json
 import re
 
 import pytest
-from release.pinned import HERE, differences, fixture, play, restore
+from release.pinned import HERE, differences, fixture, restore, run_examples
 
 from support.agents import Agents
 from support.magi import Magi
 from support.model import Say
 
-CALLS = fixture("calls.json")
 (AGENT,) = (path.name for path in HERE.glob("agent/home/dot-local/state/casper/agents/*"))
 
 
@@ -23,14 +22,22 @@ def test_its_tools_lua_loads_as_the_users_copy(casper):
     rows = casper.verb("doctor")["result"]
     assert [row["state"] for row in rows if row["kind"] == "file" and row["path"] == str(copy)] == ["loaded"]
     declared = {row["name"] for row in rows if row["kind"] == "tool" and row["path"] == str(copy)}
-    assert declared >= {name for name in fixture("surface.json")["tools"] if not name.startswith("agent")}
+    assert declared >= {name for name in fixture("names.json")["tools"] if not name.startswith("agent")}
 
 
-@pytest.mark.parametrize("kind", CALLS)
-def test_its_tools_lua_gives_the_released_replies(casper, kind):
-    casper.plugin((HERE / "tools.lua").read_bytes(), "tools.lua")
-    for step, result in zip(CALLS[kind], play(casper, CALLS[kind]), strict=True):
-        assert not differences(step["gave"], result), step["args"]
+def test_the_latest_releases_tools_lua_runs_its_examples(casper):
+    casper.plugin((HERE / "tools-1e0f6ad.lua").read_bytes(), "tools.lua")
+    run_examples(casper)
+
+
+@pytest.mark.parametrize("name", ["tools.lua", "tools-1e0f6ad.lua"])
+def test_its_tools_lua_works_and_still_refuses_an_unknown_argument(casper, name):
+    casper.plugin((HERE / name).read_bytes(), "tools.lua")
+    casper.said("write", path="a", contents="one\n")
+    casper.said("edit", path="a", old="one", new="two")
+    for tool, args in (("cat", {"path": "a"}), ("grep", {"pattern": "t"}), ("shell", {"command": "cat a"})):
+        assert "two" in casper.said(tool, **args)
+    assert "cannot honour `dry_run`" in casper.failure("write", path="new", contents="x", dry_run=True)
 
 
 @pytest.mark.parametrize("game", ["dino", "birdy"])

@@ -7,26 +7,18 @@ import re
 import socket
 import subprocess
 from pathlib import Path
-from types import SimpleNamespace
 
-import cbor2
 import pytest
-from release.pinned import differences, fixture, parameters, play
+from release.pinned import differences, fixture, lua, parameters, run_examples
 
-import casper_games
 import casper_screen
 from support.agents import Agents
 from support.magi import Magi
 from support.mcp_wire import call, request, text
 from support.world import BIN
 
-SURFACE, CALLS, LUA = fixture("surface.json"), fixture("calls.json"), fixture("lua.json")
+SURFACE = fixture("names.json")
 LIMITS = {"minimum": max, "minItems": max, "minLength": max, "maximum": min, "maxItems": min, "maxLength": min}
-
-
-def lua(casper, source):
-    (result,) = play(casper, [{"lua": source}])
-    return result.get("value")
 
 
 def test_the_comparison_allows_additions_and_nothing_else():
@@ -48,13 +40,8 @@ def test_every_verb_is_listed(casper):
     assert all(row["about"] for row in reply["result"])
 
 
-@pytest.mark.parametrize("step", SURFACE["replies"], ids=lambda step: " ".join(step["argv"]))
-def test_a_verb_gives_the_released_reply_in_both_encodings(casper, step):
-    casper.write("a.txt", "one\ntwo\n")
-    for flag, decode in (("--json", json.loads), ("--cbor", cbor2.loads)):
-        done = casper.raw(*step["argv"], flag, stdin=step["stdin"].encode())
-        assert done.returncode == 0
-        assert not differences(step["gave"], decode(done.stdout))
+def test_the_examples_of_its_manual_run(casper):
+    run_examples(casper)
 
 
 def test_help_the_version_and_the_extension(casper):
@@ -159,12 +146,6 @@ def test_every_agent_tool_keeps_its_arguments(casper):
         check_cards(casper.tools(), [name for name in SURFACE["tools"] if name.startswith("agent")])
 
 
-@pytest.mark.parametrize("kind", CALLS)
-def test_the_shipped_tools_give_the_released_replies(casper, kind):
-    for step, result in zip(CALLS[kind], play(casper, CALLS[kind]), strict=True):
-        assert not differences(step["gave"], result), step["args"]
-
-
 @pytest.mark.parametrize("tool", SURFACE["aliases"])
 def test_every_alias_still_means_the_same_argument(casper, tool):
     """A plugin echoes what it gets through the tool's present card, so a new argument cannot take an alias over."""
@@ -184,12 +165,6 @@ def test_every_alias_still_means_the_same_argument(casper, tool):
 def test_every_lua_name_keeps_its_type(casper):
     source = "return {" + ", ".join(f'["{name}"] = type({name})' for name in SURFACE["lua"]) + "}"
     assert not differences(SURFACE["lua"], lua(casper, source), "Lua")
-
-
-@pytest.mark.parametrize("group", LUA)
-def test_the_primitives_take_every_option_and_give_the_released_values(casper, group):
-    for step, result in zip(LUA[group], play(casper, LUA[group]), strict=True):
-        assert not differences(step["gave"], result), step["lua"]
 
 
 def test_the_agent_primitives_take_every_option(casper):
@@ -297,9 +272,3 @@ def test_a_program_written_for_casper_screen_runs(casper):
         snapshot = sh.snapshot()
     assert (snapshot.text(), snapshot.cols, snapshot.cursor, snapshot.title) == ("hi\nhi", 20, (1, 2, True), "")
     assert snapshot.rows[1] == (casper_screen.Run("hi", casper_screen.Style(fg=1, bold=True)),)
-
-
-def test_a_program_written_for_casper_games_runs():
-    handle = casper_games.start(SimpleNamespace(settings=SimpleNamespace(jailed=True)), "dino", seed=1)
-    assert len(handle({"kind": "open", "rows": 8, "cols": 80, "holds": False})["lines"]) == 8
-    assert handle({"kind": "key", "key": "esc", "state": "down"})["answered"] == "scored 0"

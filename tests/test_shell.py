@@ -183,7 +183,9 @@ def test_what_a_killed_calls_command_prints_as_it_ends_is_kept_too(casper):
     ("timeout", "read"),
     [
         (120000, "as milliseconds: 120 s"),
-        (5000, "not milliseconds: 5000 s"),
+        (60000, "as milliseconds: 60 s"),
+        (5000, "as milliseconds: 5 s"),
+        (4000, "not milliseconds: 4000 s"),
         (999999, ": 86400 s"),
         (3600, ""),
         (0, ""),

@@ -6,6 +6,7 @@
 ---@field cwd string The directory of the current call.
 ---@field output_bytes integer The most bytes of `said` that cross back uncut.
 ---@field compact boolean The `compact` setting: the harness wants replies that spend few tokens.
+---@field jailed boolean Whether this call acts in a jail.
 casper = {}
 casper.fs = {}
 
@@ -57,6 +58,9 @@ casper.fs = {}
 ---@field run? fun(args: table): string|casper.Result
 ---@field surface? fun(args: table, size: casper.Size): fun(event: casper.Event): casper.Picture
 ---@field screen? fun(args: table, size: casper.Size): casper.Program? Tried before `surface`.
+---@field strict? boolean An argument that it lacks is named in the reply, and fails a tool that writes or runs.
+---@field read_only? boolean It changes nothing, whatever it `needs`, so an MCP client may skip its prompt.
+---@field listed? boolean|fun(): any False or nil from it leaves the card out, where the tool could only fail.
 ---@field hidden? boolean Unlisted and refused by `run`, though its surface opens.
 ---@field deferred? boolean For a harness that lists it only once a result `unlocks` it.
 ---@field headless? boolean It has a surface, yet is of use without one, so `casper mcp` lists it.
@@ -89,6 +93,18 @@ function casper.surface(wish) end
 ---@return any value
 ---@return string? why
 function casper.knows(verb, args) end
+
+---Whether the model can call that tool. It is false while files load.
+---@param tool string
+---@return boolean
+function casper.serves(tool) end
+
+---The seconds that `args[name]` means, up to a day. A multiple of 1,000 from 5,000 up is read as milliseconds.
+---@param args table
+---@param name string
+---@return number? seconds
+---@return string? remark For the reply, if they may not be what was meant.
+function casper.seconds(args, name) end
 
 ---The key of an event in lower case, unless it is a release.
 ---@param event casper.Event

@@ -4,6 +4,7 @@ import inspect
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -33,12 +34,6 @@ def restore(world, name):
         world.write(world.root / path, content).chmod(0o644)
 
 
-def portable(world, value):
-    """`value` without what differs from run to run: the world's path, and durations."""
-    text = json.dumps(value).replace(str(world.root), "@ROOT@")
-    return json.loads(re.sub(r"\b(after|for|in) \d+ ?s\b", r"\1 @SECONDS@", text))
-
-
 def differences(released, now, where="reply"):
     """What `now` lost or changed. It may have more fields, and `said` may have more notes in parentheses."""
     if isinstance(released, dict) and isinstance(now, dict):
@@ -57,21 +52,24 @@ def differences(released, now, where="reply"):
     return [] if same else [f"{where} was {released!r}, and is {now!r}"]
 
 
-def play(world, steps):
-    """The result of each step: a call of a tool, or some Lua. `@ID@` is the job or terminal that was last named."""
+def lua(world, source):
+    """What a chunk of Lua returns."""
     world.plugin(_PROBE)
-    world.write("a.txt", "one\ntwo\nthree\n")
-    world.write("sub/b.py", "x = 1\nTwo = 2\n")
-    last = "@ID@"
-    for step in steps:
-        if "lua" in step:
-            yield portable(world, json.loads(world.said("probe", source=step["lua"])))
-            continue
-        result = world.call(step["tool"], json.loads(json.dumps(step["args"]).replace("@ID@", last)))
-        if named := re.search(r"\b(?:job|term) ([jt][0-9a-f]{8,})\b", result["said"]):
-            last = named[1]
-        said = re.sub(rf"\b{last}\b", "@ID@", result["said"])
-        yield portable(world, result | {"said": said, "failed": result.get("failed", False)})
+    return json.loads(world.said("probe", source=source)).get("value")
+
+
+def run_examples(world):
+    """Run examples.sh. Each `#>` line is a pattern for what the commands before it must have printed."""
+    for name in ("README.md", "LICENSE", "docs/page.md", "tool.py"):
+        world.write(name, "def main():\n    return 42\n")
+    world.write("old.c", "// 開く\n".encode("shift-jis"))
+    script = (HERE / "examples.sh").read_text()
+    marked = re.sub(r"^#>.*", "echo @NEXT@", script, flags=re.MULTILINE)
+    done = subprocess.run(["bash", "-ec", marked], env=world.env, cwd=world.cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    patterns = re.findall(r"^#> (.*)", script, flags=re.MULTILINE)
+    for pattern, printed in zip(patterns, done.stdout.split("@NEXT@")[:-1], strict=True):
+        assert re.search(pattern, printed) and not re.search(r'"ok":false|"failed":true', printed), printed
 
 
 def parameters(function):

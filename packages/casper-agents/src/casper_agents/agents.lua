@@ -112,6 +112,7 @@ end
 casper.tool("agent", {
   description = describe,
   needs = "run",
+  strict = true,
   parameters = {
     properties = {
       prompt = { type = "string", description = "The whole task: the agent sees nothing else" },
@@ -164,6 +165,8 @@ casper.tool("agent", {
 
 casper.tool("agent_result", {
   description = "Read a sub-agent's state and its answer or latest text.",
+  read_only = true,
+  strict = true,
   parameters = {
     properties = {
       agent_id = { type = "string" },
@@ -182,6 +185,7 @@ casper.tool("agent_result", {
 casper.tool("agent_steer", {
   description = "Send a running sub-agent a message, which it reads after its current tool call, or stop it.",
   needs = "run",
+  strict = true,
   parameters = {
     properties = {
       agent_id = { type = "string" },

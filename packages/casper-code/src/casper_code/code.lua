@@ -121,6 +121,7 @@ casper.tool("outline", {
   description = "A source file's definitions with their signatures and lines, or a directory's map. "
     .. "Far shorter than cat.",
   needs = "read",
+  strict = true,
   parameters = {
     type = "object",
     properties = {

@@ -41,6 +41,7 @@ class Call:
         self.changing = False  # the running primitive has begun to change files
         self.changed = False  # a primitive has changed files, and succeeded
         self._policy: Policy | None = None
+        self.serves: Callable[[str], bool] = lambda tool: False  # the runner knows, once the declarations have loaded
         # Set by a door that can put a question to the harness.
         self.wonder: Callable[[str, object], object] | None = None
         # Set by a door whose harness follows a running command. It takes each new piece of plain output.

@@ -47,9 +47,10 @@ class Runner:
         self.give_up = give_up
         self._distribution = distribution
         self.progress: Callable[[str], object] | None = None  # for each call's `progress`
+        self.has_surfaces = True  # whether the harness can lend a part of the person's screen
         self._running = ""  # the name of the tool
         self.left_out: dict[str, str] = {}  # the tools whose cards could not be made, and why
-        files = [File(path, bundled=True) for path in settings.harness.declarations] + distribution.files(settings)
+        files = [File(path, cached=True) for path in settings.harness.declarations] + distribution.files(settings)
         self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller, distribution))
         for warning in self.registry.warnings():
             _warn(warning)
@@ -70,7 +71,12 @@ class Runner:
 
     def listed(self) -> list[Tool]:
         """The tools that a model is told of."""
-        return [tool for tool in self.registry.tools() if not tool.hidden and self.settings.is_listed(tool.name)]
+        return [tool for tool in self.registry.tools() if self._serves(tool)]
+
+    def _serves(self, tool: Tool | None) -> bool:
+        if not tool or tool.hidden or (tool.needs_a_person and not self.has_surfaces):
+            return False
+        return self.settings.is_listed(tool.name)
 
     def cards(self) -> list[Card]:
         """The cards of the listed tools. One that cannot be made is left out, with a warning."""
@@ -78,7 +84,7 @@ class Runner:
         cards = []
         for tool in self.listed():
             try:
-                cards.append(tool.card())
+                cards += [tool.card()] if tool.is_listed() else []
             except Failure as error:
                 self.left_out[tool.name] = str(error)
                 _warn(f"`{tool.name}` is left out: {error}")
@@ -109,6 +115,7 @@ class Runner:
         """A new call, which primitives then serve. From here on, a stuck tool leads to `give_up`."""
         call = Call(self.cwd, self.settings, self.caller, self._distribution)
         call.progress = self.progress
+        call.serves = lambda name: self._serves(self.registry.find(name))
         self.registry.interpreter.serve(call)
         self._running = name
         if give_up := self.give_up:
@@ -129,8 +136,8 @@ class Runner:
         try:
             result = self._run(call, tool, args, answered)
         except Failure as error:
-            # A plugin may mean to fail after a change. A limit on time, or a shipped tool's own fault, does not.
-            unmeant = isinstance(error, Overdue) or tool.file.bundled
+            # A plugin may mean to fail after a change. A limit on time, or a strict tool's own fault, does not.
+            unmeant = isinstance(error, Overdue) or tool.strict
             result = _failure(call, str(error)) if unmeant else {"said": str(error), "failed": True}
         except ValueError as error:
             result = _failure(call, f"{tool.file.path}: `{name}` returned what cannot be sent: {error}")
@@ -164,7 +171,7 @@ class Runner:
             from casper_core.tools import literal
 
             literal.check(call, tool.needs, schema.get("properties", {}), args, checked)
-        if tool.file.bundled:
+        if tool.strict:
             arguments.report_unknown(call, tool.name, tool.needs in ("write", "run"), schema, checked)
         if answered is not None:
             checked["answered"] = answered

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 _IMAGE_BYTES = (5 << 20) * 3 // 4  # 5 MiB as base64, beyond which a model provider rejects the whole request
 _OUTPUT_BYTES = 50000
 _NO_SURFACES = "needs a surface, a part of the person's screen, and MCP has none. They can run it with `casper play`."
-_ONLY_READ = ("hexe", "oslo")  # though their `needs` is `run`
 
 
 class Tools:
@@ -67,6 +66,7 @@ class Loaded:
             lambda result: give_up(_outcome(result)), tools.root, tools.caller, tools.defaults
         )
         runner.settings.paint = False  # whatever the variable says: nothing here can show it
+        runner.has_surfaces = False
         declared = runner.registry.tools()
         self._listed_as = portable.listed_names([tool.name for tool in declared])
         # Every name under which a call changes files.
@@ -89,7 +89,7 @@ class Loaded:
         listing, served = [], set()
         for tool in self._runner.listed():
             card, listed_as = cards.get(clean(tool.name)), self._listed_as.get(tool.name)
-            if not card or not listed_as or tool.needs_a_person:
+            if not card or not listed_as:
                 continue
             mended = portable.Mended(card["parameters"])
             if mended.flaws:
@@ -110,8 +110,7 @@ class Loaded:
 
 
 def _hints(tool: Tool) -> Message:
-    # A client may skip its prompt for a tool that only reads, and a plugin that names no `needs` has promised nothing.
-    reads = tool.needs == "read" or (tool.file.bundled and (tool.needs is None or tool.name in _ONLY_READ))
+    reads = tool.read_only  # a client may then skip its prompt
     return {"readOnlyHint": reads, "destructiveHint": not reads, "openWorldHint": not reads and tool.needs != "write"}
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -20,8 +19,6 @@ if TYPE_CHECKING:
     from casper_cli.door import Door
     from casper_core.runner import Runner
     from casper_core.tools.registry import Tool
-
-_FIELDS = ("description", "parameters", "needs", "run", "surface", "screen", "hidden", "headless", "deferred")
 
 
 def main(door: Door) -> list[dict[str, Any]]:
@@ -42,7 +39,7 @@ def _findings(runner: Runner) -> Iterator[dict[str, Any]]:
         state = "listed" if tool.name in schemas else "off" if runner.settings.is_off(tool.name) else "hidden"
         yield {"kind": "tool", "name": tool.name, "path": tool.file.path, "state": state}
         left_out = [f"it is left out: {runner.left_out[tool.name]}"] if tool.name in runner.left_out else []
-        fields = [_unknown_field(field) for field in registry.unknown_fields(tool.name)]
+        fields = [_unknown_field(*each) for each in registry.unknown_fields(tool.name).items()]
         rejected = _provider_warnings(tool.name, listed_as.get(tool.name), schemas.get(tool.name, {}))
         for why in (*left_out, *fields, *_tool_warnings(tool), *rejected):
             yield {"kind": "warning", "name": tool.name, "path": tool.file.path, "why": why}
@@ -60,7 +57,7 @@ def _hidden_by_copy(runner: Runner) -> Iterator[dict[str, Any]]:
     files = runner.registry.files
     if not (copy := next((before for before, file in pairwise(files) if file.state == "fallback"), None)):
         return
-    shipped = Registry([File(DISTRIBUTION.tools, bundled=True)], DISTRIBUTION.primitives, runner.begin())
+    shipped = Registry([File(DISTRIBUTION.tools, cached=True)], DISTRIBUTION.primitives, runner.begin())
     hidden = []
     for tool in shipped.tools():
         if not (own := runner.registry.find(tool.name)):
@@ -73,9 +70,8 @@ def _hidden_by_copy(runner: Runner) -> Iterator[dict[str, Any]]:
         yield {"kind": "warning", "path": copy.path, "why": f"this copy hides {', '.join(hidden)}; {advice}"}
 
 
-def _unknown_field(field: str) -> str:
-    near = difflib.get_close_matches(field, _FIELDS, 1)
-    return f"its field `{field}` means nothing to casper" + (f"; did you mean `{near[0]}`?" if near else "")
+def _unknown_field(field: str, near: str | None) -> str:
+    return f"its field `{field}` means nothing to casper" + (f"; did you mean `{near}`?" if near else "")
 
 
 def _found(path: str | None) -> dict[str, Any]:

@@ -140,10 +140,25 @@ function casper.tapped(event)
   return nil
 end
 
+-- Other agents' tools count in milliseconds, and nobody means 60000 as seconds. But 3000 may well be those.
+function casper.seconds(args, name)
+  local given, day = args[name], 86400
+  if not given or given < 1000 then return given end
+  local round = given % 1000 == 0
+  local milliseconds = round and given >= 5000
+  local seconds = math.min(milliseconds and given / 1000 or given, day)
+  if not round and given <= day then return seconds end
+  local how = milliseconds and "milliseconds" or "seconds, not milliseconds"
+  return seconds, format("(`%s` takes seconds, up to a day; %.14g was read as %s: %g s)", name, given, how, seconds)
+end
+
 -- Declarations -------------------------------------------------------------------------------------------------------
 
 local declared, rejected, count, loading = {}, {}, 0, nil
-local FIELDS = { "description", "parameters", "needs", "run", "surface", "screen", "hidden", "headless", "deferred" }
+local FIELDS = {
+  "description", "parameters", "needs", "run", "surface", "screen",
+  "strict", "read_only", "listed", "hidden", "headless", "deferred",
+}
 local COMBINATORS = { "oneOf", "anyOf", "allOf", "enum", "not" }
 
 local function not_json(value, depth)
@@ -221,7 +236,7 @@ local function finished(ok, value, why)
   return ok, value
 end
 
-local prelude = { null = null, expose = expose, declared = declared, rejected = rejected }
+local prelude = { null = null, expose = expose, declared = declared, rejected = rejected, fields = FIELDS }
 
 function prelude.run(seconds, body, ...)
   allowed, deadline, overdue = seconds, clock() + seconds, nil
@@ -251,9 +266,9 @@ end
 
 function prelude.set_loading(path) loading = path end
 
-function prelude.set_call(cwd, output_bytes, wanted, compact)
+function prelude.set_call(cwd, output_bytes, wanted, compact, jailed)
   casper.cwd, casper.output_bytes, paint.wanted, painting = cwd, output_bytes, wanted, wanted
-  casper.compact = compact
+  casper.compact, casper.jailed = compact, jailed
 end
 
 function prelude.empty_list()

@@ -26,6 +26,7 @@ PRIMITIVES = {
     "paint.code": Primitive("casper_core.paint.code:code", outside=True),
     "paint.diff": Primitive("casper_core.paint.diff:diff", outside=True),
     "paint.plain": Primitive("casper_core.paint.plain:plain", outside=True),
+    "serves": Primitive("casper_core.lua.primitives:serves", outside=True),
     "stream.connect": Primitive("casper_core.lua.stream:connect", refused="connect to a socket"),
     "text.clip": Primitive("casper_core.system.width:clip", outside=True),
     "text.width": Primitive("casper_core.system.width:width", outside=True),
@@ -53,6 +54,11 @@ def knows(call: Call, verb: str, args: object = None) -> object:
     if not call.wonder:
         raise Failure("casper.knows works only in a surface")
     return call.wonder(verb, args)
+
+
+def serves(call: Call, tool: str) -> bool:
+    """`casper.serves`: whether the model can call that tool."""
+    return call.serves(tool)
 
 
 def invoke(function: Callable[..., object], call: Call, values: Sequence[object]) -> object:

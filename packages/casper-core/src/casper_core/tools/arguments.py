@@ -39,7 +39,7 @@ def check(schema: dict[str, Any], args: object) -> dict[str, Any]:
 
 
 def report_unknown(call: Call, tool: str, acts: bool, schema: dict[str, Any], checked: dict[str, Any]) -> None:
-    """Note the arguments that a shipped tool lacks. If it `acts`, by writing or running, most of them fail the call."""
+    """Note the arguments that a `strict` tool lacks. If it `acts`, by writing or running, most fail the call."""
     if not (unknown := _unknown(schema, checked, "")):
         return
     from casper_core.tools.spellings import is_harmless

@@ -16,13 +16,14 @@ class File:
     """A declarations file, read into memory.
 
     `state` is `loaded`, `held` (until it is acknowledged) or `broken`, and `why` explains the last two. A
-    `fallback` loads only if the one before it is broken. A `bundled` file is tools.lua or an optional package's, as
-    opposed to a plugin.
+    `fallback` loads only if the one before it is broken. A `cached` file is kept compiled. `strict` is the default
+    for that field of its tools.
     """
 
-    def __init__(self, path: str, bundled: bool = False, fallback: bool = False) -> None:
+    def __init__(self, path: str, cached: bool = False, strict: bool = False, fallback: bool = False) -> None:
         self.path = path
-        self.bundled = bundled
+        self.cached = cached
+        self.strict = strict
         self.fallback = fallback
         self.state, self.why, self.source = "fallback", "", b""
         if not fallback:
@@ -45,9 +46,9 @@ def read(shipped: str, optional: Sequence[str], load: str) -> list[File]:
     config = directories.config()
     installed = os.path.lexists(tools := f"{config}/tools.lua")
     return [
-        *(File(path, bundled=True) for path in optional),
-        *([File(tools, bundled=True)] if installed else []),
-        File(shipped, bundled=True, fallback=installed),
+        *(File(path, cached=True) for path in optional),
+        *([File(tools, cached=True, strict=True)] if installed else []),  # a stored copy may not say `strict`
+        File(shipped, cached=True, fallback=installed),
         *map(File, _lua_files(f"{config}/plugin")),
         *_packages(),
         *map(File, _lua_files(f"{config}/after/plugin")),

@@ -6,6 +6,7 @@ from casper_core.errors import Failure
 from casper_core.lua.alarm import Stuck
 from casper_core.lua.binding import lua54
 from casper_core.lua.interpreter import LOADING, Interpreter
+from casper_core.settings import nearest
 from casper_core.system.text import clean, to_bytes
 from casper_core.tools.schema import card_schema
 
@@ -29,12 +30,14 @@ class Tool:
         self.name = name
         self.file = file
         self.hidden = bool(spec.get(b"hidden"))
+        self.strict = bool(file.strict if spec.get(b"strict") is None else spec[b"strict"])
         self.run, self.surface, self.screen = (spec.get(key) for key in (b"run", b"surface", b"screen"))
         self.needs_a_person = bool(self.surface or self.screen) and not spec.get(b"headless")
         needs = spec.get(b"needs") or None
         self.declared_needs = needs.decode(errors="replace") if isinstance(needs, bytes) else needs
         # A word that the harness does not know would lose the whole listing, and no word would skip its prompt.
         self.needs = self.declared_needs if self.declared_needs in (None, *NEEDS) else "run"
+        self.read_only = self.needs == "read" or bool(spec.get(b"read_only"))
         self.interpreter = interpreter
         self._spec = spec
 
@@ -44,10 +47,19 @@ class Tool:
         except ValueError as error:
             raise Failure(f"{self.file.path}: the schema of `{self.name}` is not JSON: {error}") from None
 
+    def _for_listing(self, field: bytes) -> object:
+        """A field's value, which may be given as a function."""
+        interpreter, value = self.interpreter, self._spec.get(field)
+        if lua54.lua_type(value) != "function":
+            return value
+        return interpreter.alarm.aside(lambda: interpreter.run(value, limits=LOADING)) or False
+
+    def is_listed(self) -> bool:
+        """Whether its declaration finds it of use to this caller."""
+        return self._for_listing(b"listed") is not False
+
     def card(self) -> Card:
-        interpreter, description = self.interpreter, self._spec.get(b"description")
-        if lua54.lua_type(description) == "function":
-            description = interpreter.alarm.aside(lambda: interpreter.run(self._spec[b"description"], limits=LOADING))
+        description = self._for_listing(b"description")
         text = description.decode(errors="replace") if isinstance(description, bytes) else ""
         card: Card = {"name": clean(self.name), "description": text, "parameters": self.schema()}
         if self.needs:
@@ -90,7 +102,7 @@ class Registry:
             if file.state != "loaded":
                 continue
             try:
-                chunk = interpreter.compile(file.source, file.path, cache=file.bundled)
+                chunk = interpreter.compile(file.source, file.path, cache=file.cached)
             except Failure as error:
                 file.exclude("broken", str(error))
                 continue
@@ -110,10 +122,11 @@ class Registry:
         entries = sorted(self.interpreter.prelude[b"declared"].items(), key=lambda item: item[1][b"order"])
         return [self._tool(name.decode(errors="surrogateescape"), entry) for name, entry in entries]
 
-    def unknown_fields(self, name: str) -> list[str]:
-        """The fields of a tool's declaration that mean nothing to casper, such as a misspelt `descripton`."""
+    def unknown_fields(self, name: str) -> dict[str, str | None]:
+        """The fields of a declaration that mean nothing to casper, such as `descripton`, with what may be meant."""
+        known = [field.decode() for field in self.interpreter.prelude[b"fields"].values()]
         fields = self.interpreter.prelude[b"declared"][to_bytes(name)][b"unknown"].values()
-        return sorted(field.decode(errors="replace") for field in fields)
+        return {field: nearest(field, known) for field in sorted(each.decode(errors="replace") for each in fields)}
 
     def rejections(self) -> list[tuple[File, str]]:
         """Declarations that were left out of files that loaded."""
