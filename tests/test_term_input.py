@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.world import BIN, program
+from support.world import BIN, eventually, program
 
 FUNCTION = "def f(n):\n    if n:\n        return 1\n    return 2\n"
 RAW_READER = """
@@ -94,7 +94,7 @@ def test_until_passes_over_the_echo_of_an_entered_line(term, repl):
     long = f"x = '{'y' * 150}'; {SLOW}"
     for typing in ({"type": f"{SLOW}\n"}, {"type": long, "press": ["enter"]}, {"paste": SLOW, "press": ["enter"]}):
         assert "DONE" in python(**typing, until="DONE", only_new=True).splitlines()
-        python(wait=0.3, until="never")
+        eventually(lambda: re.search(r"^(>>>|In \[\d+\]:)$", python(wait=0), re.MULTILINE))
     python(paste=SLOW, until="DONE")
     assert "DONE" in python(press=["enter"], until="DONE", only_new=True).splitlines()
 
@@ -127,11 +127,11 @@ def test_only_new_says_whole_lines_once(term):
     assert said == "\n".join([*lines, ">>>"])
     assert python(wait=0, only_new=True) == "(nothing new was drawn)"
     assert python(type="12", until="12", only_new=True) == ">>> 12"
-    assert python(press=["backspace"], wait=1, until="never", only_new=True).startswith(">>> 1\n")
+    assert python(press=["backspace"], only_new=True) == ">>> 1"
 
 
 def test_only_new_leaves_out_the_rows_that_a_redraw_passed_over(term):
-    bars = term(r"printf 'a 0\nb 0\nc 0\n'; read -s; printf '\033[3A\033[2C9\n\n\033[2C7\n'; cat", "c 0")
+    bars = term(r"stty -echo; printf 'a 0\nb 0\nc 0\n'; read; printf '\033[3A\033[2C9\n\n\033[2C7\n'; cat", "c 0")
     assert bars(press=["enter"], until="7", only_new=True) == "a 9\nc 7"
 
 
