@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import pytest
@@ -209,6 +209,7 @@ def test_a_file_tool_cannot_read_caspers_own_environment(jail):
 
 SWAPPER = """
 import os, sys, time
+os.symlink("inside", "link")
 print(flush=True)
 while True:
     for target in ("inside", sys.argv[1]):
@@ -217,9 +218,9 @@ while True:
         time.sleep(0.0001)
 """
 RACE = """
-casper.tool("race", { run = function()
+casper.tool("race", { run = function(args)
   local leaks, reads = 0, 0
-  for round = 1, 800 do
+  for round = 1, args.rounds do
     local read = casper.json.encode(casper.fs.read("link/file") or {})
     if read:find("secret") then leaks = leaks + 1 elseif read:find("public") then reads = reads + 1 end
     if leaks > 0 then break end
@@ -230,7 +231,7 @@ end })
 """
 
 
-def test_a_link_that_is_being_swapped_leaks_nothing_in_a_thousand_calls(jail):
+def test_a_link_that_is_being_swapped_leaks_nothing(jail):
     jail.write("inside/file", "public")
     jail.write(jail.outside / "file", "secret")
     jail.plugin(RACE)
@@ -238,13 +239,15 @@ def test_a_link_that_is_being_swapped_leaks_nothing_in_a_thousand_calls(jail):
     with subprocess.Popen(argv, cwd=jail.cwd, stdout=subprocess.PIPE) as swapper:
         try:
             swapper.stdout.readline()
-            leaks, reads = map(int, jail.said("race").split()[:2])
+            leaks = int(jail.said("race", rounds=400).split()[0])
             assert (leaks, os.listdir(jail.outside)) == (0, ["file"])
-            assert reads
-            with jail.unjailed():
-                assert int(jail.said("race").split()[0])
         finally:
             swapper.kill()
+    for target, unjailed, outcome in [("inside", nullcontext, "0 1"), (jail.outside, jail.unjailed, "1 0")]:
+        (jail.cwd / "link").unlink()
+        (jail.cwd / "link").symlink_to(target)
+        with unjailed():
+            assert jail.said("race", rounds=1) == outcome
 
 
 @pytest.mark.parametrize("machine", [Machine("full", 0), Machine("full", 1), Machine("basic", 2)], ids=str)

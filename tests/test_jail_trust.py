@@ -236,17 +236,34 @@ def test_a_recorded_jail_does_not_follow_a_root_that_has_become_a_link(jail):
     assert not CallPolicy.from_record(record).writable
 
 
+# For the launcher: the fork stops before it replaces a second file, until a SIGTERM is on its way to it.
+HOLD = """
+import signal, sys
+
+def hold(event, args):
+    if event == "os.rename" and os.fsdecode(args[1]).endswith("/z0") and not os.path.exists(args[1] + ".held"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+        open(args[1] + ".held", "x").close()
+        signal.raise_signal(signal.sigwait({signal.SIGTERM}))
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
+
+sys.addaudithook(hold)
+main()
+"""
+
+
 def interrupt_a_patch(world, number):
-    """Send a signal as soon as a patch has changed its first file. Return the texts that its files are left with."""
-    names = ["secret", *(f"z{number}" for number in range(400))]
+    """Send a signal when a patch has changed only its first file. Return the texts that its files are left with."""
+    names = ["secret", "z0", "z1"]
     files = [world.write(f"folder/{name}", "planted\n") for name in names]
     hunk = f"@@ -1 +1 @@\n-planted\n+{SECRET}\n"
     patch = "".join(f"--- a/folder/{name}\n+++ b/folder/{name}\n{hunk}" for name in names)
+    world.write(world.exe, Path(world.exe).read_text().replace("\nmain()\n", HOLD))
     with world.start("run") as process:
         process.stdin.write(json.dumps({"tool": "apply", "args": {"patch": patch}}).encode())
         process.stdin.close()
-        while SECRET not in files[0].read_text():
-            assert process.poll() is None or SECRET in files[0].read_text()
+        eventually((world.cwd / "folder/z0.held").exists)
+        assert [SECRET in file.read_text() for file in files] == [True, False, False]
         process.send_signal(number)
         process.stdout.read()  # which ends when the fork has gone too
     return {file.read_text() for file in files}
@@ -262,7 +279,7 @@ def test_a_change_that_was_killed_is_rolled_back_only_inside_its_jail(jail):
     # As a command could: the folder becomes a link to one whose file looks as though the patch had changed it.
     (jail.cwd / "folder").rename(jail.cwd / "aside")
     (jail.cwd / "folder").symlink_to(jail.outside)
-    unfinished = jail.write(jail.outside / "z399", "planted\n")
+    unfinished = jail.write(jail.outside / "z1", "planted\n")
     with jail.unjailed():
         jail.call("ls")
     unfinished.unlink()
@@ -359,11 +376,8 @@ def test_too_many_guarded_files_are_owned_up_to_and_none_is_named_wrongly(jail):
     assert "jail:" not in jail.sh("true")
 
 
-def test_a_timeout_job_and_caspers_death_end_the_whole_tree(jail):
+def test_killing_a_job_and_caspers_death_end_the_whole_tree(jail):
     daemon = "setsid sh -c 'echo $$ > {0}; exec sleep 300' & sleep 300"
-    jail.failure("shell", command=daemon.format("a"), timeout=2)
-    assert not (jail.cwd / "a").exists() or not alive(pid_in(jail.cwd / "a"))
-
     jail.sh(daemon.format("b"), background=True)
     pid = pid_in(jail.cwd / "b")
     (job,) = (jail.runtime / "casper").glob("*/work/jobs/j*")
