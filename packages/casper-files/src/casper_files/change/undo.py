@@ -8,12 +8,12 @@ import time
 
 from casper_core.errors import Failure
 from casper_core.system import jsontext
-from casper_files.change import guard, timeline
+from casper_files.change import timeline, unseen
 from casper_files.change.commit import entries, history
 from casper_files.change.commit.disk import ancestors
 from casper_files.change.commit.nodes import Change, Node, is_directory
 from casper_files.change.commit.transaction import transact
-from casper_files.change.protected import protected_part, refusal
+from casper_files.change.literal_paths import protected_part, refusal
 from casper_files.change.results import diff_of
 from casper_files.change.reversal import Reversal
 from casper_files.read.locate import mention_shell, require_short
@@ -163,7 +163,7 @@ class _Undo:
             "tool": "undo",
             "undoes": entry["id"],
             "origin": header.get("origin", entry["id"]),
-            "redoes": not header.get("redoes", True),
+            "redoes": "undoes" in header and not header["redoes"],
             "moves": [move for move in header.get("moves", []) if move[0] in self._files],
         }
 
@@ -203,7 +203,7 @@ class _Undo:
 
     def report(self, number: int | None) -> Undone:
         files = [change for change in self.changes if change.affects_file]
-        guard.follow(self._call, [change for change in files if change.before is not change.after])
+        unseen.follow(self._call, [change for change in files if change.before is not change.after])
         return {
             "change": _listed(self._call, self._entry),
             "files": [{"path": _name(self._call, change.path), "action": _action(change)} for change in files],
