@@ -102,9 +102,9 @@ def test_lua_that_breaks_costs_only_its_own_call(casper, wire):
         casper.tool("raises", { run = function() print("noise") error("boom") end })
         casper.tool("stuck", { run = function() return (("a"):rep(200)):find(("a*"):rep(20) .. "b") end })
     """)
-    wire.send(call("stuck", "stuck"))
-    assert "test.lua:2: boom" in text(wire.ask(call(1, "raises")))
-    assert text(wire.receive()).startswith("`stuck` did not end within")
+    wire.send(call("stuck", "stuck"), call("raises", "raises"))
+    said = {reply["id"]: text(reply) for reply in (wire.receive(), wire.receive())}
+    assert "test.lua:2: boom" in said["raises"] and said["stuck"].startswith("`stuck` did not end within")
     assert wire.said("ls") == "(empty directory)"
 
 

@@ -142,14 +142,19 @@ async def test_a_long_command_reports_progress_and_can_be_cancelled(casper, conn
     async def progress(done, total, message):
         reports.put_nowait((done, message))
 
+    async def last_line(wanted):
+        while (await asyncio.wait_for(reports.get(), 60))[1] != wanted:
+            pass
+
     async with connect() as client:
-        command = {
-            "command": "echo first; printf 'sec'; sleep 0.3; printf 'ond\\n\\n'; setsid sleep 300 & echo $! > pid; wait"
-        }
+        os.mkfifo(gate := casper.cwd / "gate")
+        script = "echo first; printf sec; : < gate; rm gate; printf 'ond\\n\\n'; setsid sleep 300 & echo $! > pid; wait"
+        command = {"command": script}
         slow = asyncio.create_task(client.call_tool("shell", command, progress_callback=progress))
         assert await asyncio.wait_for(reports.get(), 60) < await asyncio.wait_for(reports.get(), 60)
-        while (await asyncio.wait_for(reports.get(), 60))[1] != "second":
-            pass
+        await last_line("sec")
+        gate.write_text("")
+        await last_line("second")
         pid = pid_in(casper.cwd / "pid")
         assert said(await client.call_tool("ls")) == "pid"
         slow.cancel()

@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import socket
-import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +12,22 @@ from support.mcp_wire import Wire, call, cancel, children, request, resident_kib
 from support.world import alive, eventually, pid_in
 
 STUBBORN = "trap '' TERM; setsid sleep 300 & echo $! > pid; wait"
+# Stops a change as it is about to replace f1, and goes on at the next signal.
+HOLD_AT_F1 = """
+import os, signal, sys
+
+held = os.path.abspath("held")
+
+def hold(event, args):
+    if event == "os.rename" and str(args[1]).endswith("/f1") and not os.path.exists(held):
+        woken, wake = os.pipe2(0)
+        os.set_blocking(wake, False)
+        signal.set_wakeup_fd(wake)
+        open(held, "w").close()
+        os.read(woken, 1)
+
+sys.addaudithook(hold)
+"""
 
 
 @pytest.fixture
@@ -26,8 +41,17 @@ def test_requests_can_be_piped_in(casper):
     lines = "\r\n\n".join(json.dumps(request(id, "ping")) for id in range(3))
     done = casper.raw("mcp", stdin=b"\xef\xbb\xbf" + lines.encode())
     assert [json.loads(line)["id"] for line in done.stdout.splitlines()] == [0, 1, 2]
-    # On a very busy machine a call may miss its second of grace.
-    eventually(lambda: b"(empty directory)" in casper.raw("mcp", stdin=json.dumps(call(7, "ls")).encode()).stdout)
+
+
+def test_a_call_that_runs_at_the_end_of_stdin_has_its_grace(casper):
+    with Wire(casper, prelude="from casper_cli.mcp import server; server._GRACE_SECONDS = 600") as wire:
+        wire.send(call(1, "shell", command="until test -e go; do sleep 0.02; done; echo late"))
+        wire.process.stdin.write(json.dumps(request(2, "ping")).encode())  # a line that only the end of stdin ends
+        wire.process.stdin.close()
+        assert wire.receive()["id"] == 2
+        casper.write("go", "")
+        assert text(wire.receive()) == "late\n"
+        assert wire.process.wait(60) == 0
 
 
 def test_one_socket_for_both_streams(casper):
@@ -175,13 +199,12 @@ def test_the_servers_state_ends_with_it(casper, wire):
 
 @pytest.mark.parametrize(("ending", "flags"), [("cancel", []), ("cancel", ["--jail"]), ("TERM", []), ("stdout", [])])
 def test_a_patch_that_is_interrupted_is_finished_or_undone(casper, ending, flags):
-    files = [casper.write(f"f{number:04}", "old\n") for number in range(1500)]
+    files = [casper.write(f"f{number}", "old\n") for number in range(3)]
     patch = "".join(f"--- a/{file.name}\n+++ b/{file.name}\n@@ -1 +1 @@\n-old\n+new\n" for file in files)
-    with Wire(casper, *flags) as wire:
+    with Wire(casper, *flags, prelude=HOLD_AT_F1) as wire:
         wire.send(call(1, "apply", patch=patch))
-        deadline = time.monotonic() + 120
-        while files[0].read_text() == "old\n":  # with no pause, since the rest follow within milliseconds
-            assert time.monotonic() < deadline
+        eventually((casper.cwd / "held").exists, 60)
+        assert [file.read_text() for file in files] == ["new\n", "old\n", "old\n"]
         workers = children(wire.pid)
         if ending == "cancel":
             wire.send(cancel(1))
@@ -189,9 +212,9 @@ def test_a_patch_that_is_interrupted_is_finished_or_undone(casper, ending, flags
             ENDINGS[ending](wire.process)
             wire.process.wait(60)
         # No further call is made, since it would roll back what was left.
-        eventually(lambda: not any(map(alive, workers)), 150)
+        eventually(lambda: not any(map(alive, workers)), 60)
         assert len({file.read_text() for file in files}) == 1
-        assert len(os.listdir(casper.cwd)) == 1500
+        assert sorted(os.listdir(casper.cwd)) == ["f0", "f1", "f2", "held"]
 
 
 def test_a_client_that_stops_reading_is_still_heard_and_loses_nothing(casper, wire):

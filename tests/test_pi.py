@@ -106,7 +106,7 @@ def test_spellings_that_change_a_value_and_filler_get_past_too(pi, casper):
     results = pi.results(
         Use("write", path="a.txt", contents="two\n", mode="append"),
         Use("cat", path="a.txt", limit=0, offset=0),
-        Use("shell", command="sleep 60", timeout_ms=100),
+        Use("shell", command="sleep 600", timeout_ms=100),
     )
     assert results[1] == "one\ntwo\n" and "timed out after 0.1 s" in results[2]
 

@@ -57,10 +57,6 @@ def results(pi, screen):
     return pi.model.requests[-1].results
 
 
-def colour_before(text, screen):
-    return re.findall(r"\x1b\[38;[0-9;]+m", screen.text("-e").partition(text)[0])[-1]
-
-
 def test_pi_reads_edits_and_tests_a_project(pi, casper):
     casper.write("calc.py", "def add(a, b):\n    return a - b\n")
     casper.write("check.py", "from calc import add\nassert add(2, 2) == 4\nprint('passed')\n")
@@ -70,7 +66,9 @@ def test_pi_reads_edits_and_tests_a_project(pi, casper):
     failed, read, _, passed = results(pi, screen)
     assert "AssertionError" in failed and "a - b" in read and passed == "passed\n"
     screen.wait("(exit 1)", "cat calc.py", "-    return a - b", "+    return a + b")
-    assert colour_before("-    return", screen) != colour_before("+    return", screen)
+    colour = r"\x1b\[38;([0-9;]+)m(?:\x1b\[[0-9;]+m)*"
+    painted = screen.until(lambda text: re.search(rf"{colour}-    return.*?{colour}\+    return", text, re.S), "-e")
+    assert painted[1] != painted[2]
 
 
 @pytest.mark.parametrize("mode", ["fullscreen", "regular"])
@@ -85,7 +83,8 @@ def test_results_fold_expand_and_fit_any_width(pi, casper, mode):
     screen.wait("line 8", "end", gone=["more lines"])
     for cols in (21, 8):
         screen.resize(80, cols)
-        screen.wait("─" * cols, gone=["─" * (cols + 1)])
+        # tmux rewraps the old screen at once. Only Pi's own drawing has an editor of one line between two rules.
+        screen.until(lambda text, rule="─" * cols: re.search(rf"(?<!─)\n{rule}\n *\n{rule}\n(?!─)", text))
         screen.press("C-o")
     screen.resize(80, 100)
     screen.wait("─" * 100, "line 30")
@@ -120,7 +119,7 @@ def test_questions(pi):
     screen = pi.interactive("go", rows=70)
 
     def answer(question, *keys):
-        eventually(lambda: f"\n {question}\n" in screen.text())
+        screen.wait(f"\n {question}\n")
         screen.press(*keys)
 
     screen.wait("+one more replica", "1. Staging · safe", "2. Production")
@@ -142,8 +141,13 @@ def test_a_surface_gets_keys_mouse_ticks_and_its_size(pi):
     screen = pi.interactive("go")
     screen.wait("20x100 holds=false ticking=true", "日本" * 25)
     screen.resize(20, 51)
-    top = screen.wait("12x51").splitlines().index("12x51 holds=false ticking=true")
-    eventually(lambda: screen.tmux("display", "-p", "#{cursor_y},#{cursor_x}") == f"{top + 2},7\n")
+
+    def top_of_a_whole_frame(text):  # the cursor is placed last
+        *lines, cursor = text.splitlines()
+        row, col = map(int, cursor.split(","))
+        return col == 7 and lines[row - 2] == "12x51 holds=false ticking=true" and row - 2
+
+    top = screen.until(top_of_a_whole_frame, ";", "display", "-p", "#{cursor_y},#{cursor_x}")
 
     keys = {
         "aZé🙂 \r\t\x7f": ["a", "Z", "é", "🙂", "space", "enter", "tab", "backspace"],
@@ -193,9 +197,9 @@ def test_wonders_are_answered(pi, casper):
 def test_dino_is_played(pi):
     pi.model.script(Use("dino", seed=1), END)
     screen = pi.interactive("go")
-    eventually(lambda: re.search("[\u2801-\u28ff]{20}", screen.text()))
+    screen.until(re.compile("[\u2801-\u28ff]{20}").search)
     screen.press("Space")
-    eventually(lambda: re.search(r"\b0*[1-9]\d\s*$", screen.text().partition("── dino")[2].split("\n")[1]))
+    screen.until(re.compile(r"── dino.*\n.*\b0*[1-9]\d+ *\n").search)
     screen.press("q")
     assert int(re.match(r"scored (\d+)", results(pi, screen)[0])[1]) >= 10
 
@@ -205,9 +209,9 @@ def test_a_file_is_edited_in_vim(pi, casper):
     file = casper.write("a.txt", "hello\n")
     pi.model.script(Use("screen", command="vim -u NONE -N a.txt"), END)
     screen = pi.interactive("go")
-    screen.wait("hello", "~")
+    screen.wait("hello\n~\n")
     screen.type("A, 世界")
-    screen.wait("hello, 世界")
+    screen.wait("hello, 世界", "INSERT")
     screen.press("Escape")
     screen.wait(gone=["INSERT"])
     screen.prompt(":wq")

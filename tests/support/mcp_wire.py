@@ -4,6 +4,7 @@ import json
 import os
 import select
 import subprocess
+import sys
 from pathlib import Path
 
 
@@ -32,10 +33,12 @@ def resident_kib(pid):
 
 
 class Wire:
-    def __init__(self, casper, *argv, command=None, **options):
-        """`command` starts the server some other way."""
+    def __init__(self, casper, *argv, command=None, prelude=None, **options):
+        """`command` starts the server some other way. `prelude` is Python that it runs first."""
+        if prelude:
+            command = [sys.executable, "-Pc", f"{prelude}\nfrom casper_cli.main import main\nmain()", "mcp", *argv]
         if command:
-            self.process = subprocess.Popen(command, env=casper.env, stdin=-1, stdout=-1, stderr=-1)
+            self.process = subprocess.Popen(command, cwd=casper.cwd, env=casper.env, stdin=-1, stdout=-1, stderr=-1)
         else:
             self.process = casper.start("mcp", *argv, **options)
         self.pid = self.process.pid

@@ -26,17 +26,21 @@ class Screen:
     def text(self, *flags):
         return self.tmux("capture-pane", "-p", *flags)
 
+    def until(self, check, *flags, wanted="something else"):
+        """The first true value of `check(text)`. Take all that a step needs from that one look: the next may catch
+        the program half way through a frame."""
+        try:
+            return eventually(lambda: check(self.text(*flags)), 60)
+        except AssertionError:
+            raise AssertionError(f"wanted {wanted}, but the screen is:\n{self.text()}") from None
+
     def wait(self, *texts, gone=()):
         """The screen, once it shows all of `texts` and none of `gone`."""
 
-        def showing():
-            text = self.text()
+        def showing(text):
             return all(part in text for part in texts) and not any(part in text for part in gone) and text
 
-        try:
-            return eventually(showing, 40)
-        except AssertionError:
-            raise AssertionError(f"wanted {texts} without {gone}, but the screen is:\n{self.text()}") from None
+        return self.until(showing, wanted=f"{texts} without {gone}")
 
     def type(self, text, *keys):
         """Send these exact bytes, as a terminal would, and then press `keys`."""
@@ -54,6 +58,6 @@ class Screen:
         self.tmux("resize-window", f"-x{cols}", f"-y{rows}")
 
     def close(self):
-        if alive(self.pid):
-            self.tmux("kill-server")
-            eventually(lambda: not alive(self.pid))
+        # The server ends with its program, so it may be gone at any moment.
+        subprocess.run([*self._tmux, "kill-server"], env=self._world.env, capture_output=True, timeout=60)
+        eventually(lambda: not alive(self.pid), 60)

@@ -65,6 +65,8 @@ class Server:
         ready = self._wait()
         if self._signals in ready or ready.get(outbox.fd, 0) & (select.POLLERR | select.POLLHUP):
             return False
+        if self._deadline and any(worker.changing is None for worker in pool.running.values()):
+            self._deadline = time.monotonic() + _GRACE_SECONDS  # loading the Lua, which has its own limit, is free
         for fd in ready.keys() & pool.workers.keys():
             pool.hear(pool.workers[fd])
         if 0 in ready:
