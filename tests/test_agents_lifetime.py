@@ -86,14 +86,14 @@ def test_stop_ends_the_child_and_all_that_it_started(casper, pi):
     assert pi.said("go on", resume=agent).startswith("done")
 
 
-def test_the_time_limit_ends_the_child_and_all_that_it_started(casper, pi):
+def test_the_time_limit_ends_the_child_however_far_it_has_got(casper, pi):
     pi.model.answer = lambda request: pi.linger()
-    for seconds in (3, 15, 60):  # longer, only if the machine is too busy for the child to get that far
-        casper.configure(agents={"timeout": seconds})
-        assert f"timed out after {seconds} s" in pi.failure()
-        if (casper.cwd / "pids").exists():
-            break
-    assert pi.all_ended()
+    casper.configure(agents={"timeout": 2})
+    said = pi.failure()
+    assert "timed out after 2 s" in said
+    for environment in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            assert f"CASPER_AGENT={id_in(said)}".encode() not in environment.read_bytes()
 
 
 def test_six_agents_share_four_places_in_order(casper, pi):

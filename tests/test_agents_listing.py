@@ -1,7 +1,8 @@
 """When the agent tools are listed, what the card says, and what that costs."""
 
 import os
-import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -111,11 +112,11 @@ def test_listing_the_models_runs_nothing_of_the_projects(casper, pi):
     pi.configure(defaultProjectTrust="always")
     casper.write("bin/pi", f"#!/bin/sh\ntouch {ran}\n").chmod(0o755)
 
-    def listed():  # on a busy machine Pi may be too slow, which is remembered
-        shutil.rmtree(casper.home / ".cache", ignore_errors=True)
-        return "mock/mock-sonnet" in card(casper, env={"PATH": f"{casper.cwd}/bin:{casper.env['PATH']}"})
-
-    eventually(listed, WAIT)
+    # The listing's own question, without the few seconds after which a listing gives up.
+    ask = "from casper_agents.catalogue import Models; from casper_core.call import Call; import os"
+    argv = [sys.executable, "-c", f"{ask}; print(Models(Call(os.getcwd())).learn({WAIT}))"]
+    env = casper.env | {"PATH": f"{casper.cwd}/bin:{casper.env['PATH']}"}
+    assert b"mock/mock-sonnet" in subprocess.check_output(argv, cwd=casper.cwd, env=env)
     assert not ran.exists()
     pi.failure(model="an agent does get the project's models")
     assert ran.exists()

@@ -9,7 +9,7 @@ import pytest
 from casper_core.caller import process_status
 from support.agents import WAIT, Agents, id_in
 from support.model import Say, Use
-from support.world import pid_in
+from support.world import eventually, pid_in
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_a_stopped_childs_work_is_kept_and_resumed(casper, pi):
     stuck = f"touch $(git rev-parse --git-dir)/index.lock; echo $$ > {ready}; sleep 300"
     pi.model.script(bash(f"{own_commit}; echo three >> a; {stuck}"), bash("echo four >> a"), Say("finished"))
     agent = pi.background(isolation="worktree")
-    pid_in(ready)
+    eventually(ready.exists, WAIT)
 
     assert f"on the branch agent-{agent}" in casper.said("agent_steer", agent_id=agent, stop=True)
     assert pi.git("show", f"agent-{agent}:a") == "one\ntwo\nthree\n"
@@ -92,6 +92,7 @@ def test_a_worktree_stays_when_its_work_is_in_no_commit(casper, pi):
     nested = "git init -q inner; git -C inner -c user.name=c -c user.email=c@c commit -q --allow-empty -m Inner"
     pi.model.script(bash(f"echo two >> a; echo $PPID > {ready}; sleep 300"), bash(nested), Say("finished"))
     agent = pi.background(isolation="worktree")
+    eventually(ready.exists, WAIT)
     os.kill(process_status(pid_in(ready))[0], signal.SIGKILL)
     (path,) = worktrees(pi)
     assert f"its worktree is kept at {path}; `resume`" in pi.result(agent, wait=WAIT)["said"]

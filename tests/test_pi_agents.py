@@ -4,13 +4,27 @@ import json
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
-from support.agents import Agents, id_in
+from support.agents import WAIT, Agents, id_in
 from support.model import Say, Usage, Use
 from support.pi import PRICED
 from support.world import eventually
+
+SETTLED = """
+import { writeFileSync } from "node:fs";
+export default (pi) => pi.on("agent_settled", (_, ctx) => {
+  const entries = JSON.stringify(ctx.sessionManager.getEntries());
+  if (ctx.mode === "tui") setTimeout(() => writeFileSync(`${process.env.HOME}/../settled`, entries));
+});
+"""
+
+
+@pytest.fixture(autouse=True)
+def tell_when_settled(casper):
+    casper.write(casper.home / ".pi/agent/extensions/settled.js", SETTLED)
 
 
 @pytest.fixture
@@ -43,19 +57,27 @@ def first_id(request):
 
 
 def shows_row(screen, pattern):
-    eventually(lambda: re.search(f"[├└]─ .*{pattern}", screen.text()), 40)
+    eventually(lambda: re.search(f"[├└]─ .*{pattern}", screen.text()), WAIT)
+
+
+def settle(pi, text):
+    """Wait until the parent has ended a run with `text` in its conversation.
+
+    Its last word is drawn sooner. Until then Pi refuses /reload, and takes a prompt as a steer of that run.
+    """
+    file = pi.world.root / "settled"
+    eventually(lambda: file.exists() and text in file.read_text(), WAIT)
 
 
 def reload(screen):
-    """Pi refuses while it is still answering, which it may be after the answer's last word is drawn."""
-    refusal = "Wait for the current response"
-    for _ in range(20):
-        refused = screen.text("-S", "-").count(refusal)
-        screen.prompt("/reload")
-        eventually(lambda: "Reloaded" in (text := screen.text("-S", "-")) or text.count(refusal) > refused, 40)  # noqa: B023
-        if "Reloaded" in screen.text():
-            return
-    raise AssertionError(screen.text())
+    screen.prompt("/reload")
+    screen.wait("Reloaded")
+
+
+def watcher_of(screen):
+    children = Path(f"/proc/{screen.pid}/task/{screen.pid}/children").read_text().split()
+    (pid,) = [pid for pid in children if b"watch" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    return int(pid)
 
 
 def test_two_background_agents_are_shown_steered_and_wake_the_parent(pi, casper):
@@ -73,23 +95,25 @@ def test_two_background_agents_are_shown_steered_and_wake_the_parent(pi, casper)
         builder=[builder],
     )
     screen = pi.interactive("parent", rows=60, cols=120)
-    screen.wait("Both are away.")
+    settle(pi, "Both are away.")
     shows_row(screen, "running +Explore +mock/mock-haiku +the scout task")
     shows_row(screen, "running +general-purpose +mock/mock-sonnet +the builder task")
 
-    assert scout.asked.wait(40)
+    assert scout.asked.wait(WAIT)
     screen.prompt("steer the scout")
-    screen.wait("Steered.")
+    settle(pi, "Steered.")
     scout.release()
     screen.wait("I was told: Look in the attic.", "Woken by mock-haiku.")
+    settle(pi, "Woken by mock-haiku.")
 
     screen.resize(60, 36)
-    shows_row(screen, "mock/mock-sonnet +\\d+s")
+    shows_row(screen, "mock/mock-sonnet +\\d+[ms]")
     screen.resize(60, 120)
     reload(screen)
     shows_row(screen, "running +general-purpose +mock/mock-sonnet")
     builder.release()
-    screen.wait("It is built.", "Woken by mock-sonnet.", "2 done")
+    screen.wait("It is built.", "Woken by mock-sonnet.")
+    shows_row(screen, "done +general-purpose")
     assert sum("Background agent" in text for text in requests_of("parent", pi.model)[-1].prompts) == 2
 
     # This child has loaded the extension too.
@@ -108,7 +132,7 @@ def finished_under_a_busy_parent(pi, next_step):
     parent = [background("scout"), busy, Say("My own work is done."), Say("One more turn.")]
     cast(pi.model, parent=parent, scout=[Say("Found it.")])
     screen = pi.interactive("parent", rows=60)
-    assert held.asked.wait(40)
+    assert held.asked.wait(WAIT)
     screen.wait("1 done")
     return screen, held
 
@@ -125,14 +149,15 @@ def test_agents_that_finish_together_wake_the_parent_once(pi):
     gate = pi.model.hold(Say("Found it."))
     cast(pi.model, parent=[[background("one"), background("two")], Say("Away."), Say("Woken.")], one=[gate], two=[gate])
     screen = pi.interactive("parent", rows=60)
-    screen.wait("Away.", "2 running")
-    eventually(lambda: requests_of("one", pi.model) and requests_of("two", pi.model))
-    os.kill(screen.pid, signal.SIGSTOP)  # or a busy machine could put seconds between the two
+    settle(pi, "Away.")
+    eventually(lambda: requests_of("one", pi.model) and requests_of("two", pi.model), WAIT)
+    # So that it finds both ended at one look. Pi itself cannot be held: tmux continues a pane that stops.
+    os.kill(watcher := watcher_of(screen), signal.SIGSTOP)
     try:
         gate.release()
-        eventually(lambda: "2 done" in pi.command("list").communicate()[0])
+        eventually(lambda: "2 done" in pi.command("list").communicate()[0], WAIT)
     finally:
-        os.kill(screen.pid, signal.SIGCONT)
+        os.kill(watcher, signal.SIGCONT)
     screen.wait("Woken.")
     assert [request.last.count("Found it.") for request in requests_of("parent", pi.model)] == [0, 0, 2]
 
@@ -140,7 +165,7 @@ def test_agents_that_finish_together_wake_the_parent_once(pi):
 def test_reading_the_result_drops_a_waiting_notice(pi):
     screen, held = finished_under_a_busy_parent(pi, lambda request: Use("agent_result", agent_id=first_id(request)))
     held.release()
-    screen.wait("My own work is done.")
+    settle(pi, "My own work is done.")
     screen.prompt("go on")
     screen.wait("One more turn.")
     assert requests_of("parent", pi.model)[3].prompts == ["parent", "go on"]
@@ -150,6 +175,7 @@ def test_a_notice_does_not_restart_a_parent_that_the_person_stopped(pi):
     screen, held = finished_under_a_busy_parent(pi, lambda request: Use("pwd"))
     screen.press("Escape")
     screen.wait("Background agent")
+    settle(pi, "aborted")
     held.release()
     screen.prompt("go on")
     screen.wait("My own work is done.")
@@ -184,13 +210,11 @@ def test_escape_on_a_foreground_agent_leaves_its_id_to_resume(pi, casper):
 
     task = Use("agent", prompt="child", description="slow", subagent_type="general-purpose")
     pi.model.script(task, pi.linger(), resume, Say("Resumed."), Say("That is all."))
-    # Until Pi has settled, a prompt is queued as a steer of the run that is ending.
-    settled = 'pi.on("agent_settled", (_, ctx) => setTimeout(() => ctx.ui.notify("Pi has settled")))'
-    casper.write(pi.directory / "extensions/settled.js", f"export default (pi) => {{ {settled} }}")
     screen = pi.interactive("parent")
     pi.processes()
     screen.press("Escape")
-    screen.wait("`resume`", "1 stopped", "Pi has settled")
+    screen.wait("`resume`", "1 stopped")
+    settle(pi, "`resume`")
     assert pi.all_ended()
     screen.prompt("carry on")
     screen.wait("Resumed.", "That is all.")
@@ -220,16 +244,20 @@ def test_three_agents_in_three_worktrees_are_read_steered_stopped_and_paid_for(c
     with Agents(casper, PRICED) as pi:
         pi.install_extension().commit(colours="white\n")
         writing, never = pi.model.hold(Say(" red is in.")), pi.model.hold(Say("never"))
+        blue = pi.model.hold([Say("Blue is in."), Usage(20_000, 2000)])
         free, last = Usage(0, 0), Usage(20_000, 2000)  # $0.03
         cast(
             pi.model,
             parent=[[start("red"), start("green"), start("blue"), Usage(1000, 0)], [Say("Noted."), free]],  # $0.003
             red=[change("red"), [Say("I can report that"), writing, last], [Say("Crimson, then."), last]],
             green=[change("green"), never],
-            blue=[change("blue"), [Say("Blue is in."), last]],
+            blue=[change("blue"), blue],
         )
         screen = pi.interactive("parent", rows=50, cols=120)
+        assert all(gate.asked.wait(WAIT) for gate in (writing, never, blue))
+        blue.release()
         screen.wait("2 running, 1 done  $0.090", "writing…", "thinking…", "Blue is in.", "$0.093")
+        settle(pi, "Blue is in.")
         reload(screen)
 
         def open_agent(name):
@@ -237,7 +265,7 @@ def test_three_agents_in_three_worktrees_are_read_steered_stopped_and_paid_for(c
                 rows = [row for row in screen.text().partition("Agents, ")[2].splitlines() if "task" in row]
                 return len(rows) >= 3 and rows
 
-            rows = eventually(listed, 40)
+            rows = eventually(listed, WAIT)
             screen.press("Home", *["Down"] * [f"the {name} task" in row for row in rows].index(True), "Enter")
 
         screen.prompt("/agents")
@@ -262,4 +290,4 @@ def test_three_agents_in_three_worktrees_are_read_steered_stopped_and_paid_for(c
         colours = {pi.git("show", f"{branch}:colours") for branch in branches}
         assert colours == {"white\nred\n", "white\ngreen\n", "white\nblue\n"}
         assert pi.git("status", "--short") == ""
-        eventually(lambda: "the user stopped it" in "".join(requests_of("parent", pi.model)[-1].prompts))
+        eventually(lambda: "the user stopped it" in "".join(requests_of("parent", pi.model)[-1].prompts), WAIT)
