@@ -27,11 +27,14 @@ class BytecodeImporter:
     """A finder for `sys.meta_path`, and the loader of what it finds."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        if not _FORMAT or not path or not name.startswith(_OURS):
+        if not _FORMAT or not name.startswith(_OURS):
             return None
         magic, new_spec = _FORMAT
-        directory, stem = path[0], name.rpartition(".")[2]
-        if not (code := _bytecode(directory, stem, magic)):
+        directory = path[0] if path else next((top for top in sys.path if os.access(f"{top}/{name}", os.F_OK)), "")
+        stem = name.rpartition(".")[2]
+        if not directory.startswith("/"):
+            return None
+        if not (code := path and _bytecode(directory, stem, magic)):
             directory, stem = f"{directory}/{stem}", "__init__"
             if not (code := _bytecode(directory, stem, magic)):
                 return None

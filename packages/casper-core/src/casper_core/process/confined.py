@@ -56,7 +56,7 @@ def confined(call: Call, function: Callable[..., T], *args: object, policy: Poli
     if not outcome and call.changing:
         raise Failure(
             "the process that was changing the files was killed. The next call finishes the change or rolls it back, "
-            "and `undo` with `list` shows which"
+            "so look at them again"
         )
     result: T = _unpack(outcome)
     return result

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from casper_core.lua.binding import find_package
 from casper_core.lua.primitives import PRIMITIVES
@@ -27,10 +28,11 @@ class Distribution(Manifest):
         for package in packages:
             try:
                 self.add(resolve(f"{package}.manifest:MANIFEST"))
+                self.packages[package] = sys.modules[package].__path__[0]
             except ModuleNotFoundError as error:
                 if error.name != package:
                     raise
-            self._is_installed(package)
+                self.packages[package] = None
         self.primitives = {
             name: one for name, one in self.primitives.items() if not one.needs or self._is_installed(one.needs)
         }

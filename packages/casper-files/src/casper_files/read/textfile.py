@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from casper_core.system.encodings import Encoding
 
+_INSTEAD = "; use `ls` to see what is in it", "; use `shell` to reach it"
 BLOCK = 1 << 16
 _MOST_GENERATED = 64 << 20
 _MOST_CR_ONLY = 16 << 20
@@ -39,7 +40,7 @@ class TextFile:
 
     def __init__(self, absolute: str, name: str, given: Encoding | None = None) -> None:
         self.name = name
-        self._descriptor, self.status = open_regular(absolute, name)
+        self._descriptor, self.status = open_regular(absolute, name, _INSTEAD)
         try:
             self.head = self._read_up_to(BLOCK)
             self.size = self.status.st_size if len(self.head) == BLOCK else len(self.head)
