@@ -113,3 +113,60 @@ def test_the_documented_snapshot_is_what_is_written():
     assert ScreenExtension().serialize(terminal.snapshot()).startswith(start)
     with pytest.raises(TypeError, match="a program, a Terminal or a Snapshot"):
         ScreenExtension().serialize("text")
+
+
+WAITING = """
+import asyncio, re
+
+def test_late(spawn, screen_snapshot):
+    program = spawn(["sh", "-c", f"printf loading; read x; printf '{WORD} '$$; read x"], rows=3, cols=20)
+    program.wait_for("loading")
+    program.press("enter")
+    program.wait_for(WORD) if WORD == "wrong" else None
+    program.match_snapshot(screen_snapshot, mask=[re.compile(r"\\d+")], timeout=0 if WORD == "wrong" else 30)
+
+def test_async(aspawn, screen_snapshot):
+    async def main():
+        async with aspawn(["printf", WORD], rows=1, cols=20) as program:
+            await program.match_snapshot(screen_snapshot(name="named"))
+    asyncio.run(main())
+"""
+
+
+def test_match_snapshot_stores_waits_and_shows_the_difference():
+    assert run_pytest("WORD = 'ready'" + WAITING).count("Mismatch: there is no stored snapshot") >= 2
+    assert "2 snapshots generated" in run_pytest("WORD = 'ready'" + WAITING, "--snapshot-update")
+    assert "2 snapshots passed" in run_pytest("WORD = 'ready'" + WAITING)
+    report = run_pytest("WORD = 'wrong'" + WAITING)
+    assert "2 failed" in report and "-  1│ready ░" in report and "+  1│wrong ░" in report
+    kept = re.findall(r"wrong.*\n\npicture: +(/.*)\nrecording: (.*)", report)
+    assert len(kept) == 2 and all("wrong" in Path(path).read_text() for pair in kept for path in pair)
+
+
+def test_a_screen_that_is_empty_or_never_steady_is_not_stored():
+    source = """if True:
+    import pytest
+    @pytest.mark.parametrize("script", ["read x", "while date +%N; do sleep 0.01; done"])
+    def test_it(spawn, screen_snapshot, script):
+        spawn(["sh", "-c", script]).match_snapshot(screen_snapshot, timeout=0.9 if "date" in script else 1.2)
+    """
+    report = run_pytest(source, "--snapshot-update")
+    assert "2 failed" in report and "did not show one screen" in report and not list(Path().rglob("*.screen"))
+
+
+def test_the_developers_terminal_is_not_inherited_and_env_wins(monkeypatch):
+    for name in ("NO_COLOR", "TMUX", "TERM_PROGRAM", "KITTY_WINDOW_ID", "COLORTERM", "TERM"):
+        monkeypatch.setenv(name, "theirs")
+    source = """if True:
+    import os
+    def test_it(spawn):
+        def seen(**options):
+            program = spawn(["env"], **options)
+            program.wait()
+            return set(program.lines(scrollback=True))
+        for lines in (seen(), seen(env=dict(os.environ))):
+            assert {"TERM=xterm-256color", "COLORTERM=truecolor"} <= lines and "theirs" not in "".join(lines)
+        given = {"NO_COLOR": "1", "COLORTERM": "", "TERM": "vt100"}
+        assert {"NO_COLOR=1", "COLORTERM=", "TERM=vt100"} <= seen(env=given)
+    """
+    assert "1 passed" in run_pytest(source)

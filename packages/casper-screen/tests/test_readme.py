@@ -10,7 +10,7 @@ OPENING, *EXAMPLES = [code for page in PAGES for code in re.findall(r"(?s)```pyt
 
 def test_the_readme_opens_with_a_test_that_is_run():
     assert Path(__file__).with_name("test_dialog.py").read_text() == OPENING
-    assert OPENING.count("\n") == 10
+    assert OPENING.count("\n") == 9
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))

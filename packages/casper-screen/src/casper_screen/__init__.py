@@ -2,13 +2,15 @@
 
 A Terminal does no I/O. Its _parser turns bytes into the actions of _sequences and _strings, on a _screen, which is a
 _grid of _line objects under a _carriage. A _connection joins a terminal to a _child, which runs under a _keeper, and
-keeps a _transcript for expect(). Program and AsyncProgram are both a _session on a connection, and run the same _waits.
-_pytest and syrupy serve pytest. _host stands apart: it draws on the person's own terminal.
+keeps a _transcript for expect(). Program and AsyncProgram are both a _session on a connection, and run the same _waits
+and _matching. _pytest and syrupy serve pytest, with the text of _describe.
+_host stands apart: it draws on the person's own terminal.
 """
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._async import AsyncProgram, aspawn
+    from ._describe import Region
     from ._host import host
     from ._locate import Location
     from ._program import Program, spawn
@@ -16,18 +18,20 @@ if TYPE_CHECKING:
     from ._snapshot import Cursor, Snapshot
     from ._style import Style
     from ._terminal import Terminal
-    from ._waits import Expected, WaitError
+    from ._waits import EOF, Expected, WaitError
 
 __all__ = ["AsyncProgram", "Cursor", "Expected", "Location", "Program", "Run", "Snapshot", "Style", "Terminal"]
-__all__ += ["WaitError", "aspawn", "host", "spawn"]
+__all__ += ["EOF", "Region", "WaitError", "aspawn", "host", "spawn"]
 
 # Each name is loaded on first use, so that emulating never pays for processes, nor hosting for pyte.
 _HOMES = {
     "AsyncProgram": "_async",
     "Cursor": "_snapshot",
+    "EOF": "_waits",
     "Expected": "_waits",
     "Location": "_locate",
     "Program": "_program",
+    "Region": "_describe",
     "Run": "_row",
     "Snapshot": "_snapshot",
     "Style": "_style",

@@ -7,13 +7,15 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from time import monotonic
 
+from . import _matching as matching
 from . import _waits as waits
-from ._connection import TERM, Argv, Connection, FilePath
+from ._connection import COLORTERM, TERM, Argv, Connection, FilePath
+from ._describe import Mask
 from ._locate import Location, Wanted
 from ._session import Encode, Session
 from ._terminal import SCROLLBACK
 from ._transcript import TranscribedTerminal
-from ._waits import TIMEOUT, Expected, Predicate, Steps, T
+from ._waits import TIMEOUT, Clickable, Expectable, Expected, Predicate, Steps, T
 
 
 @asynccontextmanager
@@ -27,11 +29,12 @@ async def aspawn(
     scrollback: int = SCROLLBACK,
     record: FilePath | None = None,
     term: str = TERM,
+    colorterm: str = COLORTERM,
     reflow: bool = False,
 ) -> AsyncIterator["AsyncProgram"]:
     """spawn() for `async with`. However the block is left, the program and all that it started are ended."""
     terminal = TranscribedTerminal(rows, cols, scrollback, reflow=reflow)
-    program = AsyncProgram(Connection(argv, terminal, cwd, env, record, term))
+    program = AsyncProgram(Connection(argv, terminal, cwd, env, record, term, colorterm))
     try:
         yield program
     finally:
@@ -68,7 +71,7 @@ class AsyncProgram(Session):
         else:
             super().send(data)
 
-    async def expect(self, what: Wanted, timeout: float | None = TIMEOUT) -> Expected:
+    async def expect(self, what: Expectable, timeout: float | None = TIMEOUT) -> Expected:
         return await self._run(waits.expect(self._connection, what, timeout))
 
     async def wait_for(
@@ -79,6 +82,16 @@ class AsyncProgram(Session):
     async def wait_gone(self, what: Wanted, timeout: float | None = TIMEOUT) -> None:
         await self._run(waits.wait_gone(self._connection, what, timeout))
 
+    async def wait_style(self, what: Wanted, timeout: float | None = TIMEOUT, **style: object) -> Location:
+        return await self._run(matching.wait_style(self._connection, what, timeout, style))
+
+    async def match_snapshot(self, snapshot: object, mask: Mask = (), timeout: float | None = TIMEOUT) -> None:
+        __tracebackhide__ = True
+        await self._run(matching.match_snapshot(self._connection, snapshot, mask, timeout))
+
+    async def wait_no_echo(self, timeout: float | None = TIMEOUT) -> None:
+        await self._run(waits.wait_no_echo(self._connection, timeout))
+
     async def wait_until(self, predicate: Predicate[T], timeout: float | None = TIMEOUT) -> T:
         return await self._run(waits.wait_until(self._connection, predicate, timeout))
 
@@ -88,7 +101,7 @@ class AsyncProgram(Session):
     async def wait(self, timeout: float | None = TIMEOUT) -> int:
         return await self._run(waits.wait_exit(self._connection, timeout))
 
-    async def click_on(self, what: Wanted, button: str = "left", *, timeout: float | None = TIMEOUT) -> Location:
+    async def click_on(self, what: Clickable, button: str = "left", *, timeout: float | None = TIMEOUT) -> Location:
         place = await self._run(waits.wait_clickable(self._connection, what, button, timeout))
         self.click(place.row, place.col, button)
         return place

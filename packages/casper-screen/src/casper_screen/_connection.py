@@ -16,7 +16,7 @@ from ._transcript import TranscribedTerminal
 Argv = Sequence[str | os.PathLike[str]]
 FilePath = str | os.PathLike[str]
 
-TERM = "xterm-256color"
+TERM, COLORTERM = "xterm-256color", "truecolor"
 
 _SMALLEST_BATCH, _LARGEST_BATCH = 1 << 8, 1 << 16  # bytes parsed at once
 _TURN = 0.005  # seconds of output after which the caller has its turn
@@ -38,8 +38,9 @@ class Connection:
         env: Mapping[str, str] | None,
         record: FilePath | None,
         term: str,
+        colorterm: str,
     ) -> None:
-        words, variables = _checked(argv, env, term)
+        words, variables = _checked(argv, env, term, colorterm)
         self.name = words[0]
         self.terminal = terminal
         self.lock = threading.RLock()
@@ -143,7 +144,9 @@ class Connection:
                         self.lock.release()
 
 
-def _checked(argv: Argv, env: Mapping[str, str] | None, term: str) -> tuple[list[str], dict[bytes, bytes]]:
+def _checked(
+    argv: Argv, env: Mapping[str, str] | None, term: str, colorterm: str
+) -> tuple[list[str], dict[bytes, bytes]]:
     """The program's words and its whole environment."""
     if isinstance(argv, str | bytes):
         raise TypeError(f"argv is a list of words: for a shell command, pass ['sh', '-c', {argv!r}]")
@@ -156,7 +159,7 @@ def _checked(argv: Argv, env: Mapping[str, str] | None, term: str) -> tuple[list
         variables = {name: value for name, value in os.environb.items() if name not in (b"LINES", b"COLUMNS")}
     else:
         variables = {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
-    variables |= {b"TERM": os.fsencode(term), b"COLORTERM": b"truecolor"}
+    variables |= {b"TERM": os.fsencode(term), b"COLORTERM": os.fsencode(colorterm)}
     if "\0" in "".join(words) or b"\0" in b"".join([*variables, *variables.values()]):
         raise ValueError("argv and env cannot hold a NUL character")
     if b"" in variables or b"=" in b"".join(variables):

@@ -1,7 +1,7 @@
 """What a caller is looking for, and where a screen shows it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ._row import Cell, DetailedRow, Run, cells_of
@@ -37,14 +37,21 @@ def pattern_of(needle: Needle) -> re.Pattern[str]:
     return re.compile(re.escape(needle)) if isinstance(needle, str) else needle
 
 
-def locate(rows: Sequence[Sequence[Run]], cols: int, what: Wanted) -> list[Location]:
-    """Rows are right-stripped, as in text(), unless what is looked for is text that ends or starts with a space."""
+def locate(
+    rows: Sequence[Sequence[Run]], cols: int, what: Wanted, fits: Callable[[Cell], bool] | None = None
+) -> list[Location]:
+    """Rows are right-stripped, as in text(), unless what is looked for is text that ends or starts with a space.
+
+    With `fits`, only the places whose every character passes it. Spaces do not count, unless there is nothing else.
+    """
     found: dict[tuple[int, int], Location] = {}
     for needle in needles_of(what):
         text, places = _read(rows, cols, strip=not isinstance(needle, str) or needle == needle.strip(" "))
         for match in pattern_of(needle).finditer(text):
-            if match[0].strip("\n"):
-                row, cell = places[match.end() - len(match[0].lstrip("\n"))]
+            cells = [places[offset] for offset in range(*match.span()) if offset in places]
+            judged = [cell for _, cell in cells if cell.text != " "] or [cell for _, cell in cells]
+            if cells and (not fits or all(map(fits, judged))):
+                row, cell = cells[0]
                 found.setdefault((row, cell.col), Location(row, cell.col, match[0], cell.style, cell.link))
     return [found[place] for place in sorted(found)]
 

@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from time import monotonic
 from typing import Self
 
+from . import _matching as matching
 from . import _waits as waits
-from ._connection import TERM, Argv, Connection, FilePath
+from ._connection import COLORTERM, TERM, Argv, Connection, FilePath
+from ._describe import Mask
 from ._locate import Location, Wanted
 from ._session import Encode, Session
 from ._terminal import SCROLLBACK
 from ._transcript import TranscribedTerminal
-from ._waits import TIMEOUT, Expected, Predicate, Steps, T
+from ._waits import TIMEOUT, Clickable, Expectable, Expected, Predicate, Steps, T
 
 
 def spawn(
@@ -24,6 +26,7 @@ def spawn(
     scrollback: int = SCROLLBACK,
     record: FilePath | None = None,
     term: str = TERM,
+    colorterm: str = COLORTERM,
     reflow: bool = False,
     background: bool = False,
 ) -> "Program":
@@ -31,7 +34,9 @@ def spawn(
 
     With `background`, a thread keeps reading, so that the program never waits for the caller.
     """
-    connection = Connection(argv, TranscribedTerminal(rows, cols, scrollback, reflow=reflow), cwd, env, record, term)
+    connection = Connection(
+        argv, TranscribedTerminal(rows, cols, scrollback, reflow=reflow), cwd, env, record, term, colorterm
+    )
     program = Program(connection)
     if background:
         connection.read_in_background()
@@ -62,7 +67,7 @@ class Program(Session):
         """Wait up to `timeout` for output, draw a few milliseconds' worth, and return those bytes."""
         return self._connection.pump(timeout)
 
-    def expect(self, what: Wanted, timeout: float | None = TIMEOUT) -> Expected:
+    def expect(self, what: Expectable, timeout: float | None = TIMEOUT) -> Expected:
         """Wait for text, a compiled pattern or any of a list of them, in the output since the last expect() matched."""
         return self._run(waits.expect(self._connection, what, timeout))
 
@@ -73,6 +78,19 @@ class Program(Session):
     def wait_gone(self, what: Wanted, timeout: float | None = TIMEOUT) -> None:
         """Wait until wait_for() would not find it."""
         self._run(waits.wait_gone(self._connection, what, timeout))
+
+    def wait_style(self, what: Wanted, timeout: float | None = TIMEOUT, **style: object) -> Location:
+        """Wait until it is on the screen with those fields of Style, such as `fg='red'`, or `highlighted=True`."""
+        return self._run(matching.wait_style(self._connection, what, timeout, style))
+
+    def match_snapshot(self, snapshot: object, mask: Mask = (), timeout: float | None = TIMEOUT) -> None:
+        """Wait for the screen that `screen_snapshot` has stored; or when updating, store a steady one."""
+        __tracebackhide__ = True
+        self._run(matching.match_snapshot(self._connection, snapshot, mask, timeout))
+
+    def wait_no_echo(self, timeout: float | None = TIMEOUT) -> None:
+        """Wait until what is typed would not be shown, as at a prompt for a password."""
+        self._run(waits.wait_no_echo(self._connection, timeout))
 
     def wait_until(self, predicate: Predicate[T], timeout: float | None = TIMEOUT) -> T:
         """Wait until a function of a Snapshot, or of nothing, gives something true, and return that."""
@@ -86,7 +104,7 @@ class Program(Session):
         """Wait for the program to exit, and return its status. All that it wrote is then on the screen."""
         return self._run(waits.wait_exit(self._connection, timeout))
 
-    def click_on(self, what: Wanted, button: str = "left", *, timeout: float | None = TIMEOUT) -> Location:
+    def click_on(self, what: Clickable, button: str = "left", *, timeout: float | None = TIMEOUT) -> Location:
         """Wait until it is on the screen, and click its first cell. It is a WaitError if it is there more than once."""
         place = self._run(waits.wait_clickable(self._connection, what, button, timeout))
         self.click(place.row, place.col, button)

@@ -15,6 +15,7 @@ from ._input import encode_text
 from ._locate import Location, Wanted
 from ._snapshot import Cursor, Snapshot
 from ._terminal import Terminal
+from ._waits import shows
 
 Encode = Callable[[], bytes]
 
@@ -51,6 +52,11 @@ class Session(ABC):
     def snapshot(self, *, scrollback: bool = False) -> Snapshot:
         with self._current() as terminal:
             return terminal.snapshot(scrollback=scrollback)
+
+    def __contains__(self, what: Wanted) -> bool:
+        """Whether wait_for() would find it now."""
+        with self._current() as terminal:
+            return shows(terminal, what)
 
     def find(self, what: Wanted) -> Location | None:
         """The first place on the screen that shows text or a compiled pattern, or any of a list of them."""

@@ -9,6 +9,7 @@ BACKGROUND: RGB = (0, 0, 0)
 
 _NAMED = "000000 cd0000 00cd00 cdcd00 0000ee cd00cd 00cdcd e5e5e5"
 _BRIGHT = "7f7f7f ff0000 00ff00 ffff00 5c5cff ff00ff 00ffff ffffff"
+_NAMES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 _LEVELS = (0, 95, 135, 175, 215, 255)
 
 # xterm's: 16 named colours, a cube of 216, and 24 greys.
@@ -18,6 +19,12 @@ PALETTE: tuple[RGB, ...] = (
     *((grey, grey, grey) for grey in range(8, 248, 10)),
 )
 COLOURS = (*PALETTE, FOREGROUND, BACKGROUND, FOREGROUND)  # all that a program can set; the last is the cursor's
+
+
+def colour_name(colour: int | RGB) -> str:
+    if isinstance(colour, tuple):
+        return f"#{bytes(colour).hex()}"
+    return _NAMES[colour] if colour < 8 else f"bright-{_NAMES[colour - 8]}" if colour < 16 else f"colour-{colour}"
 
 
 class Style(NamedTuple):

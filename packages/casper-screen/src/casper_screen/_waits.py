@@ -5,14 +5,15 @@ Each is a generator. It looks at the connection, and yields the most seconds to 
 
 import inspect
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from math import inf
 from time import monotonic
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ._connection import Connection
-from ._locate import Location, Wanted, needles_of, pattern_of
+from ._locate import Location, Needle, Wanted, needles_of, pattern_of
 from ._row import cells_of
 from ._snapshot import Snapshot
 from ._terminal import Terminal
@@ -25,7 +26,19 @@ TIMEOUT = 10.0
 
 _POLL = 0.05  # seconds; a frame that is given up, or what a predicate asks about, changes things without any output
 _LONGEST_CATCH_UP = 0.25  # seconds
+_NEVER, _END = re.compile("(?!)"), re.compile("")
 _DRAWN_CURSORS = set(" _|█▉▊▋▌▍▎▏▁▂")
+
+
+class End(Enum):
+    """As one of expect()'s choices: the program has exited, and none of the others is in what it wrote."""
+
+    EOF = "EOF"
+
+
+EOF = End.EOF
+Expectable = Needle | End | Sequence[Needle | End]
+Clickable = Wanted | Location | Sequence[Location]
 
 
 class WaitError(TimeoutError):
@@ -42,36 +55,40 @@ class Expected:
     dropped: int = 0  # characters that are missing from the start of `before`, after millions went unmatched
 
 
-def expect(connection: Connection, what: Wanted, timeout: float | None) -> Steps[Expected]:
-    patterns, terminal = [pattern_of(needle) for needle in needles_of(what)], connection.terminal
+def expect(connection: Connection, what: Expectable, timeout: float | None) -> Steps[Expected]:
+    choices: list[Any] = list(what) if isinstance(what, list | tuple) else [what]
+    patterns = [pattern_of(needle) for needle in needles_of([_NEVER if each is EOF else each for each in choices])]
+    terminal = connection.terminal
 
     def look() -> Expected | None:
         text = terminal.unread(whole_frames=not connection.ended)
-        if not (found := _earliest(patterns, text)):
+        found = _earliest(patterns, text)
+        if not found and EOF in choices and connection.ended:
+            found = choices.index(EOF), next(_END.finditer(text, len(text)))
+        if not found:
             return None
         (index, match), dropped = found, terminal.transcript.dropped
         terminal.transcript.consume(match.end())
         return Expected(index, text[: match.start()], match, dropped)
 
-    if found := (yield from _until(connection, look, timeout)):
+    if found := (yield from until(connection, look, timeout)):
         return found
     wanted = f"{what!r} in its output since the last match"
     if terminal.transcript.dropped:
         wanted += f" (the first {terminal.transcript.dropped:,} characters of which were too many to keep)"
-    raise _missed(connection, timeout, f"did not have {wanted}", f"without {wanted}")
+    raise missed(connection, timeout, f"did not have {wanted}", f"without {wanted}")
 
 
 def wait_for(connection: Connection, what: Wanted, timeout: float | None, scrollback: bool) -> Steps[re.Match[str]]:
     patterns = [pattern_of(needle) for needle in needles_of(what)]
-    if match := (yield from _until(connection, lambda: _search(connection.shown(), patterns, scrollback), timeout)):
+    if match := (yield from until(connection, lambda: _search(connection.shown(), patterns, scrollback), timeout)):
         return match
-    raise _missed(connection, timeout, f"did not show {what!r}", f"without showing {what!r}")
+    raise missed(connection, timeout, f"did not show {what!r}", f"without showing {what!r}")
 
 
 def wait_gone(connection: Connection, what: Wanted, timeout: float | None) -> Steps[None]:
-    patterns = [pattern_of(needle) for needle in needles_of(what)]
-    if not (yield from _until(connection, lambda: not _search(connection.shown(), patterns, False), timeout)):
-        raise _missed(connection, timeout, f"did not stop showing {what!r}", f"still showing {what!r}")
+    if not (yield from until(connection, lambda: not shows(connection.shown(), what), timeout)):
+        raise missed(connection, timeout, f"did not stop showing {what!r}", f"still showing {what!r}")
 
 
 def wait_until(connection: Connection, predicate: Predicate[T], timeout: float | None) -> Steps[T]:
@@ -83,35 +100,47 @@ def wait_until(connection: Connection, predicate: Predicate[T], timeout: float |
     def look() -> T | None:
         return ask(connection.shown().snapshot()) if takes_snapshot else ask()
 
-    if result := (yield from _until(connection, look, timeout)):
+    if result := (yield from until(connection, look, timeout)):
         return result
     name = getattr(predicate, "__name__", repr(predicate))
-    raise _missed(connection, timeout, f"did not make {name} true", f"without making {name} true")
+    raise missed(connection, timeout, f"did not make {name} true", f"without making {name} true")
 
 
-def wait_clickable(connection: Connection, what: Wanted, button: str, timeout: float | None) -> Steps[Location]:
+def wait_clickable(connection: Connection, what: Clickable, button: str, timeout: float | None) -> Steps[Location]:
     """Programs often draw before they ask for the mouse, and a click until then would be lost."""
-    needles_of(what)
+    given: list[Any] = [what] if isinstance(what, Location) or not isinstance(what, list | tuple) else list(what)
+    places = [each for each in given if isinstance(each, Location)]
+    needles = needles_of([place.text for place in places] or given)
+    what = places[0].text if places else what
+
+    def find() -> list[Location]:
+        found = connection.shown().find_all(needles)
+        return [each for each in found if not places or each[:2] in [place[:2] for place in places]]
 
     def look() -> list[Location]:
         listening = connection.terminal.encode_mouse("press", 0, 0, button)
-        found = connection.shown().find_all(what)
+        found = find()
         return found if listening or len(found) > 1 else []
 
-    found = yield from _until(connection, look, timeout)
+    found = yield from until(connection, look, timeout)
     if found and len(found) > 1:
-        places = ", ".join(f"({place.row}, {place.col})" for place in found[:10]) + (", …" if found[10:] else "")
-        advice = "name it more exactly, or pass a place from find_all() to click()"
-        raise _failure(connection, f"shows {what!r} {len(found)} times, at {places}, which is ambiguous: {advice}")
+        listed = ", ".join(f"({place.row}, {place.col})" for place in found[:10]) + (", …" if found[10:] else "")
+        advice = "name it more exactly, or pass one place from find_all()"
+        raise _failure(connection, f"shows {what!r} {len(found)} times, at {listed}, which is ambiguous: {advice}")
     if found:
         return found[0]
-    if connection.shown().find(what):
-        raise _missed(connection, timeout, f"shows {what!r} but did not ask for the mouse", "without taking the click")
-    raise _missed(connection, timeout, f"did not show {what!r}", f"without showing {what!r}")
+    if find():
+        raise missed(connection, timeout, f"shows {what!r} but did not ask for the mouse", "without taking the click")
+    raise missed(connection, timeout, f"did not show {what!r}", f"without showing {what!r}")
+
+
+def wait_no_echo(connection: Connection, timeout: float | None) -> Steps[None]:
+    if not (yield from until(connection, lambda: not connection.ended and not connection.child.echoes(), timeout)):
+        raise missed(connection, timeout, "did not turn echo off", "without turning echo off")
 
 
 def wait_exit(connection: Connection, timeout: float | None) -> Steps[int]:
-    yield from _until(connection, lambda: connection.ended, timeout)
+    yield from until(connection, lambda: connection.ended, timeout)
     if connection.child.status is None:
         why = "was closed" if connection.closed else f"was still running after {timeout:g} s"
         raise _failure(connection, why)
@@ -136,7 +165,7 @@ def wait_quiet(connection: Connection, seconds: float, timeout: float | None) ->
             raise _failure(connection, f"was not quiet for {seconds:g} s within {timeout:g} s")
 
 
-def _until(connection: Connection, look: Callable[[], T], timeout: float | None) -> Steps[T]:
+def until(connection: Connection, look: Callable[[], T], timeout: float | None) -> Steps[T]:
     """The first true result; or the last one, when the time is up or the program has exited."""
     deadline = inf if timeout is None else _after("timeout", timeout)
     while True:
@@ -162,6 +191,10 @@ def _earliest(patterns: list[re.Pattern[str]], text: str) -> tuple[int, re.Match
     """The match that starts first, and which pattern made it. The first in the list wins a tie."""
     found = [(index, match) for index, pattern in enumerate(patterns) if (match := pattern.search(text))]
     return min(found, key=lambda each: each[1].start(), default=None)
+
+
+def shows(terminal: Terminal, what: Wanted) -> bool:
+    return bool(_search(terminal, [pattern_of(needle) for needle in needles_of(what)], scrollback=False))
 
 
 def _search(terminal: Terminal, patterns: list[re.Pattern[str]], scrollback: bool) -> re.Match[str] | None:
@@ -201,7 +234,7 @@ def _blinked(seen: list[Snapshot]) -> bool:
     return len(changed) == 1 and (len(changed[0]) == 1 or changed[0] <= _DRAWN_CURSORS)
 
 
-def _missed(connection: Connection, timeout: float | None, in_time: str, at_exit: str) -> WaitError:
+def missed(connection: Connection, timeout: float | None, in_time: str, at_exit: str) -> WaitError:
     if not connection.ended:
         return _failure(connection, f"{in_time} within {timeout:g} s")
     status = connection.child.status
