@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from casper_core.cut import Gap
     from casper_core.manifest import CommandKind
+    from casper_core.process.confined import JailedFork
     from casper_jail.policy import Policy
 
     T = TypeVar("T")
@@ -41,6 +42,8 @@ class Call:
         self.changing = False  # the running primitive has begun to change files
         self.changed = False  # a primitive has changed files, and succeeded
         self._policy: Policy | None = None
+        self.keeps_fork = False  # whoever sets this calls `leave_jail` in the end
+        self.fork: JailedFork | None = None  # the one that waits inside the jail for the next primitive
         self.serves: Callable[[str], bool] = lambda tool: False  # the runner knows, once the declarations have loaded
         # Set by a door that can put a question to the harness.
         self.wonder: Callable[[str, object], object] | None = None
@@ -101,6 +104,12 @@ class Call:
         before, self._policy = self._policy, policy
         return before
 
+    def leave_jail(self) -> None:
+        """End the fork that waits inside the jail. The next primitive enters anew, and meets the jail as it is then."""
+        fork, self.fork = self.fork, None
+        if fork and fork.owner == os.getpid():
+            fork.reap()
+
     def require_unjailed(self, act: str) -> None:
         """Fail under a jail. It is for what no jail can hold, such as a request to another program."""
         if self.settings.jailed:
@@ -110,8 +119,7 @@ class Call:
     def enter_fork(self, policy: Policy) -> None:
         """Become the copy of this call in a fork that has entered `policy`."""
         self._policy = policy
-        self.notes = []
-        self.wonder = self.progress = None
+        self.wonder = self.progress = self.fork = None
 
 
 class _Nested:

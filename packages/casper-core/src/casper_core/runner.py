@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from casper_core.caller import Caller
+    from casper_core.process.ahead import Ahead
     from casper_core.tools.distribution import Distribution
     from casper_core.tools.jail_notes import Report
     from casper_core.tools.registry import Tool
@@ -49,6 +50,7 @@ class Runner:
         self.progress: Callable[[str], object] | None = None  # for each call's `progress`
         self.has_surfaces = True  # whether the harness can lend a part of the person's screen
         self._running = ""  # the name of the tool
+        self._ahead: Ahead | None = None
         self.left_out: dict[str, str] = {}  # the tools whose cards could not be made, and why
         files = [File(path, cached=True) for path in settings.harness.declarations] + distribution.files(settings)
         self.registry = Registry(files, distribution.primitives, Call(cwd, settings, caller, distribution))
@@ -126,12 +128,35 @@ class Runner:
 
     def run(self, name: str, args: object, answered: str | None = None) -> Result:
         """The result of one call. A tool that is not there is a Refusal, and any other fault a failed result."""
-        from casper_core.tools import results
-
         tool = self.find(name)
         if tool.hidden:
             raise self._no_such_tool(name)
         call = self.begin(name)
+        call.keeps_fork = True
+        entered_ahead = self._ahead and self._ahead.hand_to(call)
+        try:
+            return self._result(call, tool, name, args, answered)
+        finally:
+            call.keeps_fork = False
+            if not entered_ahead:
+                call.leave_jail()
+
+    def enter_ahead(self, comes_within: Callable[[float], bool]) -> None:
+        """Enter the jail for a call that has yet to come. `close` must follow, which is best done after the reply."""
+        if self.settings.jailed:
+            from casper_core.process.ahead import TICK_SECONDS, Ahead
+
+            self._ahead = Ahead(self.begin())
+            if not self._ahead.looks.settled and not comes_within(TICK_SECONDS):
+                self.close()
+                self._ahead = Ahead(self.begin())
+
+    def close(self) -> None:
+        self.registry.interpreter.call.leave_jail()
+
+    def _result(self, call: Call, tool: Tool, name: str, args: object, answered: str | None) -> Result:
+        from casper_core.tools import results
+
         report = _jail_report(call, tool) if self.settings.jailed else None
         try:
             result = self._run(call, tool, args, answered)

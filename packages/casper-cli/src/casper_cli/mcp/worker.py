@@ -94,6 +94,7 @@ def _work(server: Parent, tools: Tools, task: Task | None) -> NoReturn:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDING_SIGNALS)
     inherited = len(sys.modules)
+    loaded: Loaded | None = None
 
     def report(kind: str, value: Any) -> None:
         server.send((kind, value))
@@ -102,12 +103,14 @@ def _work(server: Parent, tools: Tools, task: Task | None) -> NoReturn:
         if len(sys.modules) > inherited:
             report("imported", list(sys.modules)[inherited:])
         report("outcome", outcome)
+        if loaded:
+            loaded._runner.close()
         os._exit(0)
 
     try:
         loaded = Loaded(tools, finish)
         report("changing", loaded.changing)
-        name, args, answered, followed = task or server.take()
+        name, args, answered, followed = task or _wait(server, loaded)
         if not task:
             report("taken", None)
         if name is None:
@@ -117,6 +120,20 @@ def _work(server: Parent, tools: Tools, task: Task | None) -> NoReturn:
         finish({"refused": (rpc.INTERNAL_ERROR, str(error))})
     except Exception as error:
         finish({"stopped": f"failed inside casper: {type(error).__name__}: {error}"})
+
+
+def _wait(server: Parent, loaded: Loaded) -> Task:
+    """A spare's task. Until it comes, there is time to enter the jail."""
+
+    def leave(_number: int, _frame: object) -> NoReturn:
+        loaded._runner.close()  # an orphan would stay a zombie in a container that has no init
+        os._exit(0)
+
+    signal.signal(signal.SIGHUP, leave)
+    loaded._runner.enter_ahead(lambda seconds: bool(select.select([server.incoming], [], [], seconds)[0]))
+    task: Task = server.take()
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    return task
 
 
 def _last_lines(report: Callable[[str, object], None]) -> Callable[[str], None]:

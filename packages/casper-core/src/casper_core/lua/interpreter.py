@@ -51,6 +51,19 @@ def _no_attributes(target: object, name: object, writing: bool) -> NoReturn:
     raise AttributeError("Lua cannot reach into Python")
 
 
+def _invoke_named(call: Call, target: str, values: list[object]) -> object:
+    return invoke(resolve(target), call, values)
+
+
+def _make_grant(call: Call, path: str) -> None:
+    """Create the writable path that `path` needs, if it is missing. Only a jail that is entered later can hold it."""
+    if call.policy and not all(map(os.path.lexists, call.policy.writable)):
+        from casper_jail.placeholder import make_grant_for
+
+        make_grant_for(call.policy, call.absolute(path))
+        call.leave_jail()
+
+
 class Interpreter:
     """A Lua state with the `casper.*` API."""
 
@@ -164,11 +177,9 @@ class Interpreter:
             if call.settings.jailed and not primitive.outside:
                 from casper_core.process.confined import confined
 
-                if primitive.creates and call.policy and values and isinstance(values[0], str):
-                    from casper_jail.placeholder import make_grant_for
-
-                    make_grant_for(call.policy, call.absolute(values[0]))
-                result = confined(call, lambda call: invoke(function, call, values))
+                if primitive.creates and values and isinstance(values[0], str):
+                    _make_grant(call, values[0])
+                result = confined(call, _invoke_named, primitive.target, values)
             else:
                 result = invoke(function, call, values)
             call.changed |= call.changing

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
     # ("ask", request, args), ("value", value) or ("error", kind, args)
     Message = tuple[Any, ...]
+    Job = tuple[Callable[..., object], tuple[object, ...]]
 
 _ERRORS = {"failure": Failure, "system": OSError, "value": ValueError, "other": RuntimeError}
 
@@ -36,23 +37,29 @@ _ERRORS = {"failure": Failure, "system": OSError, "value": ValueError, "other": 
 def confined(call: Call, function: Callable[..., T], *args: object, policy: Policy | None = None) -> T:
     """`function(call, *args)`, run inside `policy` or else the call's own jail. Its result is plain data.
 
-    The fork dies with casper. But once it has begun to change files, a signal goes to it first, and takes effect here
-    when it has ended.
+    Entering costs a third of Python's start-up, so a call keeps its fork. That serves a function at the top of a
+    module, with plain data as arguments. Anything else can only be inherited, and takes a new fork.
     """
     if Call.ask_parent and policy:
         raise RuntimeError("one jail cannot be entered from another")
     if Call.ask_parent or not (policy := policy or call.policy):
         return function(call, *args)
-    from casper_jail import entering
-
-    def start(prepare: Callable[[], object]) -> int:
-        def before_entering() -> None:
-            prepare()
-            lockfile.keep_open()
-
-        return entering.Fork(policy, programs=False).start(before_entering)
-
-    outcome = _serve(call, policy, Fork(lambda parent: _work(call, policy, parent, function, args), start))
+    if (fork := call.fork) and fork.policy is policy and fork.offer(call, function, args):
+        call.fork = None  # it is busy, and one of its requests may come here again
+    else:
+        fork = JailedFork(call, policy, (function, args))
+    outcome = None
+    try:
+        outcome = fork.serve(call)
+    finally:
+        # A change may have made a file that a new jail would freeze.
+        if outcome and call.keeps_fork and policy is call.policy and not call.changing:
+            call.leave_jail()
+            call.fork = fork
+        else:
+            fork.reap()
+            if call.changing:
+                call.leave_jail()
     if not outcome and call.changing:
         raise Failure(
             "the process that was changing the files was killed. The next call finishes the change or rolls it back, "
@@ -62,40 +69,91 @@ def confined(call: Call, function: Callable[..., T], *args: object, policy: Poli
     return result
 
 
-def _work(call: Call, policy: Policy, parent: Channel, function: Callable[..., object], args: Message) -> None:
+class JailedFork(Fork):
+    """A fork inside `policy` that runs `first`, if there is one, and then each function that it is offered.
+
+    It dies with casper. But once it has begun to change files, a signal goes to it first, and takes effect here when
+    it has finished.
+    """
+
+    def __init__(self, call: Call, policy: Policy, first: Job | None = None) -> None:
+        from casper_jail import entering
+
+        self.policy = policy
+        self.owner = os.getpid()
+        inherited = _descriptors()
+
+        def start(prepare: Callable[[], object]) -> int:
+            def before_entering() -> None:
+                prepare()
+                lockfile.keep_open()
+
+            return entering.Fork(policy, programs=False).start(before_entering)
+
+        super().__init__(lambda parent: _work(call, policy, parent, first, inherited), start)
+
+    def offer(self, call: Call, function: Callable[..., object], args: Message) -> bool:
+        """Have it begin `function`, if it can."""
+        name = getattr(function, "__qualname__", "")
+        if self.owner != os.getpid() or not name.isidentifier() or self.has_ended():
+            return False
+        state = {key: value for key, value in vars(call).items() if isinstance(value, (str, int, float))}
+        try:
+            self.send((f"{function.__module__}:{name}", args, state))
+        except ValueError:
+            return False
+        return True
+
+    def serve(self, call: Call) -> Message | None:
+        """Do what it asks until it gives its outcome, or dies."""
+        signals, own = None, call.act_in(self.policy)
+        try:
+            while (message := self.take()) and message[0] == "ask":
+                answer = _attempt(lambda: _grant(call, *message[1:]))
+                if call.changing and not signals:
+                    signals = _PassedSignals(self.pid).__enter__()
+                _reply(self, answer)
+            return message or None
+        finally:
+            call.act_in(own)
+            if signals:
+                os.kill(self.pid, signal.SIGKILL)  # before a held signal takes effect
+                signals.__exit__()
+
+
+def _descriptors() -> list[int]:
+    """Those that this process has open, but for the standard three."""
+    # The listing's own descriptor is in the listing, and has gone again.
+    return [int(fd) for fd in os.listdir("/proc/self/fd") if int(fd) > 2 and os.access(f"/proc/self/fd/{fd}", os.F_OK)]
+
+
+def _work(call: Call, policy: Policy, parent: Channel, first: Job | None, inherited: list[int]) -> None:
     """The fork's side."""
 
     def ask_parent(function: Callable[..., object], args: tuple[object, ...]) -> object:
         parent.send(("ask", _request_for(call, function), args))
         return _unpack(parent.take())
 
+    def run(action: Callable[[], object]) -> Message:
+        call.notes = []
+        outcome = _attempt(action)
+        if call.notes:
+            call.unconfined(_add_notes, call.notes)
+        return outcome
+
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if callable(signal.getsignal(number)):  # a door's handler is for its own process
             signal.signal(number, signal.SIG_DFL)
     Call.ask_parent = ask_parent
     call.enter_fork(policy)
-    outcome = _attempt(lambda: function(call, *args))
-    if call.notes:
-        call.unconfined(_add_notes, call.notes)
-    _reply(parent, outcome)
-
-
-def _serve(call: Call, policy: Policy, fork: Fork) -> Any:
-    """Do what the fork asks until it gives its outcome, or dies. Then collect it."""
-    signals, own = None, call.act_in(policy)
-    try:
-        while (message := fork.take()) and message[0] == "ask":
-            answer = _attempt(lambda: _grant(call, *message[1:]))
-            if call.changing and not signals:
-                signals = _PassedSignals(fork.pid).__enter__()
-            _reply(fork, answer)
-        return message
-    finally:
-        call.act_in(own)
-        os.kill(fork.pid, signal.SIGKILL)  # before a held signal takes effect, and while the id is still its own
-        if signals:
-            signals.__exit__()
-        fork.reap()
+    outcome = first and run(lambda: first[0](call, *first[1]))
+    for fd in inherited:  # or it would go on holding the parent's locks and pipes
+        os.close(fd)
+    if outcome:
+        _reply(parent, outcome)
+    for target, args, state in iter(parent.take, None):
+        vars(call).update(state)
+        _reply(parent, run(lambda: resolve(target)(call, *args)))  # noqa: B023
 
 
 class _PassedSignals(HeldSignals):

@@ -57,6 +57,9 @@ class Fork(Channel):
         super().close()
         os.close(self._held)
 
+    def has_ended(self) -> bool:
+        return bool(os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
+
     def reap(self) -> int:
         """Kill it if it lives, and return its exit status, or minus its signal."""
         os.kill(self.pid, signal.SIGKILL)
