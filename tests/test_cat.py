@@ -297,3 +297,17 @@ def test_a_numbered_read_counts_for_the_guard_of_write(casper):
     casper.said("cat", path="f", numbers=True)
     casper.write("f", "theirs\n")
     assert "changed" in casper.failure("write", path="f", contents="mine\n")
+
+
+def test_every_tool_follows_a_declared_encoding(casper):
+    casper.write("a.py", "# -*- coding: cp1251 -*-\nprint('hello')\n")
+    assert "a.py is still Windows-1251, declared" in casper.said("edit", path="a.py", old="hello", new="Да")
+    assert (casper.cwd / "a.py").read_bytes().endswith("print('Да')\n".encode("cp1251"))
+    assert casper.said("cat", path="a.py", offset=2) == "print('Да')\n(encoding: Windows-1251, declared)"
+    assert casper.said("grep", pattern="Да") == "a.py:2:print('Да')\n(a.py is Windows-1251, declared)"
+
+
+def test_the_output_of_a_command_is_decoded_as_a_file_is(casper):
+    casper.write("log", "déjà vu\n".encode() + "// 打开文件\n".encode("gbk"))
+    said = casper.said("shell", command="cat log")
+    assert said == "déjà vu\n// 打开文件\n(output that was not UTF-8 was read as GB18030, guessed)"

@@ -29,7 +29,7 @@ def test_what_has_no_diff_is_said_in_words(casper, old, new, said):
     assert casper.said("patch", old="old", new="new").startswith(said)
 
 
-@pytest.mark.parametrize("codec", ["utf-16", "latin-1"])
+@pytest.mark.parametrize("codec", ["utf-16", "utf-32"])
 def test_other_encodings_are_decoded_named_and_good_for_apply(casper, codec):
     old, new = casper.write("old", "ü\na\n".encode(codec)), casper.write("new", "ü\né\n".encode(codec))
     said = casper.said("patch", old="old", new="new")

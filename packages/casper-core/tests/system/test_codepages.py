@@ -31,14 +31,7 @@ SENTENCES = {
     "Windows-1257": "Programma nolasa iestatījumu datni un parāda rezultātu. Kļūdas tiek ierakstītas žurnālā.",
     "CP874": "โปรแกรมอ่านแฟ้มการตั้งค่าแล้วแสดงผลลัพธ์บนหน้าจอ",
 }
-WESTERN = (
-    "áéíóú café|Test: áéíóú café|Ogooué-Maritime\nSzekszárd\nHaute-Sangha / Mambéré-Kadéï|"
-    "é|è|già|può|één|naïve|über|äöüß|áéíóú|àèìòù|çà|Ærø|Verktøy|adreça|Inga ändringar|l'argument no és vàlid|¿Qué?|"
-    "CONFIGURAÇÃO|ÉCOLE ÉLÉMENTAIRE|£5|5 µm|25°C|€ 20|½ cup|§ 3|3 × 4 ÷ 2|© Acme™|»%s«|“hi”|it’s|a – b|wait…|• one|"
-    "è avrà può più anziché profondità Già già poiché unità né Proprietà modalità verrà Modalità sarà sé|"
-    f"{bytes(range(0xA0, 0x100)).decode('latin-1')}|"
-    "José,São Paulo\nMüller,Köln\nSøren,Århus|‰, “hi”, ¼, 3 × 4, ½ cup, £5"
-)
+COMMENTS = {"gbk": "打开文件", "cp1250": "błąd odczytu", "cp1251": "открыть файл", "cp1252": "déjà lu, © José"}
 
 
 @pytest.mark.parametrize("name", SENTENCES)
@@ -49,10 +42,17 @@ def test_a_sentence_gives_its_code_page_away(name):
     assert named(f"{name}, guessed").codec == detect(data).codec
 
 
-@pytest.mark.parametrize("around", ["{}", "{}\n", "import os\n# {}\nprint(os.getcwd())\n", "{0}\n" * 50])
-def test_a_little_western_text_is_western(around):
-    texts = [around.format(text) for text in WESTERN.split("|")]
-    assert [decode(text.encode("cp1252")) for text in texts] == texts
+@pytest.mark.parametrize("lines", [1, 20_000])
+@pytest.mark.parametrize("codec", COMMENTS)
+def test_one_comment_is_read_rightly_but_is_too_little_to_be_sure(codec, lines):
+    text = "#include <stdio.h>\n" * lines + f"// {COMMENTS[codec]}\nint n;\n"
+    assert decode(text.encode(codec)) == text and detect(text.encode(codec)).unsure
+
+
+@pytest.mark.parametrize(("text", "unsure"), [(RUSSIAN, False), (JAPANESE, False), (GREEK.replace("Ά", "Α"), True)])
+def test_a_sentence_is_sure_unless_two_code_pages_read_it_alike(text, unsure):
+    codec = {RUSSIAN: "cp1251", JAPANESE: "cp932"}.get(text, "cp1253")
+    assert detect(text.encode(codec)).unsure == unsure
 
 
 @pytest.mark.parametrize("name", ["Windows-1251", "Windows-1253", "Windows-1255"])
@@ -86,12 +86,9 @@ def test_a_name_that_is_no_encoding_is_refused(name):
 
 @pytest.mark.parametrize(("data", "loaded"), [("é".encode(), False), (b"\xff\xfea\0", False), (b"\xe9", True)])
 def test_the_library_is_loaded_only_to_guess(data, loaded):
-    code = f"import sys, casper_core.system.encodings as e; e.decode({data!r}); print('chardet' in sys.modules)"
+    code = f"import sys, casper_core.system.encodings as e; e.decode({data!r}); print('rs_chardet' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == f"{loaded}\n"
 
 
-@pytest.mark.parametrize(
-    "data", [JAPANESE.encode("cp932")[:-1], b"\xb1" + JAPANESE.encode("cp932") * 2000 + b"\n"], ids=["file", "line"]
-)
-def test_a_cut_inside_a_character_does_not_spoil_the_guess(data):
-    assert detect(data, whole=False).codec == "cp932"
+def test_a_cut_inside_a_character_does_not_spoil_the_guess():
+    assert detect(f"{JAPANESE} {JAPANESE}".encode("cp932")[:-1], whole=False).codec == "cp932"

@@ -12,6 +12,7 @@ SINGLE_BYTE = (
 )
 MULTI_BYTE = "cp932 euc-jp gb18030 gbk cp950 big5hkscs cp949"
 JAPANESE = "// 設定ファイルを読み込んで、結果を画面に表示します。\n"
+RUSSIAN = "Программа читает файл настроек и выводит результат на экран."
 
 
 def edited(data, old, new, encoding=""):
@@ -43,14 +44,14 @@ def test_an_edit_changes_only_what_it_matched_and_reads_back(codec):
         foreign = rng.choice("¥‾〜¢é😀") if rng.random() < 0.3 else ""
         new = foreign + some(5).decode(codec)
         data, name = before + old + after, rng.choice([codec, codec, ""])
-        seen = Text(data, encoding=name).string
+        seen = Text(data, encoding=name)
         try:
             result = edited(data, old.decode(codec), new, name)
         except Failure:
             assert foreign or not name
             continue
         made += 1
-        assert Text(result, encoding=name).string == seen.replace(old.decode(codec), new)
+        assert result.decode(seen.encoding.codec, "surrogateescape") == seen.string.replace(old.decode(codec), new)
         if name and not set(new) & set(old.decode(codec) + before.decode(codec)[-3:] + after.decode(codec)[:3]):
             assert result == before + new.encode(codec) + after
     assert made > 30
@@ -84,11 +85,35 @@ def test_a_character_that_would_read_back_as_another_is_refused(codec, new):
 
 
 def test_a_change_that_would_change_the_guess_needs_the_encoding():
-    with pytest.raises(Failure, match=r"would be taken for UTF-8.*encoding=latin-1"):
-        edited(b"caf\xe9\n", "é", "Ã©")
+    with pytest.raises(Failure, match=r"would be taken for UTF-8.*encoding=cp1251"):
+        edited(RUSSIAN.encode("cp1251"), RUSSIAN, "Рё")
     text = Text(b"caf\xe9\n", encoding="latin-1")
     assert text.encode("cafÃ©\n", "f") == b"caf\xc3\xa9\n"
     assert text.remarks("f") == ["f is still Latin-1", "give `encoding` to read f, or it is taken for UTF-8"]
+
+
+@pytest.mark.parametrize(("codec", "comment"), [("gbk", "打开文件"), ("cp1250", "błąd odczytu"), ("latin-1", "©")])
+def test_an_unsure_guess_takes_only_ascii(codec, comment):
+    data = f"// {comment}\nint n;\n".encode(codec)
+    assert edited(data, f"{comment}\nint", f"{comment}\nlong") == data.replace(b"int", b"long")
+    for new in ("©", comment):
+        with pytest.raises(Failure, match=r"f may be \S+, but that guess is too unsure to add .*`encoding`"):
+            edited(data, "n;", new)
+    with pytest.raises(Failure, match="too unsure to convert it to the UTF-8"):
+        edited(data, "//", "# coding: utf-8")
+    assert edited(data, "n;", comment, codec) == data.replace(b"n;", comment.encode(codec))
+
+
+@pytest.mark.parametrize("head", ["# -*- coding: {} -*-\n", '<?xml version="1.0" encoding="{}"?>\n'])
+def test_a_file_is_written_as_it_declares(head):
+    old, text = head.format("cp1251"), head.format("cp1251") + "Привет"
+    assert edited(f"{old}hello".encode(), "hello", "Привет") == text.encode("cp1251") == Text(b"").encode(text, "f")
+    for name in ("utf-8", "koi8-r"):
+        assert edited(text.encode("cp1251"), "cp1251", name) == text.replace("cp1251", name).encode(name)
+    assert edited(text.encode("cp1251"), old, "") == "Привет".encode()
+    assert Text(b"", raw=True).encode(text, "f") == text.encode()
+    with pytest.raises(Failure, match="is Windows-1251, declared, which cannot hold 'é'"):
+        edited(text.encode("cp1251"), "Привет", "é")
 
 
 def test_a_wrong_name_is_refused():
@@ -113,7 +138,7 @@ def test_a_huge_line_with_a_second_spelling_is_refused():
         (codecs.BOM_UTF8 + b"a", "utf-8", codecs.BOM_UTF8 + b"\xc3\xa9"),
         (codecs.BOM_UTF8 + b"a", "latin1", b"\xe9"),
         ("a".encode("utf-16"), "utf-8", b"\xc3\xa9"),
-        (b"\xfcber", "", b"\xe9"),
+        (b"\xe9t\xe9", "", b"\xe9"),
     ],
 )
 def test_converting(old, name, new):

@@ -88,7 +88,7 @@ def test_patches_apply_as_they_are_really_sent(project, wrapping, ending):
         (b"a\rb\r", "@@ -1,2 +1,2 @@\n a\n-b\n+B\n", b"a\rB\r"),
         (b"\xef\xbb\xbfa\n", "@@ -1 +1 @@\n-a\n+b\n", b"\xef\xbb\xbfb\n"),
         (b"\xff\xfea\0\n\0", "@@ -1 +1 @@\n-a\n+é\n", b"\xff\xfe\xe9\0\n\0"),
-        (b"\xfc\na\n", "@@ -1,2 +1,2 @@\n ü\n-a\n+é\n", b"\xfc\n\xe9\n"),
+        (b"\xfc\na\n", "@@ -1,2 +1,2 @@\n ü\n-a\n+b\n", b"\xfc\nb\n"),
         (b"all: \n\tcc a\n", "@@\n all:\n-    cc a\n+    cc b\n", b"all: \n\tcc b\n"),
         (b"-- x\nz\n", "@@ -1 +1 @@\n--- x\n+++ y\n@@ -2 +2 @@\n-z\n+Z\n", b"++ y\nZ\n"),
         (b"```\na\n```\n", "@@ -1,3 +1,3 @@\n```\n-a\n+b\n ```\n", b"```\nb\n```\n"),
@@ -216,13 +216,14 @@ def test_diff_n_marks_absent_files_with_the_epoch(project):
 
 
 def test_a_git_diff_of_latin_1_applies_once_it_has_been_decoded(project, git):
-    project.fill({"f": b"\xfc\n"})
+    old = b"# coding: latin-1\n\xfc\n"
+    project.fill({"f": old})
     git("add", "f")
-    project.fill({"f": b"\xfc\n\xe9\n"})
+    project.fill({"f": old + b"\xe9\n"})
     patch = git("diff").encode("utf-8", "surrogateescape").decode("latin-1")
-    project.fill({"f": b"\xfc\n"})
+    project.fill({"f": old})
     apply(project.call, patch)
-    assert project.read("f") == b"\xfc\n\xe9\n"
+    assert project.read("f") == old + b"\xe9\n"
 
 
 def test_files_can_trade_names(project):

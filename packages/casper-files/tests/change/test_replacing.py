@@ -37,7 +37,7 @@ def refusal(project, data, old, new="new", **more):
         (b"\xef\xbb\xbfa\n", "a", "b", b"\xef\xbb\xbfb\n"),
         (b"\xef\xbb\xbfa\n", "\ufeffa", "\ufeffb", b"\xef\xbb\xbfb\n"),
         (b"\xfe\xff\x00a\x00\r\x00\n", "a", "é\nb", "\ufeffé\r\nb\r\n".encode("utf-16-be")),
-        (b"\x93x\x94 \xfc\n", "ü", "€", b"\x93x\x94 \x80\n"),
+        (b"\x93x\x94 \xfc\n", "ü", "u", b"\x93x\x94 u\n"),
         (b"caf\xc3\xa9 \xff\n", "café", "thé", b"th\xc3\xa9 \xff\n"),
         (b"\x00\x01a\r\n\xff", "a", "b\n", b"\x00\x01b\n\r\n\xff"),
         (b"a.*$1\n", ".*$1", "\\1&$0", b"a\\1&$0\n"),
@@ -209,7 +209,7 @@ def test_bytes_outside_the_match_never_change(project):
         (b"\xef\xbb\xbfa", "\ufeffb", b"\xef\xbb\xbfb"),
         (b"\xef\xbb\xbfa", "b\ufeff", b"\xef\xbb\xbfb\xef\xbb\xbf"),
         (b"\xff\xfea\0", "é", b"\xff\xfe\xe9\0"),
-        (b"\xfc", "é", b"\xe9"),
+        (b"caf\xe9", "é", b"\xe9"),
         (b"\0\1\r\n", "é\n", b"\xc3\xa9\n"),
     ],
 )

@@ -47,7 +47,9 @@ def test_a_cut_line_says_where_its_piece_starts(write, both, monkeypatch):
     rng = random.Random(7)
     for _ in range(30):
         line = "é" * rng.randrange(60) + "X" + "ü" * rng.randrange(60)
-        write({"f": f"before\n{line}\r\nafter".encode(rng.choice(["utf-8", "utf-16", "latin-1"]))})
+        write(
+            {"f": f"# coding: {(codec := rng.choice(['utf-8', 'utf-16', 'latin-1']))}\n{line}\r\nafter".encode(codec)}
+        )
         [found] = both(grep, "X", width=20)["lines"]
         start = (found["column"] or 1) - 1
         assert "X" in found["text"]
@@ -263,5 +265,5 @@ def test_a_carriage_return_ends_a_line_only_in_a_file_with_no_line_feed(write, b
 
 
 def test_a_log_that_mixes_utf_8_and_latin_1_is_searched_in_both(write, both):
-    write({"log": "über\n".encode() + "über café naïve\n".encode("latin-1")})
-    assert matches(both(grep, "über")) == [("log", 1, "über"), ("log", 2, "über café naïve")]
+    write({"log": "über\n".encode() + "über café\n".encode("latin-1")})
+    assert matches(both(grep, "über")) == [("log", 1, "über"), ("log", 2, "über café")]

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     from casper_core.call import Call
+    from casper_core.system.decoding import OutputDecoder
 
     class Output(TypedDict):
         out: bytes
@@ -28,7 +29,8 @@ class Transcript:
         self._plain = Ends(call.settings.output_bytes, call)
         self._coloured = Ends(_PAINTED_BYTES) if call.settings.paint else None
         self._line = b""
-        self._not_text = False
+        self._note = call.note
+        self._decoder: OutputDecoder | None = None
         self._repeats = self.progress = None
         if call.settings.compact:
             from casper_shell.repeats import Repeats
@@ -72,13 +74,16 @@ class Transcript:
         if self._repeats:
             self._plain.add(self._repeats.finish())
         out = self._plain.finish()
-        return {"out": out, "coloured": self._coloured.finish() if self._coloured else out, "not_text": self._not_text}
+        if self._decoder and self._decoder.code_pages:
+            self._note(f"(output that was not UTF-8 was read as {' and as '.join(self._decoder.code_pages)})")
+        not_text = bool(self._decoder and self._decoder.replaced)
+        return {"out": out, "coloured": self._coloured.finish() if self._coloured else out, "not_text": not_text}
 
     def _keep(self, block: bytes) -> bytes:
         coloured, plain = _clean(block)
-        if b"\0" in plain or not (plain.isascii() or _is_utf8(plain)):
-            self._not_text = True
-            coloured, plain = _as_text(coloured), _as_text(plain)
+        if not _is_utf8(plain):
+            self._decoder = self._decoder or _decoder()
+            plain, coloured = self._decoder.feed(plain), self._decoder.decode(coloured)
         self._plain.add(self._repeats.feed(plain) if self._repeats else plain)
         if self.progress:
             self.progress.add(plain)
@@ -89,7 +94,8 @@ class Transcript:
 
 def plain_text(data: bytes) -> bytes:
     """Output that is all at hand, as a `Transcript` would keep it."""
-    return _as_text(_clean(data)[1])
+    plain = _clean(data)[1]
+    return plain if _is_utf8(plain) else _decoder().feed(plain)
 
 
 def unfinished(data: bytes) -> int:
@@ -120,8 +126,10 @@ def _is_utf8(data: bytes) -> bool:
         data.decode()
     except UnicodeDecodeError:
         return False
-    return True
+    return b"\0" not in data
 
 
-def _as_text(data: bytes) -> bytes:
-    return data.decode(errors="replace").replace("\0", "\ufffd").encode()
+def _decoder() -> OutputDecoder:
+    from casper_core.system.decoding import OutputDecoder
+
+    return OutputDecoder()

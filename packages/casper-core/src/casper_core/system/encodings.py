@@ -1,19 +1,30 @@
-"""Turning bytes into text: by a byte order mark, else as UTF-8, else in the code page that `codepages` guesses."""
+"""Turning bytes into text: by a byte order mark, else as they declare, else as UTF-8, else by a guess."""
 
 from __future__ import annotations
 
 import codecs
 
+from casper_core.errors import Failure
+
 
 class Encoding:
-    """Python's `codec`, the mark `bom` that comes before the text, and a `name` for people."""
+    """Python's `codec`, the mark `bom` that comes before the text, and a `name` for people.
 
-    __slots__ = ("bom", "codec", "name")
+    It is `declared` if the text itself names it, and `unsure` if it is a guess on too little evidence to write by.
+    """
 
-    def __init__(self, name: str, codec: str, bom: bytes = b"") -> None:
+    __slots__ = ("bom", "codec", "declared", "name", "unsure")
+
+    def __init__(self, name: str, codec: str, bom: bytes = b"", declared: bool = False, unsure: bool = False) -> None:
         self.name = name
         self.codec = codec
         self.bom = bom
+        self.declared = declared
+        self.unsure = unsure
+
+    @property
+    def guessed(self) -> bool:
+        return self.name.endswith(", guessed")
 
     @property
     def wide(self) -> bool:
@@ -42,6 +53,8 @@ _MARKED = (
     Encoding("UTF-16BE", "utf-16-be", codecs.BOM_UTF16_BE),
 )
 _SAMPLE = 8192
+_DECLARING = 1024  # how far into a file its declaration may end, as in HTML
+_IN_NAMES = b"-_.0123456789abcdefghijklmnopqrstuvwxyz"
 _CONTROLS = bytes([*range(7), *range(14, 26), *range(28, 32)])  # not those of terminal logs and DOS text
 
 
@@ -54,10 +67,10 @@ def decode(data: bytes) -> str:
 def detect(data: bytes, whole: bool = True, given: Encoding | None = None) -> Encoding | None:
     """The encoding of `data`, or None if it is binary. Unless `whole`, it may stop in the middle of a character.
 
-    `given` takes the place of a guess, but not of a mark.
+    `given` takes the place of a declaration or a guess, but not of a mark.
     """
     encoding = evident(data, whole, given)
-    return guess(data) if encoding is UNDECIDED else encoding
+    return guess(data, whole) if encoding is UNDECIDED else encoding
 
 
 def evident(data: bytes, whole: bool = True, given: Encoding | None = None) -> Encoding | None:
@@ -69,6 +82,8 @@ def evident(data: bytes, whole: bool = True, given: Encoding | None = None) -> E
         return None if "\0" in data.decode(given.codec, "replace") else Encoding(given.name, given.codec)
     if b"\0" in data:
         return _unmarked_utf_16(data, whole)
+    if own := declared(data):
+        return own
     if _is_text(data, UTF_8, whole):
         return UTF_8
     sample = data[:_SAMPLE]
@@ -77,15 +92,55 @@ def evident(data: bytes, whole: bool = True, given: Encoding | None = None) -> E
     return UNDECIDED
 
 
-def guess(data: bytes) -> Encoding:
+def guess(data: bytes, whole: bool = True) -> Encoding:
     """The likeliest encoding of 8-bit text that is not valid UTF-8."""
     if is_mostly_utf_8(data):
         return DAMAGED_UTF_8
 
     from casper_core.system import codepages
 
-    codec = codepages.guess(data)
-    return Encoding(f"{codepages.name_of(codec)}, guessed", codec)
+    data = b"".join(line for line in data.splitlines(True) if not is_utf_8(line))  # a log may mix the two
+    if not whole:  # half of a character would rule its code page out, and no character holds a byte below `0`
+        data = data.rstrip(bytes(range(ord("0"), 256))) or data
+    codec, sure = codepages.guess(data)
+    return Encoding(f"{codepages.name_of(codec)}, guessed", codec, unsure=not sure)
+
+
+def declared(data: bytes) -> Encoding | None:
+    """The encoding that 8-bit text names at its start, unless that is unknown or the very name is not written in it."""
+    name = _declared_name(data[:_DECLARING].lower())
+    if not name or name in ("utf-8", "utf8"):
+        return Encoding("UTF-8", "utf-8", declared=True) if name else None
+
+    from casper_core.system import codepages
+
+    try:
+        codec = codepages.codec_named(name)
+    except Failure:
+        return None
+    if name.encode(codec) != name.encode():  # .NET writes `utf-16` at the top of XML in UTF-8
+        return None
+    return Encoding("UTF-8" if codec == "utf-8" else f"{codepages.name_of(codec)}, declared", codec, declared=True)
+
+
+def _declared_name(start: bytes) -> str:
+    """The name in XML's declaration, HTML's `meta`, CSS's `@charset`, or the comment of Python and Ruby."""
+    if start.startswith(b"<?xml"):
+        places, key = [start.partition(b"?>")[0]], b"encoding"
+    elif start.lstrip().startswith((b"<!doctype html", b"<html")):
+        places, key = [tag.partition(b">")[0] for tag in start.split(b"<meta")[1:]], b"charset"
+    elif start.startswith(b'@charset "'):
+        places, key = [start.replace(b" ", b"=", 1)], b"@charset"
+    else:
+        lines = [line.strip() for line in start.splitlines()[:2]]
+        places, key = [line for line in lines if line[:1] == b"#" and lines[0][:1] in b"#"], b"coding"
+    for place in places:
+        for rest in map(bytes.lstrip, place.split(key)[1:]):
+            if rest.startswith((b":", b"=")):
+                value = rest[1:].lstrip(b" \t\"'")
+                name = value.removesuffix(value.lstrip(_IN_NAMES)).decode()
+                return name.removesuffix("-unix").removesuffix("-dos")  # Emacs adds the line ending
+    return ""
 
 
 def named(name: str) -> Encoding | None:
@@ -98,6 +153,10 @@ def named(name: str) -> Encoding | None:
     codec = codepages.codec_named(name)
     known = {"utf-8": UTF_8, "utf-8-sig": _MARKED[0], "utf-32": _MARKED[1], "utf-16": _MARKED[3]}
     return known.get(codec) or Encoding(codepages.name_of(codec), codec)
+
+
+def is_utf_8(data: bytes) -> bool:
+    return data.isascii() or len(data.decode("utf-8", "ignore").encode()) == len(data)
 
 
 def is_mostly_utf_8(data: bytes) -> bool:

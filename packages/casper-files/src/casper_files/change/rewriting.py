@@ -24,7 +24,7 @@ class Rewrite:
         name, contents, notes = self._name, self.contents, []
         appends = self.append and bool(data)
         self.old = Text(data, contents, encoding=self._encoding if appends else "")
-        text = Text(b"") if self._raw else self.old
+        text = Text(b"", raw=True) if self._raw else self.old
         if self._raw or not appends:
             text.convert(self._encoding)
         if not text.binary and "\r\n" in text.string and "\n" in contents and "\r\n" not in contents:

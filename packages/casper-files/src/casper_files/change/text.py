@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from casper_core.errors import Failure
-from casper_core.system.encodings import UTF_8, Encoding, detect, named
+from casper_core.system.encodings import UTF_8, Encoding, declared, detect, named
 
 _BOM = "\ufeff"
 
@@ -22,7 +22,8 @@ class Text:
         self.binary = found is None
         if self.binary and given and given.codec != "utf-8":
             raise Failure(f"the file is binary when it is read as {given.name}; leave `encoding` out, or give another")
-        if found is None or (found.code_page and not given and _is_spelled_in_bytes(sample, data, found)):
+        self._as_bytes = not found or (found.code_page and not given and _is_spelled_in_bytes(sample, data, found))
+        if found is None or self._as_bytes:
             found = UTF_8
         self.encoding = self._was = given if given and not data else found
         self._given = given is not None
@@ -64,6 +65,7 @@ class Text:
         """The bytes of `string` in the file's encoding, if they read back as `string`. A failure calls it `name`."""
         if self._cr_only:
             string = string.replace("\r\n", "\n").replace("\n", "\r")
+        self._follow_declaration(string, name)
         try:
             if self.encoding.code_page:
                 return self._in_code_page(string, name)
@@ -71,8 +73,30 @@ class Text:
         except UnicodeEncodeError as error:
             raise self._cannot_hold(error.object[error.start], name) from None
 
+    def _follow_declaration(self, string: str, name: str) -> None:
+        """Take the encoding that `string` declares, or UTF-8 if its declaration has gone, as its readers will."""
+        if self._as_bytes or self._bom or self.encoding.wide:
+            return
+        wanted = declared(string[:1024].encode(errors="replace")) or (UTF_8 if self._was.declared else None)
+        if not wanted or wanted.codec == self.encoding.codec:
+            return
+        if self._given:
+            self._misread = wanted if wanted.declared and not string.isascii() else None
+        elif self.encoding.unsure:
+            raise self._in_doubt(name, f"convert it to the {wanted.name.partition(',')[0]} that it would declare")
+        elif string.encode(errors="ignore").decode() == string:  # stray bytes cannot be converted
+            self.encoding = wanted
+
+    def _in_doubt(self, name: str, act: str) -> Failure:
+        return Failure(
+            f"{name} may be {self.encoding.name.partition(',')[0]}, but that guess is too unsure to {act}. "
+            "Nothing was changed. Use `edit` or `write` with the file's `encoding`; `cat` with one shows if it is right"
+        )
+
     def _in_code_page(self, string: str, name: str) -> bytes:
         codec = self.encoding.codec
+        if self.encoding.unsure and (added := _added(self._decoded, string)):
+            raise self._in_doubt(name, f"add {added!r} (U+{ord(added):04X})")
         if codec == self._was.codec and self._decoded.encode(codec, "surrogateescape") != self._body:
             from casper_files.change.duplicate_codes import encode_like
 
@@ -83,7 +107,7 @@ class Text:
             raise self._cannot_hold(next((a for a, b in zip(string, read, strict=False) if a != b), string[-1]), name)
         guessed = detect(data)
         if guessed and data.decode(guessed.codec, "surrogateescape") != string:
-            if not self._given:
+            if not self._given and not self.encoding.unsure:  # else only ASCII was added, which is right in any case
                 raise Failure(
                     f"{name} is {self.encoding.name}, and after this change would be taken for {guessed.name}. "
                     f"To make it anyway, use `edit` or `write` with encoding={codec}, and read the file with that too"
@@ -92,11 +116,18 @@ class Text:
         return data
 
     def _cannot_hold(self, character: str, name: str) -> Failure:
-        doubt = "" if self._given or not self.encoding.code_page else ". If the guess is wrong, give `encoding`"
+        doubt = ". If the guess is wrong, give `encoding`" if self.encoding.guessed else ""
         return Failure(
             f"{name} is {self.encoding.name}, which cannot hold {character!r} (U+{ord(character):04X}). "
             f"Spell it another way, or convert the file first, as with `iconv`{doubt}"
         )
+
+
+def _added(old: str, new: str) -> str:
+    """The first character beyond ASCII that `new` has more of than `old`, if any."""
+    from collections import Counter
+
+    return next((character for character in Counter(new) - Counter(old) if not character.isascii()), "")
 
 
 def _is_spelled_in_bytes(sample: str, data: bytes, encoding: Encoding) -> bool:

@@ -57,9 +57,10 @@ class TextFile:
     def _judge(self, given: Encoding | None) -> None:
         found = evident(self.head, len(self.head) == self.size, given)
         self.binary = found is None
-        self.units = UTF_8 if found is None or found is UNDECIDED else found
+        self._declared = found if found and found.declared else None
+        self.units = UTF_8 if found is None or found is UNDECIDED or found.declared else found
         self.start = len(self.units.bom)
-        self._certain = given is not None or self.units.wide
+        self._certain = given is not None or self.units.wide or self._declared is not None
         self._head_is_utf_8 = found is not UNDECIDED
         self._guessed: Encoding | None = None
 
@@ -83,11 +84,11 @@ class TextFile:
         """The encoding that its first block shows, or None if it is binary. It may take a guess, which is slow."""
         if self.binary:
             return None
-        return self.units if self._certain or self._head_is_utf_8 else self._guess(self.head)
+        return self._declared or (self.units if self._certain or self._head_is_utf_8 else self._guess(self.head))
 
     def read_as(self, encoding: Encoding) -> None:
         """Decode blocks with `encoding` from here on."""
-        self.units, self._certain = encoding, True
+        self.units, self._certain, self._declared = encoding, True, None
 
     def substitute(self, text: bytes, name: str) -> None:
         """Read the UTF-8 `text`, which failures call `name`, in place of the file's own bytes."""
@@ -109,6 +110,8 @@ class TextFile:
 
     def _encoding_of(self, part: bytes, valid: bool) -> Encoding:
         """That of the whole file, as `edit` will see it, unless the file mixes UTF-8 with another, as a log may."""
+        if self._declared and self._declared.code_page:
+            return self._declared
         if valid and (self._certain or self._head_is_utf_8):
             return UTF_8
         if self._certain:
@@ -122,7 +125,7 @@ class TextFile:
 
     def _guess(self, part: bytes) -> Encoding:
         """One guess for the file: from all of it, or from `part` if it is huge."""
-        self._guessed = self._guessed or guess(self.whole(_MOST_GUESSED) or part)
+        self._guessed = self._guessed or guess(self.whole(_MOST_GUESSED) or part, self.size <= _MOST_GUESSED)
         return self._guessed
 
     def newline(self) -> str:
