@@ -307,16 +307,36 @@ def test_a_wrong_profile_stops_all_but_reading(casper, profile, cause):
     assert "inside" in casper.said("cat", path="notes")
 
 
-def test_a_root_or_grant_that_holds_home_or_caspers_directories_is_refused(jail):
+def test_a_root_that_holds_home_or_caspers_directories_is_refused(jail):
     jail.write(jail.home / "secret", KEY)
     for cwd in (jail.home, jail.root):
         for tool, args in [("shell", {"command": "touch ran"}), ("cat", {"path": str(jail.home / "secret")})]:
             result = jail.call(tool, args, cwd=str(cwd))
             assert result["failed"] and "because it holds" in result["said"]
-    for path in ("~/.config", "~/.config/casper/plugin", jail.runtime):
-        jail.profile(write=[path])
-        assert "Name a narrower path" in jail.failure("shell", command="touch ran")
     assert not list(jail.root.rglob("ran"))
+
+
+def test_a_wide_grant_gives_what_is_safe_of_it(jail):
+    jail.write(jail.home / "secret", KEY)
+    jail.write(jail.config / "notes", KEY)
+    jail.write(jail.home / ".config/other/file", "")
+    closed = f"~/new ~/.config/casper/new {jail.runtime}/casper/new ~/.local/state/casper"
+    for grants, opened in [
+        ([jail.root], jail.outside),
+        (["/", "~", "~/.config/casper/plugin"], "."),
+        (["~/.config", jail.runtime], "~/.config/other"),
+    ]:
+        jail.profile(write=grants)
+        attempts = f"cat ~/secret ~/.config/casper/notes; for at in {closed}; do mkdir -p $at && echo $at; done"
+        said = jail.sh(f"touch made $TMPDIR/made {opened}/made && {{ {attempts}; echo end; }} 2>&-")
+        assert said.splitlines()[0] == "end", grants
+    assert (jail.outside / "made").exists()
+    jail.profile(write=[jail.root])
+    jail.said("write", path=str(jail.root / "new"), contents="new")
+    assert (jail.root / "new").read_text() == "new"
+    assert KEY not in jail.failure("cat", path="~/secret")
+    jail.profile(write=["/tmp"])  # which holds one of casper's directories
+    jail.sh("touch made")
 
 
 def test_the_setting_widens_it(jail):

@@ -148,7 +148,7 @@ def test_a_link_in_the_place_of_the_root_opens_nothing(jail):
 
 
 @pytest.mark.parametrize("place", ["work", "trees/work"])
-def test_a_worktree_inside_its_bare_repository_commits_and_cannot_be_moved(jail, place):
+def test_a_worktree_inside_its_bare_repository_commits_and_cannot_become_a_link(jail, place):
     bare = jail.root / "bare"
     jail.git("init")
     jail.git("commit", "--allow-empty", "-m", "first")
@@ -157,11 +157,10 @@ def test_a_worktree_inside_its_bare_repository_commits_and_cannot_be_moved(jail,
     jail.cwd = bare / place
     commit = "git -c user.name=Test -c user.email=test@example.invalid commit -qm second"
     assert jail.sh(f"mkdir a b && rmdir b && touch a/new && git add a && {commit} && git gc -q && echo ok") == "ok"
-    move = f"mv {bare}/{place.partition('/')[0]} {bare}/moved"
-    jail.failure("shell", command=move)
-    jail.failure("shell", command="mv $PWD $PWD-moved")
-    with jail.unjailed():
-        jail.sh(move)
+    moved = bare / place.partition("/")[0]
+    jail.call("shell", {"command": f"mv {moved} {bare}/moved && ln -s {jail.outside} {moved}"})
+    (jail.outside / "work").symlink_to(".")
+    assert SECRET not in jail.call("cat", {"path": "secret"}, cwd=str(jail.cwd))["said"]
 
 
 def test_a_repository_that_is_granted_above_the_root_is_guarded(jail):

@@ -70,7 +70,10 @@ class Fork:
             )
         if self.level == "basic" and policy.require == "full":
             return "this jail requires the full level. Allow user namespaces, or require only basic"
+        narrow = [policy.top, *(path for path in policy.writable if not policy.is_wide(path))]
         for path in self._own_code:
+            if self.level == "basic" and not beneath(path, narrow) and not beneath(policy.root, [path]):
+                continue  # a wide grant is given without it
             if self.level == "basic" or beneath(policy.root, [path]) or not os.path.lexists(path):
                 return (
                     f"casper runs code from {path}, which a jailed command could change. "
@@ -124,6 +127,9 @@ class Fork:
             mounts = Mounts(policy, readable.paths, frozen, programs, self._terminal)
             writable += [path for path in mounts.replaced if path == "/tmp" and policy.writable]
             listable += [path for path in mounts.replaced if path == "/run"]
+        elif wide := [path for path in writable if policy.is_wide(path)]:
+            closed = policy.withheld + self._own_code
+            writable = [part for path in writable for part in (_around(path, closed) if path in wide else [path])]
         if programs:
             writable.append("/dev/shm")
             listable.append("/dev")
@@ -131,7 +137,7 @@ class Fork:
         if self._terminal:
             devices.append(CONSOLE if full else self._terminal)
         rules = [
-            *(rule for path in writable for rule in _writing(policy, path, full)),
+            *((path, landlock.WRITE) for path in writable),
             *((path, landlock.READ) for path in outermost(readable.paths.values())),
             *((path, landlock.LIST) for path in listable),
             *((path, landlock.DEVICE) for path in devices),
@@ -164,16 +170,16 @@ def probe(policy: Policy) -> str:
     return fork.level
 
 
-def _writing(policy: Policy, path: str, full: bool) -> list[tuple[str, int]]:
-    """The rules that make `path` writable.
-
-    A bare repository often holds its worktree. A link in the root's place would give the next call another root, with
-    no sign of the repository. So the root must not move, which at the full level its frozen `.git` file sees to.
-    """
-    if full or path != policy.repository or not (above := policy.above_root()):
-        return [(path, landlock.WRITE)]
-    entries = [f"{directory}/{name}" for directory in above for name in os.listdir(directory)]
-    return [(path, landlock.KEEP_DIRECTORIES), *((entry, landlock.WRITE) for entry in entries if entry not in above)]
+def _around(path: str, closed: list[str]) -> list[str]:
+    """`path`, less `closed`. Landlock can only grant, so a directory that holds one is given entry by entry."""
+    if not any(beneath(each, [path]) for each in closed):
+        return [path]
+    try:
+        with os.scandir(path) as found:
+            entries = [entry.path for entry in found if not entry.is_symlink()] if path not in closed else []
+    except OSError:
+        return []
+    return [part for entry in entries for part in _around(entry, closed)]
 
 
 def _enter_or_exit(prepare: Callable[[], object], enter: Callable[[], None], report: int) -> None:

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 def of_project(policy: Policy) -> list[str]:
     """Where git's hooks and configuration, and the harnesses', are or would be: in the root, or granted above it."""
-    paths = [f"{policy.repository}/hooks", f"{policy.repository}/config"] if policy.repository else []
+    common = policy.repository and policy.repository.common
+    paths = [f"{common}/hooks", f"{common}/config"] if common else []
     for top in (policy.root, *policy.above_root()):
         git = (".git/hooks", ".git/config") if os.path.isdir(f"{top}/.git") else (".git",)
         paths += [f"{top}/{name}" for name in (*git, *HARNESS_FILES)]
@@ -35,7 +36,10 @@ def frozen(policy: Policy) -> list[str]:
 
 def watched(policy: Policy) -> list[str]:
     # `commondir` gives the host's git another directory's hooks and configuration.
-    gits = [policy.git_directory or f"{policy.root}/.git", *(f"{top}/.git" for top in policy.above_root())]
+    gits = [
+        (policy.repository and policy.repository.git_directory) or f"{policy.root}/.git",
+        *(f"{top}/.git" for top in policy.above_root()),
+    ]
     return of_project(policy) + [f"{git}/commondir" for git in gits]
 
 

@@ -31,12 +31,14 @@ class Mounts:
     def __init__(
         self, policy: Policy, readable: Mapping[str, str], frozen: Sequence[str], programs: bool, terminal: str
     ) -> None:
-        self._writable = policy.writable
+        self._writable, self._may_write = policy.writable, policy.may_write
         self.replaced = [path for path in ("/run", "/tmp") if not beneath(path, policy.read + policy.granted)]
         if programs:
             self.replaced += "/dev/shm", "/dev/pts"
+        self._withheld = outermost(path for path in policy.withheld if policy.may_write(os.path.dirname(path)))
+        self.replaced += self._withheld
         shown = {**readable, **{real: real for real in readable.values()}}
-        if policy.may_write(policy.root) or policy.root in shown:
+        if policy.may_write(policy.root) or beneath(policy.root, shown):
             shown[policy.cwd] = policy.root
         hidden = outermost(name for name in shown if beneath(name, self.replaced))
         self._sources = {name: shown[name] for name in hidden}
@@ -48,7 +50,7 @@ class Mounts:
 
         # A mount point cannot be renamed, so each directory above a frozen path becomes one.
         self._frozen, self._pinned = frozen, set(frozen)
-        for path in frozen:
+        for path in (*frozen, *self._withheld):
             while policy.may_write(path := os.path.dirname(path)) and path not in policy.writable:
                 self._pinned.add(path)
         for path in hidden:  # a file tool imports from the installation while it runs, and /tmp is writable
@@ -57,18 +59,26 @@ class Mounts:
                     self._pinned.add(path)
 
     def make(self) -> None:
+        for path in self._withheld:  # or a command could make it, and casper would take it for its own
+            try:
+                os.makedirs(path, 0o700, exist_ok=True)
+            except PermissionError:  # then no command can
+                pass
         # The copies are taken first, while they are still writable and in sight.
-        copies = {name: _copy(real, not beneath(real, self._writable)) for name, real in self._sources.items()}
+        copies = {name: _copy(real, not self._may_write(real)) for name, real in self._sources.items()}
         _make_read_only(os.open("/", os.O_PATH))
         for path in self.replaced:
             if path == "/dev/pts":
                 libc("mount", b"devpts", b"/dev/pts", b"devpts", _NO_SUID, b"newinstance,ptmxmode=0666,mode=0620")
-            elif path not in copies and os.path.isdir(path):
-                libc("mount", b"tmpfs", path.encode(), b"tmpfs", _NO_SUID | _NO_DEVICES, b"mode=1777")
+            elif path not in copies and path not in self._withheld:
+                _empty(path)
 
         attached: list[str] = []
-        for name, copy in sorted(copies.items()):
-            if copy is None:
+        for name in sorted({*copies, *self._withheld}):
+            if name in self._withheld:
+                _empty(name)
+                attached = [path for path in attached if not beneath(name, [path])]
+            if (copy := copies.get(name)) is None:
                 continue
             in_sight = beneath(name, attached)
             if in_sight and name not in self._writable:
@@ -79,6 +89,8 @@ class Mounts:
                 if beneath(name, self.replaced) and not in_sight:
                     _make_mount_point(name, stat.S_ISDIR(os.fstat(copy).st_mode))
             _attach(copy, name)
+        for path in filter(os.path.isdir, self._withheld):
+            _make_read_only(os.open(path, os.O_PATH), 0)
         for path in sorted(self._pinned):
             if (copy := _copy(path, read_only=beneath(path, self._frozen))) is not None:
                 _attach(copy, path)
@@ -99,10 +111,15 @@ def _copy(path: str, read_only: bool) -> int | None:
     return copy
 
 
-def _make_read_only(tree: int) -> None:
-    """Close `tree`, having made every mount in it read-only."""
+def _empty(path: str) -> None:
+    if os.path.isdir(path):
+        libc("mount", b"tmpfs", os.fsencode(path), b"tmpfs", _NO_SUID | _NO_DEVICES, b"mode=1777")
+
+
+def _make_read_only(tree: int, depth: int = _RECURSIVE) -> None:
+    """Close `tree`, having made its mounts read-only."""
     attributes = words(_READ_ONLY, 0, 0, 0)
-    libc("syscall", _MOUNT_SETATTR, tree, b"", _EMPTY_PATH | _RECURSIVE, attributes, len(attributes))
+    libc("syscall", _MOUNT_SETATTR, tree, b"", _EMPTY_PATH | depth, attributes, len(attributes))
     os.close(tree)
 
 

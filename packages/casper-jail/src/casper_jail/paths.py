@@ -32,12 +32,13 @@ def outermost(paths: Iterable[str]) -> list[str]:
     return kept
 
 
-def resolve(path: str, untrusted: Collection[str] = ()) -> str | None:
+def resolve(path: str, untrusted: Collection[str] = (), links: list[str] | None = None) -> str | None:
     """The real path of `path`, which need not exist. None if the way there follows a link beneath `untrusted`.
 
-    So `project/.venv/bin` on PATH opens nothing once a command has made it a link to `~/.ssh`.
+    So `project/.venv/bin` on PATH opens nothing once a command has made it a link to `~/.ssh`. Each link that is
+    followed is added to `links`.
     """
-    real, links = "", 0
+    real, links = "", [] if links is None else links
     left = path.split("/")[::-1]
     while left:
         name = left.pop()
@@ -49,8 +50,8 @@ def resolve(path: str, untrusted: Collection[str] = ()) -> str | None:
             except OSError:
                 real = f"{real}/{name}"
                 continue
-            links += 1
-            if links > _MOST_LINKS or beneath(real or "/", untrusted):
+            links.append(f"{real}/{name}")
+            if len(links) > _MOST_LINKS or beneath(real or "/", untrusted):
                 return None
             if target.startswith("/"):
                 real = ""

@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 def make_grant_for(policy: Policy, file: str) -> None:
     """If `file` is writable by a path that is missing, create that: as an empty file, or as a directory above it."""
     real = resolve(file, policy.untrusted) or ""
-    for granted in policy.writable:
+    # At the basic level, a directory that holds something withheld is granted only entry by entry.
+    entry = real
+    while entry.count("/") > 1 and not policy.is_wide(os.path.dirname(entry)):
+        entry = os.path.dirname(entry)
+    for granted in (*policy.writable, *([entry] if policy.withheld and policy.may_write(real) else [])):
         if granted != policy.tmp and beneath(real, [granted]) and not os.path.lexists(granted):
             probe(policy)  # where there can be no jail, nothing is written
             os.makedirs(os.path.dirname(granted) if granted == real else granted, exist_ok=True)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
+from casper_jail import repository
 from casper_jail.errors import JailError
-from casper_jail.paths import beneath, first_line, home, outermost, resolve
+from casper_jail.paths import beneath, home, outermost, resolve
 from casper_jail.tmp import usual_tmp
 
 TYPE_CHECKING = False
@@ -27,7 +28,7 @@ class Policy:
 
     error: type[Exception] = JailError
     unjail = ""  # how the user does without the jail
-    recorded: tuple[str, ...] = ("tmp", "read", "env", "reach", "allow", "read_only", "require", "fault")
+    recorded: tuple[str, ...] = ("tmp", "read", "env", "reach", "allow", "read_only", "work_tree", "require", "fault")
 
     def __init__(
         self,
@@ -39,6 +40,7 @@ class Policy:
         reach: bool | Literal["allowed"] = False,
         allow: Sequence[str] = (),
         read_only: bool = False,
+        work_tree: bool = False,
         require: Literal["basic", "full"] = "basic",
         tmp: Path = "",
         fault: str = "",
@@ -52,26 +54,34 @@ class Policy:
         self.write = write = [_absolute(path) for path in write]
         self.read = [_absolute(path) for path in read]
         self.env, self.reach, self.allow = list(env), reach, list(allow)
-        self.read_only, self.require = read_only, require
+        self.read_only, self.work_tree, self.require = read_only, work_tree, require
         self.home = resolve(home()) or "/"
         self.closed = [resolve(path) or path for path in self.own_directories()]
-        self.tmps = f"{resolve(store := self.store()) or store}/tmp"  # holds each jail's private tmp
+        self.records = resolve(store := self.store()) or store
+        self.tmps = f"{self.records}/tmp"  # holds each jail's private tmp
 
         tmp = _absolute(tmp) if tmp else usual_tmp(self.tmps, self.root)
         # `untrusted` is what a command of this project may have written, even if this jail is read-only.
-        others = list(filter(None, map(resolve, (tmp, *write))))
-        if self.root != cwd and not resolve(cwd, others):  # a command may have put that link in the root's place
+        others = [real for path in write if (real := resolve(path)) and self._can_grant(real)]
+        others += filter(None, [resolve(tmp)])
+        if self.root != cwd and not self._is_users_way(cwd, others):
             self.root = cwd
             fault = fault or f"{cwd} leads through a link in a writable place. If that is meant, start at its real path"
-        self.untrusted = [self.root, *others]
+        self.repository = found = None if fault else repository.find(self.root, others, self.records)
+        self.top = found.top if found else self.root
+        git = [found.common] if found and found.common and self._can_grant(found.common) else []
+        self.untrusted = [self.top, *others, *git]
         self.tmp = resolve(tmp, self.untrusted) or tmp
-        self.git_directory = _linked_git_directory(self.root, self.untrusted)
-        self.repository = self.git_directory.rpartition("/worktrees/")[0]
-        self.untrusted += filter(None, [self.repository])
-        resolved = (resolve(path, self.untrusted) for path in write)
-        self.granted = outermost(filter(None, (self.root, self.repository, *resolved)))
+        self.shown = [self.top, *(found.borrowed if found else ())]  # readable, if it is not writable
+
+        real_paths = {path: resolve(path, self.untrusted) or "" for path in write}
+        self.dropped = [path for path, real in real_paths.items() if not (real and self._can_grant(real))]
+        granted = [self.root, *git, *(real for path, real in real_paths.items() if path not in self.dropped)]
+        granted += [self.top] if work_tree else []
+        self.withheld = sorted({path for path in (self.home, *self.closed) if beneath(path, granted)})
+        self.granted = self._widest(granted)
         self.fault = fault or self._too_wide()
-        self.writable = [] if self.fault else outermost([self.tmp, *([] if read_only else self.granted)])
+        self.writable = [] if self.fault else self._widest([self.tmp, *([] if read_only else self.granted)])
 
     def store(self) -> str:
         """The directory for what the jail keeps between runs."""
@@ -84,6 +94,14 @@ class Policy:
     def own_code(self) -> list[str]:
         """What the program outside runs. It is readable, and where it would be writable it is frozen."""
         return []
+
+    def own_obeyed(self) -> list[str]:
+        """More paths that the program outside would obey, whether or not they exist. They are guarded."""
+        return []
+
+    def own_kept(self) -> str:
+        """Where what a command wrote in a guarded file is kept."""
+        return f"{self.store()}/kept"
 
     def own_readable(self) -> list[str]:
         """What is readable though it lies in one of `own_directories`."""
@@ -101,9 +119,32 @@ class Policy:
         """This policy as plain data, with real paths."""
         return {name: getattr(self, name) for name in self.recorded} | {"cwd": self.root, "write": self.granted}
 
+    def changed(self, **fields: Any) -> Self:
+        """This policy, with other values for some arguments."""
+        own = {name: getattr(self, name) for name in ("cwd", "write", *self.recorded)}
+        return type(self)(**own | fields)
+
+    def narrowed(self, cwd: Path | None = None, *, read_only: bool = False, read: Sequence[Path] = ()) -> Self:
+        """A jail that reads what this one can, and `read`. With a `cwd` it writes only there and in a new tmp."""
+        fields: dict[str, Any] = {"read_only": self.read_only or read_only, "read": [*self.read, *read]}
+        if cwd is not None:
+            fields |= {"cwd": cwd, "write": [], "work_tree": False, "tmp": ""}
+            fields["read"] += [path for path in (*self.granted, *self.shown) if not beneath(self.home, [path])]
+        return self.changed(**fields)
+
     def may_write(self, path: str) -> bool:
         """Whether the real path `path` is in a writable place."""
-        return beneath(path, self.writable)
+        return self.covers(self.writable, path)
+
+    def covers(self, tops: Sequence[str], path: str) -> bool:
+        """Whether `path` is beneath one of `tops`, with nothing that is withheld between the two."""
+        if self.withheld and (closed := [each for each in self.withheld if beneath(path, [each])]):
+            tops = [top for top in tops if beneath(top, closed[-1:])]
+        return beneath(path, tops)
+
+    def is_wide(self, path: str) -> bool:
+        """Whether `path` holds something that is withheld."""
+        return any(beneath(closed, [path]) for closed in self.withheld)
 
     def short(self, path: str) -> str:
         """`path` as a message spells it."""
@@ -112,7 +153,7 @@ class Policy:
     def above_root(self) -> list[str]:
         """The granted directories that hold the root, the nearest first."""
         found, path = [], self.root
-        while path != "/" and beneath(path := os.path.dirname(path), self.granted):
+        while path != "/" and self.covers(self.granted, path := os.path.dirname(path)):
             found.append(path)
         return found
 
@@ -121,16 +162,34 @@ class Policy:
         return (
             not (self.fault or other.fault)
             and all(other.may_write(path) or beneath(path, [self.tmps]) for path in self.writable)
-            and all(beneath(path, other.granted + other.read) for path in self.granted + self.read)
+            and all(other._may_read(path) for path in (*self.granted, *self.shown, *self.read))
             and (set(self.env) <= set(other.env) or "*" in other.env)
             and _REACHES.index(self.reach) <= _REACHES.index(other.reach)
             and (self.reach != "allowed" or other.reach is True or set(self.allow) <= set(other.allow))
             and (self.require == "full" or other.require != "full")
         )
 
+    def _may_read(self, path: str) -> bool:
+        return self.covers(self.granted, path) or beneath(path, self.shown + self.read)
+
+    def _can_grant(self, path: str) -> bool:
+        """Whether some of it is safe to write. One that only holds home or `closed` is given without them."""
+        return path not in ("/", self.home) and not beneath(path, self.closed)
+
+    def _widest(self, paths: list[str]) -> list[str]:
+        if not self.withheld:
+            return outermost(paths)
+        return sorted({path for path in paths if not self.covers([top for top in paths if top != path], path)})
+
+    def _is_users_way(self, cwd: str, writable: list[str]) -> bool:
+        """Whether no command can have put a link in the root's place."""
+        from casper_jail import leases
+
+        return bool(resolve(cwd, writable)) and leases.follows_users_links(self.records, cwd)
+
     def _too_wide(self) -> str:
-        """Why the writable paths would undo the jail, if they would."""
-        for path in (*([] if self.read_only else self.granted), self.tmp):
+        """Why the root or the tmp would undo the jail, if they would."""
+        for path in (*([] if self.read_only else [self.root]), self.tmp):
             held = next((closed for closed in (self.home, *self.closed) if beneath(closed, [path])), None)
             if not held and beneath(path, self.closed) and not beneath(os.path.dirname(path), [self.tmps]):
                 held = "casper's own files"
@@ -142,19 +201,3 @@ class Policy:
 
 def _absolute(path: Path) -> str:
     return os.fspath(path) if os.path.isabs(path) else os.path.abspath(path)
-
-
-def _linked_git_directory(root: str, untrusted: list[str]) -> str:
-    """`REPOSITORY/worktrees/NAME` if `root` is a linked worktree, and otherwise nothing.
-
-    A command can write the `.git` file, so it counts only if a file that no command can write points back to it.
-    """
-    label, _, named = first_line(f"{root}/.git").partition("gitdir: ")
-    if label or not named:
-        return ""
-    directory = resolve(os.path.join(root, named), untrusted) or ""
-    repository, worktrees, name = directory.rpartition("/worktrees/")
-    if not worktrees or "/" in name or beneath(directory, untrusted) or not os.path.isdir(f"{repository}/objects"):
-        return ""
-    back = os.path.join(directory, first_line(f"{directory}/gitdir"))
-    return directory if resolve(back, untrusted) == f"{root}/.git" else ""

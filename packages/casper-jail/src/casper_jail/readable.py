@@ -56,7 +56,15 @@ class Readable:
             self._add(path, closed, listable=True)
         closed.append(policy.home)
         for path in dict.fromkeys(
-            (*policy.granted, *_SYSTEM, *interpreter(), *policy.own_code(), *_programs(policy), *_git(policy))
+            (
+                *policy.granted,
+                *policy.shown,
+                *_SYSTEM,
+                *interpreter(),
+                *policy.own_code(),
+                *_programs(policy),
+                *_git(policy),
+            )
         ):
             self._add(path, closed)
         if programs:
