@@ -890,6 +890,31 @@ do
   })
 end
 
+-- Widening the jail: allow --------------------------------------------------------------------------------------------
+
+casper.tool("allow", {
+  description = "Ask the person to widen the jail, for what it has denied.",
+  listed = casper.asks,
+  strict = true,
+  parameters = {
+    properties = {
+      host = { type = "string", description = "host, *.host or host:port" },
+      read = { type = "string", description = "A path" },
+      write = { type = "string", description = "A path" },
+      env = { type = "string", description = "A variable's name" },
+      reason = { type = "string" },
+    },
+  },
+  run = function(args)
+    local wanted = { host = args.host, read = args.read, write = args.write, env = args.env, reason = args.reason }
+    local allowed, stop = casper.allow(args, wanted)
+    if not allowed then return stop end
+    local unset = args.env and args.env ~= "" and not os.getenv(args.env)
+    return (args.answered and "Allowed" or "That is allowed already")
+      .. (unset and ", but casper's own environment has no " .. args.env .. "." or ".")
+  end,
+})
+
 -- Terminals: screen, term ---------------------------------------------------------------------------------------------
 
 if casper.term then

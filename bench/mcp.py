@@ -91,7 +91,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     servers: list[Server] = []
 
     def ours(*flags: str, **env: str) -> Server:
-        servers.append(Server(bench, [bench.exe, "mcp", *flags], "cat", **env))
+        servers.append(Server(bench, [bench.exe, "mcp", "--no-jail", "--no-compact", *flags], "cat", **env))
         return servers[-1]
 
     def extended(name: str, source: str) -> Server:

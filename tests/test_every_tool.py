@@ -24,6 +24,7 @@ CALLS = {
     "shell": ({"command": r"printf '\033[1;31ma\tb\001'"}, "a\tb"),
     "pwd": ({}, "project"),
     "job": ({}, "no jobs"),
+    "allow": ({"read": "/usr"}, "allowed already"),
     "screen": ({"command": "cat"}, "closed by the person"),
     "term": ({"command": "echo hi", "until": "hi", "close": True}, "hi"),
     "hexe": ({}, "not running"),
@@ -42,7 +43,7 @@ def leave(surface):
 def test_the_cards_are_flat_typed_and_short(casper):
     casper.env |= dict.fromkeys(["HEXE_API_SOCKET", "OSLO_SOCK"], str(casper.write("socket", "")))
     cards = {name: card for name, card in Magi(casper).tools().items() if not name.startswith("agent")}
-    assert cards.keys() == {*CALLS, "read"}
+    assert cards.keys() == {*CALLS, "read"} - {"allow"}  # which only the standard jail lists
     assert len(json.dumps([*cards.values()], separators=(",", ":"))) < 10_000
     for card in cards.values():
         assert 0 < len(card["description"]) < 300, card
@@ -65,6 +66,8 @@ SECTIONS = re.split(r"^-- .* -{5,}$", (REPOSITORY / "tools.lua").read_text(), fl
 
 @pytest.mark.parametrize("section", SECTIONS, ids=range(len(SECTIONS)))
 def test_a_section_that_is_copied_to_a_plugin_behaves_as_the_original(casper, section):
+    if 'casper.tool("allow"' in section:
+        casper.env["CASPER_JAIL"] = '{"reach":"allowed"}'
     original = casper.tools()
     casper.plugin("", "tools.lua")
     casper.plugin(section, "after/plugin/copy.lua")
@@ -92,7 +95,7 @@ def test_a_card_says_only_what_holds(casper):
 
 def test_mcp_lists_and_recommends_only_what_can_work(casper):
     def listing(**env):
-        done = casper.raw("mcp", "--compact", stdin=b'{"jsonrpc":"2.0","id":1,"method":"tools/list"}\n', env=env)
+        done = casper.raw("mcp", "--no-jail", stdin=b'{"jsonrpc":"2.0","id":1,"method":"tools/list"}\n', env=env)
         return {tool["name"]: tool["description"] for tool in json.loads(done.stdout)["result"]["tools"]}
 
     casper.write(casper.runtime / "hexe/api@main.sock", "")

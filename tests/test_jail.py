@@ -263,7 +263,7 @@ def test_where_the_kernel_has_no_jail_nothing_runs_and_reading_goes_on(machine):
             ("cat", {"path": str(world.outside / "notes")}),
         ]:
             said = world.failure(tool, **args)
-            assert "Landlock" in said and "unset CASPER_JAIL" in said, tool
+            assert "Landlock" in said and "CASPER_JAIL=0" in said, tool
         assert os.listdir(world.cwd) == ["notes"]
         assert "inside" in world.said("cat", path="notes")
         assert "notes" in world.said("grep", pattern="inside")

@@ -16,6 +16,7 @@ def wire(casper):
 
 
 def test_reads_match_run_while_the_project_changes(casper, wire):
+    casper.configure(compact=True)
     calls = [
         ("cat", {"path": "a.txt"}),
         ("cat", {"file_path": "a.txt", "offset": "-1", "colour": 1}),
@@ -113,7 +114,7 @@ def test_output_is_cut_at_50000_bytes_unless_the_variable_says_otherwise(casper)
         casper.tool("much", { run = function() return ("x"):rep(60000) end })
         casper.tool("painting", { run = function() return tostring(casper.paint.wanted) end })
     """)
-    with Wire(casper) as wire:
+    with Wire(casper, "--no-compact") as wire:
         assert "10000 bytes dropped, of 60000" in wire.said("much")
     casper.configure(output_bytes=100000, paint=True, tools={"ls": {"off": True}, "cat": {"hidden": True}})
     with Wire(casper) as wire:
@@ -192,27 +193,15 @@ def test_tools_serves_only_those_named(casper):
         assert b"`--tools` takes names" in casper.raw("mcp", *argv).stderr
 
 
-def test_compact(casper):
+@pytest.mark.parametrize("flags", [[], ["--no-compact", "--compact"]])
+def test_replies_are_compact(casper, flags):
     casper.plugin('casper.tool("some", { run = function(args) return ("x"):rep(args.size) end })')
-    with Wire(casper, "--compact") as wire:
+    with Wire(casper, *flags) as wire:
         assert wire.said("some", size=0) == "(empty)"
         assert "10000 bytes dropped, of 40000" in wire.said("some", size=40000)
 
 
-def test_jail_is_a_flag_that_the_variable_overrides(casper):
-    outside = casper.root / "outside"
-    outside.mkdir()
-    with Wire(casper, "--jail") as wire:
-        wire.said("write", path="inside", contents="x")
-        wire.ask(call(1, "write", path=str(outside / "a"), contents="x"))
-        wire.ask(call(1, "shell", command=f"touch {outside}/b"))
-    assert (casper.cwd / "inside").exists() and not os.listdir(outside)
-    with Wire(casper, "--jail", env={"CASPER_JAIL": json.dumps({"write": [str(outside)]})}) as wire:
-        wire.said("write", path=str(outside / "a"), contents="x")
-    assert os.listdir(outside) == ["a"]
-
-
-@pytest.mark.parametrize("flags", [[], ["--jail"]])
+@pytest.mark.parametrize("flags", [[], ["--no-jail"]])
 def test_the_guard_and_undo_hold_across_calls(casper, flags):
     file = casper.write("a", "one\n")
     with Wire(casper, *flags) as wire:
@@ -225,15 +214,16 @@ def test_the_guard_and_undo_hold_across_calls(casper, flags):
     assert file.read_text() == "one\nmine\n"
 
 
-def test_a_strict_clients_filler_is_taken_as_absent(casper, wire):
+def test_a_strict_clients_filler_is_taken_as_absent(casper):
     casper.write("a", "one\ntwo\n")
     filler = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": []}
-    tools = wire.tools()
-    for tool, args in (("cat", {"path": "a"}), ("grep", {"pattern": "two"}), ("ls", {}), ("shell", {"command": "ls"})):
-        filled = {
-            name: filler.get(str(about.get("type"))) for name, about in tools[tool]["inputSchema"]["properties"].items()
-        }
-        assert wire.said(tool, **filled | args) == wire.said(tool, **args)
+    calls = {"cat": {"path": "a"}, "grep": {"pattern": "two"}, "ls": {}, "shell": {"command": "ls"}}
+    with Wire(casper, "--no-compact") as wire:
+        tools = wire.tools()
+        for tool, args in (calls | {"allow": {"read": "a"}}).items():
+            declared = tools[tool]["inputSchema"]["properties"]
+            filled = {name: filler.get(str(about.get("type"))) for name, about in declared.items()}
+            assert wire.said(tool, **filled | args) == wire.said(tool, **args)
 
 
 def test_names_that_providers_reject_are_mended_or_left_out(casper, wire):
@@ -277,7 +267,7 @@ def test_a_module_that_one_call_imported_is_not_imported_for_every_call(casper):
 
 def test_the_first_result_imports_nothing_slow(casper):
     casper.write("a", "text")
-    with Wire(casper, env={"PYTHONPROFILEIMPORTTIME": "1"}) as wire:
+    with Wire(casper, "--no-jail", env={"PYTHONPROFILEIMPORTTIME": "1"}) as wire:
         wire.ask(request(1, "initialize"))
         wire.ask(request(2, "tools/list"))
         wire.said("cat", path="a")

@@ -65,13 +65,15 @@ def said(result, failed=False):
 
 async def test_the_cards_are_the_tools(casper, connect, version):
     casper.plugin('casper.tool("mine", { run = tostring }) casper.tool("far", { needs = "reach", run = tostring })')
-    cards = casper.tools()
+    casper.configure(compact=True, tools={"screen": {"off": True}})
+    cards = casper.tools(env={"CASPER_JAIL": '{"reach":"allowed"}'})
+    casper.configure()
     async with connect() as client:
         assert (client.protocol_version, client.server_info.name) == (version, "casper")
         assert str(casper.cwd) in client.instructions
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-    assert {"screen", "dino", "birdy"} <= cards.keys() - tools.keys()
-    assert {"cat", "edit", "shell", "job", "term", "mine"} <= tools.keys()
+    assert {"dino", "birdy"} <= cards.keys() - tools.keys() and "screen" not in tools
+    assert {"cat", "edit", "shell", "job", "term", "allow", "mine"} <= tools.keys()
     for name, tool in tools.items():
         assert (tool.description, tool.input_schema) == (cards[name]["description"], cards[name]["parameters"])
         reads = cards[name].get("needs") == "read" or name in ("pwd", "hexe", "oslo")

@@ -197,7 +197,7 @@ def test_the_servers_state_ends_with_it(casper, wire):
     assert not state.exists()
 
 
-@pytest.mark.parametrize(("ending", "flags"), [("cancel", []), ("cancel", ["--jail"]), ("TERM", []), ("stdout", [])])
+@pytest.mark.parametrize(("ending", "flags"), [("cancel", ["--no-jail"]), ("cancel", []), ("TERM", []), ("stdout", [])])
 def test_a_patch_that_is_interrupted_is_finished_or_undone(casper, ending, flags):
     files = [casper.write(f"f{number}", "old\n") for number in range(3)]
     patch = "".join(f"--- a/{file.name}\n+++ b/{file.name}\n@@ -1 +1 @@\n-old\n+new\n" for file in files)

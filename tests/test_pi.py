@@ -27,7 +27,7 @@ PICTURE = """
 casper.tool("picture", {
   description = "Show a picture.",
   run = function()
-    return { said = "a dot", image = { path = os.getenv("HOME") .. "/dot.png", media = "image/png" } }
+    return { said = "a dot", image = { path = "dot.png", media = "image/png" } }
   end,
 })
 """
@@ -62,7 +62,7 @@ def test_every_card_reaches_the_model_in_place_of_pis_own_tools(pi, casper):
     pi.results()
     (request,) = pi.model.requests
     casper.configure(compact=True)
-    cards = casper.tools()
+    cards = casper.tools(env={"CASPER_JAIL": '{"reach":"allowed"}'})
     assert request.tools.keys() == cards.keys()
     for name, card in cards.items():
         assert request.tools[name]["description"] == card["description"]
@@ -111,11 +111,12 @@ def test_spellings_that_change_a_value_and_filler_get_past_too(pi, casper):
     assert results[1] == "one\ntwo\n" and "timed out after 0.1 s" in results[2]
 
 
-@pytest.mark.parametrize("jail", ["", "1"])
+@pytest.mark.parametrize("jail", ["0", ""])
 def test_shell_has_the_prefix_and_variables_of_pis_own_bash(pi, casper, jail):
     pi.configure(shellCommandPrefix="shopt -s expand_aliases\nalias names='printenv PI_SESSION_ID PI_SESSION_FILE'")
     command = "names PI_PROVIDER PI_MODEL PI_REASONING_LEVEL PI_CODING_AGENT AI_AGENT; echo ${PATH%%:*}"
-    (own,) = pi.results(Use("bash", command=command), argv=["--session-id", "one", "--thinking", "low"])
+    argv = ["--session-id", "one", "--thinking", "low"]
+    (own,) = pi.results(Use("bash", command=command), argv=argv, env={"CASPER_JAIL": "0"})
     said = pi.results(Use("shell", command=command), argv=["--session-id", "one"], env={"CASPER_JAIL": jail})[-1]
     assert said == own and "\nmock-sonnet\nlow\n" in said
 
@@ -148,11 +149,10 @@ def test_in_the_jail_the_model_has_no_way_around_casper(pi, casper):
     def effects():
         return json.dumps(pi.model.requests[-1].messages).count(PNG), len(list(casper.home.glob("by-*")))
 
-    agent = Use("agent", prompt="p", description="d", subagent_type="Plan")
-    *_, own, refused = pi.results([*calls, agent], env={"CASPER_JAIL": "1"})
+    *_, own = pi.results(calls)
     assert effects() == (0, 0)
-    assert "Pi's own `write` would act outside the jail" in own and "cannot start an agent" in refused
-    pi.results(calls)
+    assert "Pi's own `write` would act outside the jail" in own
+    pi.results(calls, env={"CASPER_JAIL": "0"})
     assert effects() == (2, 3)
 
 
@@ -164,9 +164,9 @@ def test_a_failure_is_an_error_to_pi(pi):
 
 
 def test_cat_and_plugins_show_the_model_an_image(pi, casper):
-    casper.write(casper.home / "dot.png", base64.b64decode(PNG))
+    casper.write("dot.png", base64.b64decode(PNG))
     casper.plugin(PICTURE)
-    pi.results([Use("cat", path="~/dot.png"), Use("picture")])
+    pi.results([Use("cat", path="dot.png"), Use("picture")])
     assert json.dumps(pi.model.requests[-1].messages).count(f"data:image/png;base64,{PNG}") == 2
 
 

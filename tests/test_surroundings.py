@@ -187,7 +187,7 @@ def test_only_reading_is_allowed(casper, serve):
 def test_a_jail_is_not_mistaken_for_not_running(casper, serve):
     server = serve(HEXE, told(1))
     casper.env["CASPER_JAIL"] = "1"
-    assert "unset CASPER_JAIL" in casper.failure("hexe")
+    assert "CASPER_JAIL=0" in casper.failure("hexe")
     casper.env |= {"HEXE_API_SOCKET": str(server.path), "MAGI_TOOLS_CONFIGURE": ""}
     assert "magi.isolation = false" in casper.failure("hexe")
     assert not server.requests

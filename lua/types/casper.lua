@@ -7,6 +7,7 @@
 ---@field output_bytes integer The most bytes of `said` that cross back uncut.
 ---@field compact boolean The `compact` setting: the harness wants replies that spend few tokens.
 ---@field jailed boolean Whether this call acts in a jail.
+---@field asks boolean Whether that is the standard jail, which the person can widen.
 casper = {}
 casper.fs = {}
 
@@ -82,6 +83,22 @@ function casper.must(value, why) end
 ---@param detail? table Painted lines, or what a painter returned.
 ---@return casper.Result
 function casper.ask(question, options, detail) end
+
+---@class casper.Wanted
+---@field host? string|string[] `host` or `*.host`, either with `:port`.
+---@field read? string|string[]
+---@field write? string|string[]
+---@field env? string|string[]
+---@field command? string In place of those: one command to run outside the jail, in `cwd`.
+---@field cwd? string
+---@field reason? string
+
+---Ask the person for more than the jail allows. With no jail it asks only for hosts. A grant holds at once.
+---@param args table The tool's own, which bring the answer when the call runs again.
+---@param wanted casper.Wanted
+---@return true|string|nil allowed For a `command`, the directory that was agreed to.
+---@return casper.Result? stop Otherwise the tool returns this: the question, or a failure.
+function casper.allow(args, wanted) end
 
 ---@param wish {rows: integer, about: string, tick?: integer} `tick` is in milliseconds.
 ---@return casper.Result

@@ -64,8 +64,10 @@ class Pi:
         self.settings |= settings
         self.write("settings.json", self.settings)
 
-    def install_extension(self):
+    def install_extension(self, jail=True):
         """Have every Pi in this world load casper's extension."""
+        if not jail:
+            self.world.env["CASPER_JAIL"] = "0"
         self.configure(extensions=[self.world.raw("pi-extension").stdout.decode().removesuffix("\n")])
         return self
 

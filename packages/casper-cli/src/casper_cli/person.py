@@ -23,6 +23,7 @@ _COLUMNS = {
     "tools": ("name", "needs", "description"),
     "needs": ("name", "kind", "default", "about"),
     "acknowledge": ("acknowledged",),
+    "allow": ("state", "kind", "name", "until", "project"),
 }
 _STATES = {"loaded": "ok", "found": "ok", "listed": "ok", "broken": "error", "held": "warn", "warning": "warn"}
 _MOST_REMARKS = 20

@@ -7,7 +7,7 @@ import sys
 
 from casper_core.errors import Failure
 from casper_core.system import directories, jsontext, storage
-from casper_jail.paths import resolve
+from casper_jail.paths import beneath, resolve
 from casper_jail.policy import Policy
 from casper_jail.readable import interpreter
 
@@ -18,13 +18,15 @@ if TYPE_CHECKING:
     from casper_core.caller import Caller
     from casper_core.settings import Settings
 
-_FORMS = 'It takes 1, or {"write":[PATH],"reach":true,"tmp":PATH} with any of those keys'
+_FORMS = 'It takes 0, 1, or {"write":[PATH],"reach":true or "allowed","tmp":PATH} with any of those keys'
+_WITHOUT_STANDARD = "give `casper mcp` the flag `--no-jail`, or set CASPER_JAIL=0"
 
 
 class CallPolicy(Policy):
     """The jail of a call. `output` is the caller's saved output, and `load` the setting of that name."""
 
     error = Failure
+    asks = False  # whether the person can be asked for more
     recorded = (*Policy.recorded, "load", "output")
 
     def __init__(self, cwd: str, *, load: str = "", output: str = "", unjail: str = "", **fields: Any) -> None:
@@ -33,7 +35,7 @@ class CallPolicy(Policy):
 
     @classmethod
     def asked_for(cls, settings: Settings, cwd: str, caller: Caller) -> Self:
-        """The harness's profile in CASPER_JAIL, widened by the `jail` setting."""
+        """The harness's profile in CASPER_JAIL, widened by the `jail` setting and, if it is standard, by grants."""
         given: dict[str, Any] = settings.jail | {"load": settings.load, "output": f"{caller.path}/output"}
         given["unjail"] = settings.harness.unjail
         try:
@@ -43,7 +45,26 @@ class CallPolicy(Policy):
         write = [os.path.normpath(os.path.join(cwd, os.path.expanduser(path))) for path in profile.get("write", ())]
         given["write"] = write + given.get("write", [])
         given["reach"] = profile.get("reach") or given.get("reach", False)
-        return cls(cwd, tmp=directories.absolute(profile["tmp"]) if "tmp" in profile else "", **given)
+        given["tmp"] = directories.absolute(profile["tmp"]) if "tmp" in profile else ""
+        if not settings.standard:
+            return cls(cwd, **given)
+
+        from casper_core import grants
+
+        for kind, entries in grants.held(cwd, caller).items():
+            name = "allow" if kind == "host" else kind
+            given[name] = [*given.get(name, ()), *entries]
+        if settings.reach is not None:
+            given["reach"] = settings.reach
+        policy = cls(cwd, **given | {"unjail": _WITHOUT_STANDARD})
+        policy.asks = True
+        if beneath(policy.home, [policy.root]):
+            policy.writable = []
+            policy.fault = (
+                f"nothing runs, because a jail around {policy.root} would hold all of the user's files. Start in a "
+                f"project's directory, or give `casper mcp` one with `--root DIR`. To do without, {_WITHOUT_STANDARD}"
+            )
+        return policy
 
     def store(self) -> str:
         return directories.cache()
@@ -52,7 +73,8 @@ class CallPolicy(Policy):
         """With those that a harness with other variables would lead casper to."""
         user = os.geteuid()
         names = {directories.config(), directories.data(), directories.state(), self.store(), directories.runtime()}
-        return sorted(names | {f"/tmp/casper-{user}", f"/run/user/{user}/casper"})
+        usual_state = os.path.normpath(f"{directories.home()}/.local/state/casper")  # which holds the grants
+        return sorted(names | {usual_state, f"/tmp/casper-{user}", f"/run/user/{user}/casper"})
 
     def own_code(self) -> list[str]:
         bytecode = [directories.absolute(sys.pycache_prefix)] if sys.pycache_prefix else []
@@ -79,7 +101,7 @@ def _linked_declarations() -> list[str]:
 
 def parse_profile(text: str) -> dict[str, Any]:
     """The keys of a profile. A ValueError completes "CASPER_JAIL …"."""
-    if text == "1":
+    if text in ("0", "1"):  # with 0, only `casper jail` and `casper doctor` come here
         return {}
     try:
         profile = jsontext.loads(text)
@@ -91,7 +113,7 @@ def parse_profile(text: str) -> dict[str, Any]:
         if key == "write":
             sound = isinstance(value, list) and all(map(_is_path, value))
         elif key == "reach":
-            sound = isinstance(value, bool)
+            sound = isinstance(value, bool) or value == "allowed"
         elif key == "tmp":
             sound = _is_path(value)
         else:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 VARIABLE = "CASPER_CONFIGURE"
 JAIL_VARIABLE = "CASPER_JAIL"
+NO_JAIL, STANDARD = "0", '{"reach":"allowed"}'  # two of its values
 OUTPUT_BYTES = 262144
 COMPACT_OUTPUT_BYTES = 30000
 
@@ -130,7 +131,7 @@ class Harness:
     defaults: Mapping[str, object] = {}  # for settings
     aliases: Mapping[str, str] = {}  # each second name of a tool, with its first
     declarations: tuple[str, ...] = ()  # Lua files that load before all others
-    unjail = "unset CASPER_JAIL"  # how its user turns the jail off
+    unjail = "set CASPER_JAIL=0"  # how its user turns the jail off
 
     def withholds(self, variable: str) -> bool:
         """Whether this variable must reach no program."""
@@ -143,15 +144,18 @@ class Harness:
 class Settings:
     """The settings in force. `values` holds what was set, checked; the attributes add the defaults.
 
-    `profile` is the harness's request for a jail, as in CASPER_JAIL, or empty.
+    `profile` is the harness's request for a jail, as in CASPER_JAIL, or empty. Only the `standard` jail asks the person
+    and takes their grants. `reach` replaces its allowed network with none, or with an open one.
     """
 
     def __init__(
-        self, values: Mapping[str, Any] | None = None, profile: str = "", harness: Harness | None = None
+        self,
+        values: Mapping[str, Any] | None = None,
+        profile: str = "",
+        harness: Harness | None = None,
+        reach: bool | None = None,
     ) -> None:
         self.values = dict(values or {})
-        self.profile = profile
-        self.jailed = bool(profile)
         self.harness = harness or Harness()
         values = {**self.harness.defaults, **self.values}
         self.load: str = values.get("load", "")
@@ -161,6 +165,11 @@ class Settings:
         self.literal_paths: bool = values.get("literal_paths", False)
         self.image_bytes: int = values.get("image_bytes", 0)
         self.jail: dict[str, Any] = values.get("jail", {})
+        # A setting that only narrows a jail must not be left without one.
+        self.profile = profile or ("1" if self.jail.get("read_only") or "require" in self.jail else "")
+        self.jailed = self.profile not in ("", NO_JAIL)
+        self.standard = _is_standard(profile)
+        self.reach = reach
 
     @classmethod
     def read(cls, caller: Caller, known: Sequence[Setting], fallback: Settings | None = None) -> Settings:
@@ -168,13 +177,24 @@ class Settings:
         fallback = fallback or cls()
         values = caller.recall("settings") | fallback.values | _from_variable(known, fallback.harness)
         profile = os.environ.get(JAIL_VARIABLE, "").strip() or fallback.profile
-        return cls(values, profile, fallback.harness)
+        return cls(values, profile, fallback.harness, fallback.reach)
+
+    def unjailed(self) -> Settings:
+        return Settings(self.values, NO_JAIL, self.harness)
 
     def is_off(self, tool: str) -> bool:
         return bool(self.values.get("tools", {}).get(tool, {}).get("off"))
 
     def is_listed(self, tool: str) -> bool:
         return not any(self.values.get("tools", {}).get(tool, {}).values())
+
+
+def _is_standard(profile: str) -> bool:
+    try:
+        given = jsontext.loads(profile) if profile.startswith("{") else {}
+    except ValueError:  # which the jail will say
+        return False
+    return bool(given.get("reach") == "allowed")
 
 
 def _from_variable(known: Sequence[Setting], harness: Harness) -> dict[str, object]:

@@ -100,5 +100,5 @@ def test_there_is_no_waiting_for_ever(server, call, timeout_ms):
 
 
 def test_a_jail_forbids_connecting(server, tmp_path):
-    with pytest.raises(Failure, match=r"unset CASPER_JAIL"):
+    with pytest.raises(Failure, match=r"CASPER_JAIL=0"):
         connect(Call(str(tmp_path), Settings(profile="1")), "s.sock")

@@ -27,7 +27,7 @@ def _play(name: str) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         parser.error("this needs a terminal; run it without a pipe or a redirection")
 
-    best = Best(None if os.environ.get("CASPER_JAIL") else place(name))
+    best = Best(None if os.environ.get("CASPER_JAIL", "") not in ("", "0") else place(name))
     arcade = Arcade(game, best, seed)
 
     def surface(frame: dict[str, Any]) -> dict[str, object]:

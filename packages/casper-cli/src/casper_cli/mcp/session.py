@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from casper_cli.mcp.lines import Oversized
+    from casper_cli.mcp.questions import RequestStates
     from casper_cli.mcp.rpc import Message
     from casper_core.tools.wire import Ask
 
@@ -33,6 +34,7 @@ class Job:
         self.tool = tool
         self.args = args
         self.answered: str | None = None
+        self.unanswered = ""  # what to say if its question gets no answer
         self.runs = 0
         self.began = time.monotonic()
         self.reported = 0
@@ -57,6 +59,7 @@ class Session:
         self._listeners: dict[Request, bool] = {}  # and whether each wants to hear of the tools
         self._questions: dict[str, tuple[Job, list[str]]] = {}  # by the id of our request, with the choices
         self._asked = 0
+        self._states: RequestStates | None = None
 
     def receive(self, line: bytes | Oversized) -> None:
         try:
@@ -76,6 +79,7 @@ class Session:
         """`outcome` is a result of `tools/list` or `tools/call`, or else has one of `ask`, `refused` and `stopped`."""
         job.runs += 1
         if "ask" in outcome:
+            job.unanswered = outcome.get("unanswered", "")
             self._ask(job, outcome["ask"])
         elif "refused" in outcome:
             self._release(job).refuse(rpc.Fault(*outcome["refused"]))
@@ -158,10 +162,8 @@ class Session:
             raise rpc.Fault(rpc.INVALID_PARAMS, "`name` must be the name of a tool")
         job = Job(request, size, name, rpc.member(request.params, "arguments"))
         if request.stateless and "requestState" in request.params:
-            from casper_cli.mcp import questions
-
             try:
-                job.runs, job.answered = questions.resumed(request.params)
+                job.runs, job.answered = self._request_states().resumed(request.params)
             except Failure as error:
                 self._fail(self._hold(job), f"did not go on: {error}")
                 return
@@ -187,18 +189,26 @@ class Session:
     def _ask(self, job: Job, ask: Ask) -> None:
         from casper_cli.mcp import questions
 
+        instead = job.unanswered or f"The question was: {ask['question']}"
         if not questions.can_be_asked(job.request.capabilities):
             why = "needs an answer from the person, and this MCP client cannot ask for one (it has no elicitation)"
-            self._fail(job, f"{why}. The question was: {ask['question']}")
+            self._fail(job, f"{why}. {instead}")
         elif job.runs >= MAX_RUNS:
-            self._fail(job, f"still had a question after {MAX_RUNS - 1} answers: {ask['question']}")
+            self._fail(job, f"still had a question after {MAX_RUNS - 1} answers. {instead}")
         elif job.request.stateless:
-            self._release(job).answer(questions.input_required(ask, job.runs))
+            result = self._request_states().input_required(job.request.params, ask, job.runs, job.unanswered)
+            self._release(job).answer(result)
         else:
             self._asked += 1
             id = f"casper-{self._asked}"
             self._questions[id] = job, questions.choices(ask)
             self._send({"jsonrpc": "2.0", "id": id} | questions.elicitation(ask))
+
+    def _request_states(self) -> RequestStates:
+        from casper_cli.mcp.questions import RequestStates
+
+        self._states = self._states or RequestStates()
+        return self._states
 
     def _hear_answer(self, message: Message) -> None:
         from casper_cli.mcp import questions
@@ -207,7 +217,7 @@ class Session:
             return
         job, offered = asked
         try:
-            job.answered = questions.answer_in(message, offered)
+            job.answered = questions.answer_in(message, offered, job.unanswered)
         except Failure as error:
             self._fail(job, f"did not go on: {error}")
         else:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from casper_cli.mcp import portable, rpc
-from casper_cli.wiring import DISTRIBUTION, harness, open_runner
+from casper_cli.wiring import DISTRIBUTION, open_runner
+from casper_core import grants
 from casper_core.errors import Refusal
 from casper_core.settings import Settings
 from casper_core.system import stderr
@@ -18,20 +19,17 @@ if TYPE_CHECKING:
     from casper_core.tools.registry import Tool
     from casper_core.tools.wire import Result
 
-_IMAGE_BYTES = (5 << 20) * 3 // 4  # 5 MiB as base64, beyond which a model provider rejects the whole request
-_OUTPUT_BYTES = 50000
 _NO_SURFACES = "needs a surface, a part of the person's screen, and MCP has none. They can run it with `casper play`."
 
 
 class Tools:
     """What the server offers, as its flags ask. `only` names the tools to serve, or is None for all of them."""
 
-    def __init__(self, root: str, caller: Caller, only: list[str] | None, compact: bool, jail: bool) -> None:
+    def __init__(self, root: str, caller: Caller, only: list[str] | None, defaults: Settings) -> None:
         self.root = root
         self.caller = caller
         self.only = only
-        size: Message = {"compact": True} if compact else {"output_bytes": _OUTPUT_BYTES}
-        self.defaults = Settings(size | {"image_bytes": _IMAGE_BYTES}, profile="1" if jail else "", harness=harness())
+        self.defaults = defaults
         self._seen: object = None
         self.changed()
 
@@ -43,6 +41,7 @@ class Tools:
             # The files' text, because a modification time can miss an edit.
             self._seen = (
                 settings.values,
+                settings.standard and grants.held(self.root, self.caller),
                 [(file.path, file.state, file.source) for file in DISTRIBUTION.files(settings)],
             )
         except Refusal:
@@ -117,7 +116,7 @@ def _hints(tool: Tool) -> Message:
 def _outcome(result: Result) -> Message:
     shown = result.get("shown")
     if shown and shown["shown"] == "ask":
-        return {"ask": shown}
+        return {"ask": shown, "unanswered": result["said"]}
     if shown and shown["shown"] == "surface":
         return {"stopped": _NO_SURFACES}
     content = [{"type": "text", "text": result["said"]}]

@@ -29,7 +29,7 @@ export async function call(pending) {
       throw new Error(`\`${tool}\` still had no result after ${MAX_RUNS - 1} answers from the user.`);
     answered = await inTurn(() => {
       signal?.throwIfAborted();
-      return pause(result.shown, pending);
+      return pause(result.shown, pending, result.said);
     });
   }
 }

@@ -1,7 +1,8 @@
-// What every casper is told about the Pi that starts it. The rest of Pi's environment goes too, CASPER_JAIL included.
+// What every casper is told about the Pi that starts it. The rest of Pi's environment goes too.
 
 import { join } from "node:path";
 import { getAgentDir, hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
+import { profile } from "./jail.js";
 
 const IMAGE_BYTES = 3 << 20; // as base64, within the 5 MB that providers take
 
@@ -25,6 +26,7 @@ export function environment(ctx) {
     PATH: withPisPrograms(process.env.PATH),
     // With Pi's process as the caller, casper ends its commands, terminals and agents however Pi goes.
     CASPER_SESSION: `process:${process.pid}`,
+    CASPER_JAIL: profile(),
     CASPER_AGENT_NOTICES: "harness",
     CASPER_PARENT_MODEL: ctx?.model && modelName(ctx.model),
     CASPER_PARENT_CONVERSATION: session.PI_SESSION_FILE,

@@ -2,12 +2,11 @@
 
 import { plainText, visible, visibleLines } from "./paint.js";
 
-/** The id of the option chosen, or what was typed when there are none. */
-export async function ask({ question, options, detail }, { tool, signal, onUpdate, ctx }) {
+/** The id of the option chosen, or what was typed when there are none. `unanswered` is for the model otherwise. */
+export async function ask({ question, options, detail }, { tool, signal, onUpdate, ctx }, unanswered) {
+  const instead = unanswered || `The question was: ${question}`;
   if (!ctx.hasUI) {
-    throw new Error(
-      `\`${tool}\` has a question for the user, but Pi is not interactive (${ctx.mode} mode): ${question}`,
-    );
+    throw new Error(`\`${tool}\` has a question for the user, but Pi is not interactive (${ctx.mode} mode). ${instead}`);
   }
   // The detail goes in the transcript just above the picker, where any length of it can be scrolled.
   if (detail) onUpdate?.({ content: [{ type: "text", text: plainText(detail) }], details: { lines: detail } });
@@ -20,6 +19,6 @@ export async function ask({ question, options, detail }, { tool, signal, onUpdat
   const answer = options.length
     ? options[labels.indexOf(await ctx.ui.select(title, labels, { signal }))]?.id
     : await ctx.ui.input(title, "", { signal });
-  if (answer === undefined) throw new Error(`The user dismissed the question without answering: ${question}`);
+  if (answer === undefined) throw new Error(`The user dismissed the question without answering. ${instead}`);
   return answer;
 }

@@ -17,8 +17,9 @@ VERBS = {
     "image": "`image PATH`: a picture in base64, scaled down to 256 KiB",
     "workflows": "list or read the skills that the request on stdin names",
     "jail": "`jail [--write PATH] [--read PATH] [--env NAME] [--reach] [--read-only] -- COMMAND…`: run it in the jail",
+    "allow": "`allow [HOST…] [--read PATH] [--write PATH] [--env NAME] [--everywhere] [--remove | --list]`: grants",
     "play": "`play <tool> name=value…`: run a tool in this terminal, surfaces and questions included",
-    "mcp": "`mcp [--root DIR] [--tools a,b] [--compact] [--jail]`: serve the tools to an MCP client on stdio",
+    "mcp": "`mcp [--root DIR] [--tools a,b] [--no-jail | --offline | --reach] [--no-compact]`: serve an MCP client",
     "pi-extension": "print the path of the extension, for `pi -e`",
 }
 MODULES = {"image": "magi.image", "workflows": "magi.workflows", "pi-extension": "verbs.pi_extension"}

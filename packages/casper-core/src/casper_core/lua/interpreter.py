@@ -97,7 +97,8 @@ class Interpreter:
         self.call = call
         settings = call.settings
         output_bytes = min(settings.output_bytes, 1 << 53)
-        self.prelude[b"set_call"](to_bytes(call.cwd), output_bytes, settings.paint, settings.compact, settings.jailed)
+        flags = settings.paint, settings.compact, settings.jailed, settings.standard
+        self.prelude[b"set_call"](to_bytes(call.cwd), output_bytes, *flags)
 
     def compile(self, source: bytes, path: str, cache: bool = False) -> Any:
         """A Lua function from text as editors save it. `cache` is for the large files that load on every call."""

@@ -266,9 +266,9 @@ end
 
 function prelude.set_loading(path) loading = path end
 
-function prelude.set_call(cwd, output_bytes, wanted, compact, jailed)
+function prelude.set_call(cwd, output_bytes, wanted, compact, jailed, asks)
   casper.cwd, casper.output_bytes, paint.wanted, painting = cwd, output_bytes, wanted, wanted
-  casper.compact, casper.jailed = compact, jailed
+  casper.compact, casper.jailed, casper.asks = compact, jailed, asks
 end
 
 function prelude.empty_list()

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # Core's own. Those that run outside the jail touch no file.
 PRIMITIVES = {
+    "allow": Primitive("casper_core.asking:allow", outside=True),
     "json.decode": Primitive("casper_core.lua.json:decode", outside=True),
     "json.encode": Primitive("casper_core.lua.json:encode", outside=True),
     "knows": Primitive("casper_core.lua.primitives:knows", outside=True),
