@@ -148,7 +148,9 @@ def test_only_the_gaps_that_doctor_names_are_open(machine):
             expected.add("sockets")
         level, *gaps = (row for row in world.verb("doctor")["result"] if row["kind"] == "jail")
         assert (level["state"], level["abi"]) == (machine.level, machine.abi)
-        assert {gap["name"] for gap in gaps} == expected
+        assert {gap["name"] for gap in gaps} == expected | (
+            {"listen"} if machine.level == "basic" and machine.abi >= 9 else set()
+        )
         if "sockets" in expected:
             expected.add("datagrams")
 

@@ -7,13 +7,14 @@ import sys
 from collections.abc import Callable, Mapping
 
 from casper_jail.attached import run, warn
+from casper_jail.network.hosts import entry
 from casper_jail.policy import Policy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-USAGE = "[--write PATH] [--read PATH] [--env NAME] [--reach] [--read-only] -- COMMAND..."
+USAGE = "[--write PATH] [--read PATH] [--env NAME] [--allow HOST] [--packages] [--reach] [--read-only] -- COMMAND..."
 _NOT_STARTED = 125  # as `env` and `timeout` exit when the fault is their own
 _HELP = f"""usage: casper-jail {USAGE}
 
@@ -24,8 +25,22 @@ Without a command, say what the jail would be on this machine.
   --write PATH   it may also write here
   --read PATH    it may also read here
   --env NAME     it gets this variable too; a last * stands for any ending
-  --reach        it has the network
+  --allow HOST   it may reach this host, and your package sources: host or *.host, either with :port
+  --packages     it may reach your package sources: wherever pip, npm, cargo and the like point
+  --reach        it has the whole network
   --read-only    it may write only its tmp"""
+
+
+def _path(text: str) -> str:
+    return os.path.abspath(os.path.expanduser(text))
+
+
+_VALUES: dict[str, Callable[[str], str]] = {
+    "--write": _path,
+    "--read": _path,
+    "--env": str,
+    "--allow": lambda text: str(entry(text)),
+}
 
 
 def main() -> int:
@@ -54,13 +69,15 @@ def parse_flags(flags: list[str]) -> dict[str, Any]:
         name = flag.removeprefix("--").replace("-", "_")
         if word in ("--reach", "--read-only"):
             fields[name] = True
-        elif flag not in ("--write", "--read", "--env"):
+        elif word == "--packages":
+            fields.setdefault("reach", "allowed")
+        elif flag not in _VALUES:
             raise ValueError(f"there is no flag `{word[:80]}`. Usage: {USAGE}")
         elif value := value if equals else next(words, ""):
-            fields.setdefault(name, []).append(value if name == "env" else os.path.abspath(os.path.expanduser(value)))
+            fields.setdefault(name, []).append(_VALUES[flag](value))
         else:
             raise ValueError(f"`{flag}` needs a value. Usage: {USAGE}")
-    return fields
+    return {"reach": "allowed"} | fields if "allow" in fields else fields
 
 
 def describe(policy: Policy) -> dict[str, Any]:

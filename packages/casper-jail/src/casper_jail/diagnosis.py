@@ -6,6 +6,7 @@ from typing import TypedDict
 
 from casper_jail import landlock
 from casper_jail.entering import probe
+from casper_jail.network import gaps as network
 from casper_jail.policy import Policy
 
 GAPS = {
@@ -15,6 +16,7 @@ GAPS = {
     "signals": "a command can signal the user's other processes",
     "sockets": "a command can connect to a Unix socket that is not in /run or /tmp",
     "abstract-sockets": "with `reach`, a command can connect to an abstract Unix socket",
+    **network.GAPS,
 }
 
 
@@ -32,7 +34,7 @@ def diagnose(policy: Policy) -> Diagnosis:
         level = probe(policy)
     except policy.error as error:
         return {"level": "none", "abi": abi, "why": str(error), "gaps": []}
-    gaps = ["hooks", "metadata", "shared"] if level == "basic" else []
+    gaps = ["hooks", "metadata", "shared", *network.at_basic_level(policy, abi)] if level == "basic" else []
     if abi < landlock.SCOPES:
         gaps.append("signals")
     if level == "full" and abi < landlock.UNIX_SOCKETS:

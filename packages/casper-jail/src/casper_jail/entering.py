@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from casper_jail.network.gateway import Gateway
     from casper_jail.policy import Policy
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts")
@@ -27,18 +28,18 @@ class Fork:
     """A way into a jail. `start` forks, and afterwards `level` says which the child has.
 
     It is for running `programs`, or else for a file tool, which has neither /proc nor a network, and which may still
-    read at the level `none`. `terminal` is the path of the programs' tty. `network` holds the descriptors of the
-    namespaces that an offline jail shares: if it is an empty list, it is given those of this one.
+    read at the level `none`. `terminal` is the path of the programs' tty. Without `reach` of True, they have no
+    network but what `network` gives them.
     """
 
     namespaces_forbidden = False  # once one fork has found that, the next need not try
 
-    def __init__(self, policy: Policy, programs: bool, terminal: str = "", network: list[int] | None = None) -> None:
+    def __init__(self, policy: Policy, programs: bool, terminal: str = "", network: Gateway | None = None) -> None:
         self.level = "none"
         self._policy = policy
         self._programs = programs
         self._terminal = terminal
-        self._network = None if policy.reach is True else network
+        self._network = network
         self._abi = landlock.abi() if seccomp.NUMBERS else 0
         self._own_code = guarded.own_code(policy)
 
@@ -83,29 +84,26 @@ class Fork:
 
     def _fork(self, prepare: Callable[[], object], enter: Callable[[], None]) -> int | None:
         """What `os.fork` returned, or None if namespaces turned out to be forbidden."""
-        keep_network = self._network == [] and self.level == "full"
-        (report, report_end), (release, release_end) = os.pipe(), os.pipe()
+        report, report_end = os.pipe()
         try:
             pid = os.fork()
         except OSError:
-            _close(report, report_end, release, release_end)
+            _close(report, report_end)
             raise
         if not pid:
-            _close(report, release_end)
+            _close(report)
             _enter_or_exit(prepare, enter, report_end)
-            if keep_network:
-                os.read(release, 1)
-            _close(report_end, release)
+            _close(report_end)
             return 0
-        _close(report_end, release)
+        _close(report_end)
         try:
             outcome = os.read(report, 4096)
             if outcome == _ENTERED:
-                if keep_network and self._network is not None:
-                    self._network += [os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("user", "net")]
+                if self._network:
+                    self._network.serve()
                 return pid
         finally:
-            _close(report, release_end)
+            _close(report)
         os.waitpid(pid, 0)
         if outcome == _FORBIDDEN:
             return None
@@ -142,17 +140,17 @@ class Fork:
             *((path, landlock.LIST) for path in listable),
             *((path, landlock.DEVICE) for path in devices),
         ]
-        calls = seccomp.program(
-            ip=programs and (full or policy.reach is True),
-            unix=programs and (full or self._abi >= landlock.UNIX_SOCKETS),
-        )
+        network = self._network
+        ip, unix = full or policy.reach is True, full or self._abi >= landlock.UNIX_SOCKETS
+        usual = [] if network else seccomp.program(programs and ip, programs and unix)
 
         def enter() -> None:
             if mounts:
-                namespaces.unshare(programs and policy.reach is not True, self._network or ())
+                namespaces.unshare(programs and policy.reach is not True, network.namespaces if network else ())
                 mounts.make()
             libc("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-            landlock.restrict(self._abi, rules)
+            ports, calls = network.open(full, self._abi) if network else (None, usual)
+            landlock.restrict(self._abi, rules, ports)
             libc("capset", words(_CAPABILITY_VERSION), bytes(24))
             seccomp.install(calls)
             if not programs:  # so that a program which it starts cannot take over its line to the parent

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 MOST_CARRIED = 1 << 20  # characters, of the environment's changes, the functions and their variables together
 _SET_BY_THE_SHELL = ("_", "PWD", "SHLVL", "CASPER_HOLDER")
-_READ_AT_START = ("BASH_ENV", "BASH_FUNC_", "BASHOPTS", "SHELLOPTS")
+_READ_AT_START = ("BASH_ENV", "BASH_FUNC_", "BASHOPTS", "SHELLOPTS", "JAVA_TOOL_OPTIONS")  # a jail adds to the last
 _PARTS = ("env", "functions", "variables")
 
 
@@ -66,6 +66,10 @@ class ShellState:
                 now = Definitions(definitions, self.start_env)
                 changes |= self._definition_changes(command, now)
                 env = env | now.in_environment
+            if self._call.policy and self._call.policy.reach is not True:  # each command has a proxy of its own
+                from casper_jail.network.variables import without_proxy
+
+                env = without_proxy(env, self.env)
             changes["env"] = self._env_changes(env, moved)
         if any(changes.values()):
             self._store(changes)

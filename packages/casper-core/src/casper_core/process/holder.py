@@ -29,12 +29,14 @@ if TYPE_CHECKING:
     from casper_core.call import Call
     from casper_core.process.channel import End, Stay, Staying
     from casper_core.process.fork import Parent
+    from casper_core.process.network import AskNews, HeldNetwork
     from casper_core.process.spawning import FileActions
 
 CALLER_GONE, SIGNALLED = "its caller has gone", "signalled"  # a holder's own reasons to end its work
 ENDING_SECONDS = 5.0  # after this a holder leaves what even KILL does not end
 _CALLER_CHECK_SECONDS = 0.5
 _PR_SET_CHILD_SUBREAPER = 36
+_OF_THIS_THREAD = 0x20000000  # __WNOTHREAD: what the network's threads start is no part of the work
 _TOLD_TO_END = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _unreaped: list[int] = []
 
@@ -43,7 +45,7 @@ class Work:
     """What a holder runs. Each method is an event, and none may block."""
 
     def heard(self, peer: Channel, message: Any) -> None:
-        """A message other than the holder's own, which are `End` and `Stay`."""
+        """A message other than the holder's own, which are `End`, `Stay` and `AskNews`."""
 
     def staying(self, directory: str) -> None:
         """The holder now outlives the call."""
@@ -114,18 +116,22 @@ class Holder:
         self.waits_without_children = False
         self.ending_signals: tuple[int, ...] = (signal.SIGTERM, signal.SIGCONT)
         self._id = holder_id
-        self._network: list[int] = []  # the namespaces of an offline jail, kept for later calls to join
+        self._network: HeldNetwork | None = None
         self._watched: dict[tuple[int, int], Callable[[], object]] = {}
         self._timers: dict[Callable[[], object], float] = {}
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: FileActions) -> int:
         """Start a program beneath this holder, with its id, so that it can be found if the holder is killed."""
         call = self._call
-        if call.policy and not call.policy.reach and not self._network:
-            from casper_core.process.jailed import shared_network
+        env = {**env, tree.HOLDER_VARIABLE: self._id}
+        if call.policy and call.policy.reach is not True and not self._network:
+            from casper_core.process.network import HeldNetwork
 
-            self._network = shared_network(call.policy, call.caller)
-        pid = spawn(call, argv, {**env, tree.HOLDER_VARIABLE: self._id}, cwd, files, self._network)
+            self._network = HeldNetwork(call.policy, call.caller)
+        if self._network:
+            pid = self._network.start(lambda gateway: spawn(call, argv, env, cwd, files, gateway))
+        else:
+            pid = spawn(call, argv, env, cwd, files)
         self._record_jail()
         return pid
 
@@ -203,13 +209,15 @@ class Holder:
     def _listen_to(self, peer: Channel) -> None:
         peer.pump()
         while peer.inbox:
-            message: End | Stay = peer.inbox.pop(0)  # or one of the work's own
+            message: End | Stay | AskNews = peer.inbox.pop(0)  # or one of the work's own
             if "end" in message:
                 self.end(message["end"])
             elif "stay" in message:
                 self._stay(message["stay"], Caller(message["caller"]))
                 answer: Staying = {"staying": True}
                 peer.send(answer)
+            elif "network_news" in message:
+                peer.send({"network_news": self._network and self._network.gateway.news()})
             else:
                 self.work.heard(peer, message)
         if peer.closed:
@@ -234,7 +242,7 @@ class Holder:
         if self.directory and self._call.policy:
             from casper_core.process.jailed import record_jail
 
-            record_jail(self.directory, self._call.policy, self._network)
+            record_jail(self.directory, self._call.policy, bool(self._network))
 
     def _accept(self, control: int) -> None:
         for token in os.read(control, 17 * 256).decode(errors="replace").split():
@@ -259,7 +267,7 @@ class Holder:
         """Collect the dead, and say whether anything still lives."""
         while True:
             try:
-                pid, status = os.waitpid(-1, os.WNOHANG)
+                pid, status = os.waitpid(-1, os.WNOHANG | _OF_THIS_THREAD)
             except ChildProcessError:
                 return False
             if not pid:
@@ -267,6 +275,8 @@ class Holder:
             self._attempt(lambda: self.work.exited(pid, os.waitstatus_to_exitcode(status)))  # noqa: B023
 
     def _finish(self) -> NoReturn:
+        if network := self._network:
+            self._attempt(lambda: network.finish(self.directory))
         self._attempt(self.work.finished)
         if self.directory:
             storage.remove(f"{self.directory}/{ID_FILE}")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
+    from casper_jail.network.gateway import Gateway
     from casper_jail.policy import Policy
 
     FileActions = Sequence[tuple[Any, ...]]  # as `os.posix_spawn` takes them, but only to open or to duplicate
@@ -38,12 +39,12 @@ def spawn(
     env: Mapping[str, str],
     cwd: str | None,
     files: FileActions,
-    network: list[int] | None = None,
+    network: Gateway | None = None,
 ) -> int:
     """Start a program for `call`, in its jail, in a session of its own and with every signal at its default.
 
     Return its pid. Giving a `cwd` moves this process too, so only a holder does. With None the program starts where
-    this process is. `network` is as `jail.entering.Fork` takes it.
+    this process is. A jail that restricts the network has none but what `network` gives it.
     """
     if call.policy and not Call.ask_parent:
         return _spawn_jailed(call.policy, argv, env, cwd or call.cwd, files, network)
@@ -78,7 +79,7 @@ def cannot_start(name: str, cwd: str | None, error: OSError) -> CannotStart:
 
 
 def _spawn_jailed(
-    policy: Policy, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: FileActions, network: list[int] | None
+    policy: Policy, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: FileActions, network: Gateway | None
 ) -> int:
     from casper_jail.entering import Fork
 
@@ -90,13 +91,18 @@ def _spawn_jailed(
         for action in files
     ]
     try:
-        return _fork_and_exec(Fork(policy, True, terminal, network).start, argv, env, cwd, actions)
+        return _fork_and_exec(Fork(policy, True, terminal, network).start, argv, env, cwd, actions, network)
     finally:
         os.close(handle)
 
 
 def _fork_and_exec(
-    fork: Callable[[], int], argv: Sequence[str], env: Mapping[str, str], cwd: str | None, files: FileActions
+    fork: Callable[[], int],
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    cwd: str | None,
+    files: FileActions,
+    network: Gateway | None = None,
 ) -> int:
     """What `os.posix_spawn` does, by hand. The child reports a failure down a pipe."""
     import fcntl
@@ -116,7 +122,7 @@ def _fork_and_exec(
                         opens = action == os.POSIX_SPAWN_OPEN
                         source, target = (os.open(*details[1:]), details[0]) if opens else details
                         os.set_inheritable(os.dup2(source, target), True)
-                    os.execve(locate(argv[0], env, cwd), list(argv), env)
+                    os.execve(locate(argv[0], env, cwd), list(argv), network.environment(env) if network else env)
                 except OSError as error:
                     os.write(errors_end, os.fsencode(str(cannot_start(argv[0], cwd, error))))
                 finally:
