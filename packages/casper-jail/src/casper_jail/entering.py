@@ -155,6 +155,7 @@ class Fork:
             seccomp.install(calls)
             if not programs:  # so that a program which it starts cannot take over its line to the parent
                 libc("prctl", _PR_SET_DUMPABLE, 0, 0, 0, 0)
+                readable.adopt()
 
         return enter
 

@@ -5,39 +5,12 @@ from __future__ import annotations
 import os
 import sys
 
-from casper_jail import gitconfig
-from casper_jail.paths import beneath, home, read_file, resolve
+from casper_jail.installed import Installed, installed
+from casper_jail.paths import beneath, resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from casper_jail.policy import Policy
-
-# /etc/resolv.conf is often a link into /run.
-_SYSTEM = (
-    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/etc/resolv.conf", "/opt", "/sys", "/snap", "/nix",
-    "/gnu", "/home/linuxbrew", "/var/lib/dpkg", "/var/lib/rpm", "/var/cache/fontconfig",
-)  # fmt: skip
-# Beneath home, or where the variable says. Where a directory also holds credentials, only the named parts.
-_TOOLCHAINS = (
-    ("PYENV_ROOT", ".pyenv", ()),
-    ("XDG_DATA_HOME", ".local/share", ("uv/python", "uv/tools", "pipx")),
-    ("PYTHONUSERBASE", ".local", ("lib", "pipx")),
-    ("NVM_DIR", ".nvm", ()),
-    ("RUSTUP_HOME", ".rustup", ()),
-    ("CARGO_HOME", ".cargo", ("bin", "registry", "git", "config", "config.toml")),
-    ("GOPATH", "go", ("bin", "pkg")),
-    ("GOROOT", "sdk", ()),
-    ("MAMBA_ROOT_PREFIX", "micromamba", ()),
-    ("CONDA_PREFIX", ".conda/envs", ()),
-    ("", "miniconda3", ()),
-    ("", "miniforge3", ()),
-    ("", "anaconda3", ()),
-)
-# These variables are let in, and programs fail when what they name is closed.
-_NAMED_BY = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "JAVA_HOME")
-_GIT_KEYS = ("path", "excludesfile", "attributesfile", "hookspath", "template", "templatedir")
 
 
 class Readable:
@@ -50,80 +23,57 @@ class Readable:
     def __init__(self, policy: Policy, programs: bool) -> None:
         self.paths: dict[str, str] = {}
         self.listable: list[str] = []
+        self.installed = installed(policy, [*interpreter(), *policy.own_code()])
         self._policy = policy
         closed = [*policy.closed, "/proc"]
         for path in policy.read:
-            self._add(path, closed, listable=True)
-        closed.append(policy.home)
-        for path in dict.fromkeys(
-            (
-                *policy.granted,
-                *policy.shown,
-                *_SYSTEM,
-                *interpreter(),
-                *policy.own_code(),
-                *_programs(policy),
-                *_git(policy),
-            )
-        ):
             self._add(path, closed)
+        closed.append(policy.home)
+        for path in (*policy.granted, *policy.shown):
+            self._add(path, closed)
+        closed += self.installed.closed
+        for name, real in self.installed.readable.items():
+            self._grant(name, real, closed)
         if programs:
             self.paths["/proc"] = "/proc"
-        self.paths |= {path: resolve(path) or path for path in policy.own_readable()}
+        own = [*policy.own_readable(), *filter(None, [self.installed.copies])]
+        self.paths |= {path: resolve(path) or path for path in own}
 
-    def _add(self, name: str, closed: list[str], listable: bool = False) -> None:
+    def allows(self, real: str) -> bool:
+        """Whether the jail can read what is at the real path `real`."""
+        return self._policy.may_write(real) or beneath(real, self.paths.values())
+
+    def adopt(self) -> None:
+        """In a fork that has entered the jail and goes on in Python: use the copies of the user's settings."""
+        Installed.pinned = self.installed
+        os.environ.update({name: path for name, path in self.installed.variables.items() if name.startswith("GIT_")})
+
+    def _add(self, name: str, closed: list[str]) -> None:
+        if os.access(name, os.F_OK) and (real := resolve(name, self._policy.untrusted)):
+            self._grant(os.path.normpath(name), real, closed)
+
+    def _grant(self, name: str, real: str, closed: list[str]) -> None:
         policy = self._policy
-        real = resolve(name, policy.untrusted) if name.startswith("/") and os.access(name, os.F_OK) else None
-        if not real or real in closed or policy.may_write(real):
+        if real in closed or policy.may_write(real):
             return
         if beneath(real, policy.closed) and real not in policy.granted:
             return
         inside = real.rstrip("/") + "/"
-        if not any(path.startswith(inside) for path in closed):
-            self.paths[os.path.normpath(name)] = real
+        if not (held := [path for path in closed if path.startswith(inside)]):
+            self.paths[name] = real
             return
         # Landlock can only grant, so a directory with something closed inside is granted entry by entry.
-        if listable:
+        if policy.home not in held:
             self.listable.append(real)
         try:
             entries = [entry.path for entry in os.scandir(real) if not entry.is_symlink()]
         except OSError:
             return
         for entry in entries:
-            self._add(entry, closed, listable)
+            self._grant(entry, entry, held)
 
 
 def interpreter() -> list[str]:
     """This Python, and its virtual environment."""
     python = os.path.dirname(resolve(sys.executable) or sys.executable)
     return [*([sys.prefix] if sys.prefix != sys.base_prefix else []), python, f"{sys.base_prefix}/lib"]
-
-
-def _programs(policy: Policy) -> Iterator[str]:
-    """The directories on PATH, the environments that they belong to, and the toolchains."""
-    for directory in os.environ.get("PATH", os.defpath).split(":"):
-        yield directory
-        top = os.path.dirname(directory.rstrip("/"))
-        if os.access(f"{top}/pyvenv.cfg", os.F_OK) or os.access(f"{top}/conda-meta", os.F_OK):
-            yield top
-            if python := resolve(f"{directory}/python", policy.untrusted):
-                prefix = os.path.dirname(os.path.dirname(python))
-                yield from (f"{prefix}/{part}" for part in ("bin", "lib", "include"))
-    for variable, usual, parts in _TOOLCHAINS:
-        top = os.environ.get(variable) or f"{home()}/{usual}"
-        yield from [f"{top}/{part}" for part in parts] or [top]
-    yield from filter(None, map(os.environ.get, _NAMED_BY))
-
-
-def _git(policy: Policy) -> Iterator[str]:
-    """git's configuration and the files that it names, since git stops at one that it cannot read."""
-    yield from (f"{gitconfig.user_directory()}/{name}" for name in ("ignore", "attributes"))
-    yield from (files := gitconfig.user_files())
-
-    def read(file: str) -> bytes:
-        real = os.access(file, os.F_OK) and resolve(file, policy.untrusted)
-        return read_file(real) if real and not beneath(real, policy.untrusted) else b""
-
-    for file, key, value in gitconfig.entries(files, read, conditional=True):
-        if value and key.rpartition(".")[2] in _GIT_KEYS:
-            yield gitconfig.named_path(file, value)
