@@ -3,6 +3,7 @@ PREFIX ?= $(HOME)/.local
 BIN := .venv/bin
 BENCH := .cache/bench
 NEWEST := .cache/newest-python
+SERVERS := .cache/mcp-servers/node_modules
 OXLINT := .cache/js/node_modules/.bin/oxlint
 
 .PHONY: run test test-packages test-newest test-clients lint bench build install clean
@@ -12,6 +13,7 @@ run: .venv/.installed  ## the guide's commands, in a scratch project
 
 test: .venv/.dev  ## every test; Pi's are skipped, with the reason, if it cannot be installed
 	scripts/install-pi || test -z "$$CI"
+	$(MAKE) $(SERVERS) || test -z "$$CI"
 	$(BIN)/pytest -n auto
 
 test-packages: .venv/.dev  ## each package's tests, in an environment that holds only it and what it declares
@@ -33,9 +35,9 @@ lint: .venv/.dev $(OXLINT)
 	$(BIN)/lint-imports
 	$(OXLINT) --deny-warnings packages
 
-bench:  ## in an ordinary install, since an editable one starts differently
+bench: $(SERVERS)  ## in an ordinary install, since an editable one starts differently
 	test -x $(BENCH)/bin/python || $(PYTHON) -m venv $(BENCH)
-	$(BENCH)/bin/python -m pip install --quiet . pexpect tui-test
+	$(BENCH)/bin/python -m pip install --quiet ".[mcp]" pexpect tui-test
 	$(BENCH)/bin/python -m bench $(ONLY)
 
 build: .venv/.dev  ## every wheel and sdist, in dist/
@@ -55,6 +57,10 @@ clean:
 .venv/.dev: .venv/.installed
 	@$(BIN)/python scripts/install.py --editable '[dev]'
 	@touch $@
+
+$(SERVERS):
+	npm install --prefix $(@D) --no-audit --no-fund --no-update-notifier --loglevel error --ignore-scripts \
+		@modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/server-memory@2026.8.31
 
 $(OXLINT):
 	npm install --prefix .cache/js --no-audit --no-fund --no-update-notifier --loglevel error oxlint@1.99.0

@@ -203,6 +203,81 @@ do
     end,
   })
 
+  local FETCH_BYTES, FETCH_REDIRECTS, FETCH_SECONDS, ERROR_BYTES = 10000000, 5, 30, 1000
+
+  -- The page; or nil and the result to give instead, which asks the person for a host or says that they refused.
+  local function get_page(args)
+    local options = { raw = args.raw, kept = (args.offset or 0) > 0 }
+    options.max_bytes, options.redirects, options.seconds = FETCH_BYTES, FETCH_REDIRECTS, FETCH_SECONDS
+    for _ = 0, FETCH_REDIRECTS + 1 do
+      local page = casper.must(casper.web.get(args.url, options))
+      if not page.grant then return page end
+      local allowed, instead = casper.allow(args, { host = page.grant, reason = "to fetch " .. args.url })
+      if not allowed then return nil, instead end
+    end
+    return nil, { said = "its host is still refused after the grant", failed = true }
+  end
+
+  -- Up to `most` bytes of `text` after `offset`. It ends before a code block that would not fit, or else with a line.
+  local function part_of(text, offset, most)
+    local part = text:sub(offset + 1, offset + most)
+    if offset + most >= #text then return part end
+    local stop, fence = part:match("^.*\n()"), nil
+    for at, marks in text:sub(1, offset + most):gmatch("\n()[ >]*(```+)") do
+      if not fence then fence = { at = at - offset, marks = marks } elseif marks == fence.marks then fence = nil end
+    end
+    if fence and fence.at > 1 then return part:sub(1, fence.at - 1) end
+    if stop and stop > most // 2 then return part:sub(1, stop - 1) end
+    return text:sub(offset + 1, utf8.offset(text, 0, offset + most + 1) - 1)
+  end
+
+  if casper.web then
+    casper.tool("fetch", {
+      description = "Read a URL: a page as Markdown, or JSON, text, a PDF or a picture.",
+      needs = "reach",
+      strict = true,
+      parameters = {
+        type = "object",
+        properties = {
+          url = { type = "string" },
+          offset = { type = "integer", minimum = 0, description = "To continue" },
+          raw = { type = "boolean", description = "The HTML itself" },
+        },
+        required = { "url" },
+      },
+      run = function(args)
+        local page, instead = get_page(args)
+        if not page then return instead end
+        local text, trouble, offset = page.text, nil, args.offset or 0
+        if page.status >= 300 then
+          local start = text and "\n" .. part_of(text, 0, ERROR_BYTES) .. (#text > ERROR_BYTES and "…" or "") or ""
+          return { said = ("HTTP %d %s from %s%s"):format(page.status, page.reason, page.url, start), failed = true }
+        end
+        if page.media == "application/pdf" then text, trouble = pdf_text(page.path) end
+        if not text then
+          local file = casper.must(casper.fs.read(page.path, { limit = 1 }))
+          if file.binary then return cat_binary(page.url, file, trouble or "it is saved as " .. page.path) end
+          return { said = trouble or "it is not text; it is saved as " .. page.path, failed = true }
+        end
+        casper.must(offset == 0 or offset < #text, ("`offset` is past its end, at %d"):format(#text))
+        offset = offset > 0 and utf8.offset(text, 0, offset + 1) - 1 or 0
+
+        local most_lines, most_bytes = page_size()
+        local part, notes = part_of(text, offset, most_bytes), {}
+        while select(2, part:gsub("\n", "")) > most_lines do part = part_of(text, offset, #part * 3 // 4) end
+        if page.redirected and offset == 0 then notes[#notes + 1] = ("(redirected to %s)"):format(page.url) end
+        if page.downloaded and offset > 0 then notes[#notes + 1] = "(downloaded anew, so it may have changed)" end
+        if not text:find("%S") then notes[#notes + 1] = "(it has no text; scripts are not run)" end
+        if offset + #part < #text then
+          notes[#notes + 1] = ("(to byte %d of %d; continue with offset=%d%s%s)"):format(offset + #part, #text,
+            offset + #part, args.raw and " raw=true" or "", page.text and ", or grep " .. page.path or "")
+        end
+        local said = part .. (#notes > 0 and part:find("[^\n]$") and "\n" or "") .. table.concat(notes, "\n")
+        return { said = said, shown = casper.paint.plain(said) }
+      end,
+    })
+  end
+
   casper.tool("ls", {
     description = "List a directory.",
     needs = "read",
@@ -1139,17 +1214,20 @@ do
   local function oslo_sockets() return sockets(variable("OSLO_SOCK"), "onix/oslo", "%.sock$") end
 
   -- No jail reaches a socket. Where tokens count, a program that is not running gets no card either.
-  local function listed_with(find_sockets)
+  local function listed_with(named, folder)
     return function()
       if casper.jailed or not casper.compact then return not casper.jailed end
-      local socket = find_sockets()[1]
-      return socket and casper.fs.stat(socket)
+      local runtime = variable("XDG_RUNTIME_DIR")
+      if variable(named) or not runtime then return variable(named) end
+      for _, entry in ipairs(casper.fs.ls(runtime) or {}) do
+        if entry.name == folder then return true end
+      end
     end
   end
 
   casper.tool("hexe", {
     description = "Ask the hexe multiplexer about its panes, tabs or session. Read-only.",
-    listed = listed_with(hexe_sockets),
+    listed = listed_with("HEXE_API_SOCKET", "hexe"),
     read_only = true,
     needs = "run",
     strict = true,
@@ -1164,7 +1242,7 @@ do
 
   casper.tool("oslo", {
     description = "Ask the user's oslo shell about its directory, session, variables or macros. Read-only.",
-    listed = listed_with(oslo_sockets),
+    listed = listed_with("OSLO_SOCK", "onix"),
     read_only = true,
     needs = "run",
     strict = true,

@@ -43,8 +43,9 @@ def leave(surface):
 def test_the_cards_are_flat_typed_and_short(casper):
     casper.env |= dict.fromkeys(["HEXE_API_SOCKET", "OSLO_SOCK"], str(casper.write("socket", "")))
     cards = {name: card for name, card in Magi(casper).tools().items() if not name.startswith("agent")}
-    assert cards.keys() == {*CALLS, "read"} - {"allow"}  # which only the standard jail lists
-    assert len(json.dumps([*cards.values()], separators=(",", ":"))) < 10_000
+    assert cards.keys() == {*CALLS, "read", "fetch"} - {"allow"}  # which only the standard jail lists
+    del cards["read"]  # magi's second name for `cat`
+    assert len(json.dumps([*cards.values()], separators=(",", ":"))) < 11_000
     for card in cards.values():
         assert 0 < len(card["description"]) < 300, card
         assert all("type" in declared for declared in card["parameters"].get("properties", {}).values()), card

@@ -71,6 +71,12 @@ casper.fs = {}
 ---@param spec casper.Spec
 function casper.tool(name, spec) end
 
+---Put off declaring tools whose names start with `prefix`, where that is slow. `declare` runs for a listing, with nil,
+---or for a call of such a tool, with its name. It replaces no tool of another file.
+---@param prefix string
+---@param declare fun(name: string?)
+function casper.later(prefix, declare) end
+
 ---Returns its arguments if `value` is true. Otherwise the call ends as a failed result that says exactly `why`.
 ---@generic T
 ---@param value T?

@@ -63,6 +63,11 @@ class World:
             "PATH": f"{BIN}:{os.environ['PATH']}",
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
+            # Or the jail's first miss would ask each manager's default index where it keeps its files.
+            "PIP_NO_INDEX": "1",
+            "UV_OFFLINE": "1",
+            "npm_config_offline": "true",
+            "CARGO_NET_OFFLINE": "true",
         }
 
     def start(self, *argv, env=None, **options):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from casper_core.caller import Caller
 from casper_core.settings import Harness, Settings
@@ -16,8 +17,13 @@ if TYPE_CHECKING:
     from casper_core.runner import Runner
     from casper_core.tools.wire import Result
 
-PACKAGES = ("casper_shell", "casper_files", "casper_code", "casper_games", "casper_agents")
-DISTRIBUTION = Distribution(f"{os.path.dirname(__file__)}/tools.lua", PACKAGES)
+PACKAGES = ("casper_shell", "casper_files", "casper_code", "casper_games", "casper_agents", "casper_web")
+_HAS_SDK = any(os.access(f"{folder}/mcp/client", os.F_OK) for folder in sys.path if folder.startswith("/"))
+DISTRIBUTION = Distribution(f"{os.path.dirname(__file__)}/tools.lua", (*PACKAGES, *["casper_mcp"] * _HAS_SDK))
+if not DISTRIBUTION.packages.setdefault("casper_mcp", None):
+    from casper_cli import without_mcp
+
+    DISTRIBUTION.add(without_mcp.MANIFEST)
 
 
 def harness(name: str = "") -> Harness:

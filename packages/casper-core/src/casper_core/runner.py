@@ -83,6 +83,11 @@ class Runner:
     def cards(self) -> list[Card]:
         """The cards of the listed tools. One that cannot be made is left out, with a warning."""
         self.begin()
+        known = self.registry.warnings()
+        self.registry.declare_later()
+        for warning in self.registry.warnings():
+            if warning not in known:
+                _warn(warning)
         cards = []
         for tool in self.listed():
             try:
@@ -104,6 +109,8 @@ class Runner:
     def find(self, name: str) -> Tool:
         first = self._aliases.get(name, name)
         names = [first, *(alias for alias in self._aliases if self._aliases[alias] == first)]
+        if not self.settings.is_off(first):
+            self.registry.declare_later(first)
         tool = self.registry.find(first)
         if not tool or any(map(self.settings.is_off, names)):
             raise self._no_such_tool(name)

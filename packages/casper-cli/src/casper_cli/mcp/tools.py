@@ -66,6 +66,11 @@ class Loaded:
         )
         runner.settings.paint = False  # whatever the variable says: nothing here can show it
         runner.has_surfaces = False
+        self._index()
+        runner.begin()  # which starts the watchdog, so that the call need not
+
+    def _index(self) -> None:
+        runner = self._runner
         declared = runner.registry.tools()
         self._listed_as = portable.listed_names([tool.name for tool in declared])
         # Every name under which a call changes files.
@@ -73,11 +78,12 @@ class Loaded:
         if self._only is not None:
             unwanted = {tool.name: {"off": True} for tool in declared if self._names(tool).isdisjoint(self._only)}
             runner.settings.values["tools"] = runner.settings.values.get("tools", {}) | unwanted
-        runner.begin()  # which starts the watchdog, so that the call need not
 
     def call(self, name: str, args: object, answered: str | None, progress: Callable[[str], object] | None) -> Message:
         declared = next((declared for declared, listed in self._listed_as.items() if listed == name), name)
         self._runner.progress = progress
+        if self._only is not None and name not in self._only and declared not in self._listed_as:
+            return {"refused": (rpc.INVALID_PARAMS, f"no such tool: {name}")}
         try:
             return _outcome(self._runner.run(declared, args, answered))
         except Refusal as error:
@@ -85,6 +91,7 @@ class Loaded:
 
     def listing(self) -> Message:
         cards = {card["name"]: card for card in self._runner.cards()}
+        self._index()  # a listing may declare more
         listing, served = [], set()
         for tool in self._runner.listed():
             card, listed_as = cards.get(clean(tool.name)), self._listed_as.get(tool.name)

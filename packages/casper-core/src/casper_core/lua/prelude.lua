@@ -155,6 +155,7 @@ end
 -- Declarations -------------------------------------------------------------------------------------------------------
 
 local declared, rejected, count, loading = {}, {}, 0, nil
+local later, declaring_later = {}, false
 local FIELDS = {
   "description", "parameters", "needs", "run", "surface", "screen",
   "strict", "read_only", "listed", "hidden", "headless", "deferred",
@@ -204,6 +205,7 @@ function casper.tool(name, spec)
   if type(name) ~= "string" or name == "" then error("casper.tool takes a name first", 2) end
   if type(spec) ~= "table" then error("casper.tool takes a table after the name", 2) end
   if not loading then error("casper.tool works only while its file loads", 2) end
+  if declaring_later and declared[name] and declared[name].file ~= loading then return end
   local why = flaw(spec.parameters)
   if why then
     rejected[#rejected + 1] = { file = loading, why = format("%s`%s` is left out: %s", where(), name, why) }
@@ -215,6 +217,12 @@ function casper.tool(name, spec)
     for field in next, spec do unknown[#unknown + 1] = copy[field] == nil and tostring(field) or nil end
     declared[name] = { spec = copy, file = loading, order = count, unknown = unknown }
   end
+end
+
+function casper.later(prefix, declare)
+  if type(prefix) ~= "string" or type(declare) ~= "function" then error("casper.later takes text and a function", 2) end
+  if not loading then error("casper.later works only while its file loads", 2) end
+  later[#later + 1] = { prefix = prefix, declare = declare, file = loading }
 end
 
 -- For Python ---------------------------------------------------------------------------------------------------------
@@ -236,7 +244,7 @@ local function finished(ok, value, why)
   return ok, value
 end
 
-local prelude = { null = null, expose = expose, declared = declared, rejected = rejected, fields = FIELDS }
+local prelude = { null = null, expose = expose, declared = declared, rejected = rejected, fields = FIELDS, later = later }
 
 function prelude.run(seconds, body, ...)
   allowed, deadline, overdue = seconds, clock() + seconds, nil
@@ -264,7 +272,7 @@ function prelude.compile(source, path, mode)
   end, why
 end
 
-function prelude.set_loading(path) loading = path end
+function prelude.set_loading(file, is_later) loading, declaring_later = file, is_later end
 
 function prelude.set_call(cwd, output_bytes, wanted, compact, jailed, asks)
   casper.cwd, casper.output_bytes, paint.wanted, painting = cwd, output_bytes, wanted, wanted

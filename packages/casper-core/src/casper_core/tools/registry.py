@@ -113,6 +113,19 @@ class Registry:
         interpreter.muted = False
         set_loading(None)
 
+    def declare_later(self, name: str | None = None) -> None:
+        """Run what `casper.later` put off: all of it for a listing, or what may declare the tool `name`."""
+        prelude = self.interpreter.prelude
+        for each in list(prelude[b"later"].values()):
+            if name is None or (to_bytes(name).startswith(each[b"prefix"]) and not self.find(name)):
+                prelude[b"set_loading"](each[b"file"], True)
+                try:
+                    self.interpreter.run(each[b"declare"], name)
+                except Failure as error:
+                    self.files[each[b"file"]].why = str(error)
+                finally:
+                    prelude[b"set_loading"](None)
+
     def find(self, name: str) -> Tool | None:
         entry = self.interpreter.prelude[b"declared"][to_bytes(name)]
         return entry and self._tool(name, entry)
