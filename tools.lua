@@ -879,6 +879,7 @@ do
         timeout = { type = "number", minimum = 0, description = ("Seconds (default %d)"):format(TIMEOUT) },
         background = { type = "boolean", description = "Return at once, and run it as a job" },
         ["until"] = { type = "string", description = "With `background`: a regex to wait for" },
+        outside = casper.asks and { type = "boolean", description = "Ask the person to run it with no jail" } or nil,
       },
       required = { "command" },
     },
@@ -886,10 +887,17 @@ do
       local timeout, how_read = casper.seconds(args, "timeout")
       timeout = timeout ~= 0 and timeout or nil
       local pattern, remarks = args["until"] ~= "" and args["until"] or nil, { how_read and { "muted", how_read } }
+      casper.must(not (args.outside and args.background), "nothing was run: `outside` cannot go with `background`")
       if args.background then return in_background(args, timeout, pattern, remarks) end
       casper.must(not pattern, "nothing was run: `until` needs `background`, which leaves the command running")
       timeout = timeout or TIMEOUT
-      local done = casper.must(casper.shell.run(args.command, { timeout = timeout, cwd = args.cwd }))
+      local options = { timeout = timeout, cwd = args.cwd, outside = args.outside }
+      if args.outside then
+        local directory, stop = casper.allow(args, { command = args.command, cwd = args.cwd, reason = args.reason })
+        if not directory then return stop end
+        options.cwd = directory
+      end
+      local done = casper.must(casper.shell.run(args.command, options))
 
       -- The reply to a cancelled call may never be read.
       if done.stopped ~= "interrupted" then add_news(remarks, done.job) end

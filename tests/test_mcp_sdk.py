@@ -129,12 +129,33 @@ async def test_a_question_is_an_elicitation(casper, connect, sdk):
     assert asked[0].requested_schema["properties"]["answer"]["enum"] == ["y", "n"]
 
 
+async def test_the_person_widens_the_jail(casper, connect, sdk):
+    secret = str(casper.write(casper.home / "secret", "private words"))
+    replies = [("decline", "always"), ("accept", "no"), ("accept", "once"), ("accept", "session")]
+
+    async def elicit(context, params):
+        assert secret in params.message
+        action, answer = replies.pop(0)
+        return sdk.types.ElicitResult(action=action, content={"answer": answer})
+
+    async with connect(elicitation_callback=elicit) as client:
+        assert f"casper allow --read {secret}" in said(await client.call_tool("allow", {"read": secret}), failed=True)
+        assert "said no" in said(await client.call_tool("allow", {"read": secret}), failed=True)
+        assert said(await client.call_tool("shell", {"command": f"cat {secret}", "outside": True})) == "private words"
+        said(await client.call_tool("cat", {"path": secret}), failed=True)
+        said(await client.call_tool("allow", {"read": secret}))
+        assert said(await client.call_tool("cat", {"path": secret})) == "private words"
+    async with connect() as client:
+        said(await client.call_tool("cat", {"path": secret}), failed=True)
+
+
 async def test_what_needs_a_person_says_so(casper, connect):
     casper.plugin(ASKING)
     async with connect() as client:
         why = said(await client.call_tool("deploy"), failed=True)
         assert "no elicitation" in why
         assert "Deploy?" in why
+        assert "casper allow example.org" in said(await client.call_tool("allow", {"host": "example.org"}), failed=True)
         assert "needs a surface" in said(await client.call_tool("dino"), failed=True)
 
 

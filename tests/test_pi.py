@@ -121,6 +121,12 @@ def test_shell_has_the_prefix_and_variables_of_pis_own_bash(pi, casper, jail):
     assert said == own and "\nmock-sonnet\nlow\n" in said
 
 
+def test_shell_is_pis_shell_path(pi, casper):
+    shutil.copy(shutil.which("bash"), casper.write(casper.home / "shells/bash", ""))
+    pi.configure(shellPath="~/shells/bash")
+    assert pi.results(Use("shell", command="readlink /proc/$$/exe")) == [f"{casper.home}/shells/bash\n"]
+
+
 def test_what_the_prefix_exports_does_not_pile_up_or_undo_the_models_changes(pi):
     pi.configure(shellCommandPrefix="export PILE=x$PILE COLOUR=red")
     commands = ["export COLOUR=blue", "true", "echo $PILE $COLOUR"]
@@ -184,7 +190,8 @@ def test_casper_is_told_about_the_parent(pi, casper):
 
 def test_questions_and_surfaces_fail_clearly_with_nobody_there(pi, casper):
     casper.plugin(QUESTION)
-    question, surface = pi.results(Use("deploy"), Use("dino"))
+    question, surface, grant = pi.results(Use("deploy"), Use("dino"), Use("allow", host="example.org"))
+    assert "casper allow example.org" in grant
     assert "not interactive" in question and "Where to?" in question
     assert "`dino` draws on the user's screen, and Pi has none in print mode" in surface
 

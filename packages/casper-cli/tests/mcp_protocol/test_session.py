@@ -1,8 +1,9 @@
 import json
+import time
 
 import pytest
 
-from casper_cli.mcp import rpc
+from casper_cli.mcp import questions, rpc
 from casper_cli.mcp.lines import Oversized
 from casper_cli.mcp.session import MAX_LISTENERS, Session
 
@@ -161,6 +162,29 @@ def test_a_question_without_options_takes_any_text(client):
     answers = {"answer": {"action": "accept", "content": {"answer": "anything"}}}
     client.send(request(2, "tools/call", name="a", _meta=STATELESS, requestState=state, inputResponses=answers))
     assert client.started[0].answered == "anything"
+
+
+def test_a_request_state_works_once_for_a_while_and_only_in_its_own_call(client, monkeypatch):
+    def asked():
+        client.send(request(1, "tools/call", name="a", arguments={"x": 1, "y": 2.0}, _meta=STATELESS))
+        client.session.finish(client.started.pop(), ASK)
+        return client.sent[0]["result"]["requestState"]
+
+    def is_taken(state, name="a", x=1):
+        answer = {"requestState": state, "inputResponses": {"answer": {"action": "accept", "content": {"answer": "y"}}}}
+        sent = client.send(request(2, "tools/call", name=name, arguments={"y": 2, "x": x}, _meta=STATELESS, **answer))
+        assert [reply["error"]["code"] for reply in sent] == ([] if client.started or state is None else [-32602])
+        return bool(client.started) and client.started.pop().answered == "y"
+
+    state = asked()
+    assert not any(map(is_taken, (None, state[:-1], '[1,["y"]]', [state])))
+    assert not is_taken(state, name="b") and not is_taken(state, x=2)
+    assert is_taken(state) and not is_taken(state)
+    state, later = asked(), time.time() + questions.STATE_SECONDS + 1
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert not is_taken(state)
+    monkeypatch.setattr(questions, "MAX_OPEN", 2)
+    assert [*map(is_taken, [asked() for _ in range(3)])] == [False, True, True]
 
 
 def test_a_stateless_client_hears_only_what_it_subscribed_to(client):

@@ -17,6 +17,7 @@ from casper_core.errors import Failure
 from casper_core.jail import CallPolicy
 from casper_core.system import jsontext, storage
 from casper_core.system.locking import Locked
+from casper_jail.network import hosts
 from casper_jail.paths import beneath, resolve
 
 if TYPE_CHECKING:
@@ -75,8 +76,6 @@ def spelt(kind: str, word: str, cwd: str) -> str:
     if not word or not word.isprintable():
         raise Failure(f"`{kind}` takes printable text, which `{_visible(word[:100])}` is not")
     if kind == "host":
-        from casper_jail.network import hosts
-
         try:
             return str(hosts.entry(word))
         except ValueError as error:
@@ -101,8 +100,8 @@ def _entry(kind: str, word: str, policy: Policy) -> str:
         raise Failure(f"{word} follows a link that a jailed command can change. Name where it leads: {target}")
     if beneath(real, [*policy.closed, "/proc"]):
         raise Failure(f"no grant opens {real}: casper's own files and /proc stay closed")
-    if kind == "write" and beneath(policy.home, [real]):
-        raise Failure(f"the jail cannot make {real} writable, because it holds {policy.home}. Name a narrower path")
+    if kind == "write" and real in ("/", policy.home):
+        raise Failure(f"the jail cannot make all of {real} writable. Name a narrower path")
     return real
 
 
@@ -135,7 +134,7 @@ def _is_allowed(kind: str, entry: str, have: Grants, policy: Policy | None) -> b
     if kind == "write" and policy and policy.read_only:
         raise Failure("this jail is read-only, whatever is granted")
     if kind in ("read", "write") and policy:
-        return policy.may_write(entry) or (kind == "read" and beneath(entry, policy.granted + policy.read))
+        return policy.may_write(entry) or (kind == "read" and beneath(entry, policy.shown + policy.read))
     return entry in have[kind]
 
 

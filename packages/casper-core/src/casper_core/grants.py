@@ -6,11 +6,10 @@ are in casper's state directory, and those that end with a harness are in its ca
 
 from __future__ import annotations
 
-import os
-
 from casper_core.errors import Failure
 from casper_core.system import directories, jsontext, storage
-from casper_jail.paths import beneath, home, resolve
+from casper_jail import repository
+from casper_jail.paths import resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,12 +69,9 @@ class Store:
 
 def project_of(cwd: str) -> str:
     """The directory that grants made in `cwd` are for: the top of its work tree, or else itself."""
-    top = root = resolve(cwd) or cwd
-    while not beneath(resolve(home()) or "/", [top]):
-        if os.path.lexists(f"{top}/.git"):
-            return top
-        top = os.path.dirname(top)
-    return root
+    root, records = resolve(cwd) or cwd, directories.cache()
+    found = repository.find(root, (), resolve(records) or records)
+    return found.top if found else root
 
 
 def held(cwd: str, caller: Caller) -> Grants:

@@ -56,7 +56,7 @@ class CallPolicy(Policy):
             given[name] = [*given.get(name, ()), *entries]
         if settings.reach is not None:
             given["reach"] = settings.reach
-        policy = cls(cwd, **given | {"unjail": _WITHOUT_STANDARD})
+        policy = cls(cwd, **given | {"work_tree": True, "unjail": _WITHOUT_STANDARD})
         policy.asks = True
         if beneath(policy.home, [policy.root]):
             policy.writable = []

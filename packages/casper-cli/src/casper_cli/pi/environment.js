@@ -1,25 +1,33 @@
 // What every casper is told about the Pi that starts it. The rest of Pi's environment goes too.
 
-import { join } from "node:path";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { getAgentDir, hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
 import { profile } from "./jail.js";
 
 const IMAGE_BYTES = 3 << 20; // as base64, within the 5 MB that providers take
 
 let wasAskedToTrust = false;
-let shellPrefix;
+let shell = {};
 
 /** What holds from the start of a session to its end. */
 export function noteSession(pi, ctx) {
   // Pi calls a project trusted if it had nothing to ask about. That must not vouch for extensions that appear later.
   wasAskedToTrust = hasTrustRequiringProjectResources(ctx.cwd);
-  shellPrefix = pi.getSettings().shellCommandPrefix;
+  const { shellCommandPrefix, shellPath } = pi.getSettings();
+  shell = { shell_prefix: shellCommandPrefix, shell_path: shellPath ? located(shellPath, ctx.cwd) : undefined };
+}
+
+/** A path in Pi's settings, as Pi reads it. */
+function located(path, cwd) {
+  return path.startsWith("file://") ? fileURLToPath(path) : resolve(cwd, path.replace(/^~(?=\/|$)/, homedir));
 }
 
 /** There is no `ctx` while the extension loads. Node leaves out a variable that is undefined. */
 export function environment(ctx) {
   const session = sessionVariables(ctx);
-  const defaults = { compact: true, image_bytes: IMAGE_BYTES, paint: ctx?.mode === "tui", shell_prefix: shellPrefix };
+  const defaults = { compact: true, image_bytes: IMAGE_BYTES, paint: ctx?.mode === "tui", ...shell };
   return {
     ...process.env,
     ...session,
@@ -65,8 +73,8 @@ function trust(ctx) {
 }
 
 /**
- * The user's settings over `defaults`, with the variables in `names` let into the jail. Settings of the wrong shape
- * stay as they are, for casper to refuse.
+ * The user's settings over `defaults`, with the shell and the variables in `names` let into the jail. Settings of the
+ * wrong shape stay as they are, for casper to refuse.
  */
 function settings(defaults, names) {
   const name = ["CASPER_CONFIGURE", "MAGI_TOOLS_CONFIGURE"].find((each) => process.env[each]?.trim());
@@ -74,7 +82,10 @@ function settings(defaults, names) {
     const given = name ? JSON.parse(process.env[name].trim()) : {};
     if (given.constructor !== Object) return {};
     const jail = given.jail ?? {};
-    if (jail.constructor === Object) given.jail = { ...jail, env: names.concat(jail.env ?? []) };
+    if (jail.constructor === Object) {
+      const read = [given.shell_path ?? defaults.shell_path ?? []].flat().concat(jail.read ?? []);
+      given.jail = { ...jail, env: names.concat(jail.env ?? []), read };
+    }
     return { [name ?? "CASPER_CONFIGURE"]: JSON.stringify({ ...defaults, ...given }) };
   } catch {
     return {};

@@ -26,14 +26,10 @@ USAGE = "casper allow [HOST[:PORT]…] [--read PATH] [--write PATH] [--env NAME]
 def main(door: Door) -> list[Row]:
     wanted, flags = _parse(door.words)
     cwd = directories.absolute(".")
-    try:
-        if not wanted:
-            rows = listing(None if "--everywhere" in flags else cwd)
-            return list(rows)
-        project = grants.EVERYWHERE if "--everywhere" in flags else grants.project_of(cwd)
-        return _remove(wanted, project, cwd) if "--remove" in flags else _add(wanted, project, cwd)
-    except OSError as error:
-        raise Refusal(f"{error}. Only the person can grant, from outside the jail") from None
+    if not wanted:
+        return list(listing(None if "--everywhere" in flags else cwd))
+    project = grants.EVERYWHERE if "--everywhere" in flags else grants.project_of(cwd)
+    return _remove(wanted, project, cwd) if "--remove" in flags else _add(wanted, project, cwd)
 
 
 def listing(cwd: str | None) -> Iterator[Row]:
@@ -77,7 +73,10 @@ def _add(wanted: Grants, project: str, cwd: str) -> list[Row]:
             raise Refusal(f"{cwd} is not a project. Run this in one, or add `--everywhere`")
         policy.untrusted = []  # no jail starts here
     wanted = asking.checked(wanted, policy)
-    grants.Store().change(project, wanted)
+    try:
+        grants.Store().change(project, wanted)
+    except (Failure, OSError) as error:
+        raise Refusal(f"{error}. Nothing was allowed. Only the person can grant, from outside the jail") from None
     return [_row("allowed", kind, entry, project, "always") for kind, entries in wanted.items() for entry in entries]
 
 

@@ -6,6 +6,7 @@ import re
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+from casper_cli.allowances import allowances
 from casper_cli.mcp import portable
 from casper_cli.verbs.jail import doctor_rows
 from casper_cli.wiring import DISTRIBUTION, open_runner
@@ -50,6 +51,7 @@ def _findings(runner: Runner) -> Iterator[dict[str, Any]]:
     for rows in DISTRIBUTION.doctor:
         yield from rows(runner.begin())
     yield from doctor_rows(runner.settings, runner.cwd, runner.caller)
+    yield from allowances(runner.settings, runner.cwd, runner.caller)
 
 
 def _hidden_by_copy(runner: Runner) -> Iterator[dict[str, Any]]:

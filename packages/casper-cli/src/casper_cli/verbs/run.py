@@ -6,6 +6,7 @@ import os
 
 from casper_cli import request
 from casper_cli.wiring import open_runner
+from casper_core.errors import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +26,11 @@ def main(door: Door) -> list[Result]:
     else:
         call = request.from_stream(tool or None, () if os.isatty(0) else door.chunks())
     runner = open_runner(lambda result: door.answer([dict(result)]), call.cwd)
+    if tool and (call.answered or call.cwd) and runner.settings.standard:
+        # In this form stdin may be a model's arguments as they came, which must not answer for the person.
+        raise Refusal(
+            "in the standard jail, a call with `answered` or `cwd` goes to `casper run` with no tool after it"
+        )
     if call.follow:
         runner.progress = lambda text: door.send({"event": "output", "text": text})
     return [runner.run(call.tool, call.args, call.answered)]
