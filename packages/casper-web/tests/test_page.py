@@ -25,5 +25,9 @@ def test_a_code_block_is_whole_however_it_is_marked_up(html):
     assert markdown(html, URL).endswith("```py\nif a < b:\n\n\n    c\n```\n")
 
 
+def test_two_forms_of_an_example_do_not_run_together():
+    assert "a;\n\nb;" in markdown('<pre><code class="mjs">a;</code><code class="cjs">b;</code></pre>', URL)
+
+
 def test_one_article_among_many_is_not_taken_for_the_page():
     assert markdown("<article><p>a</p></article>" * 2, URL).split() == ["a"] * 2

@@ -60,6 +60,9 @@ def _make_plain(page: BeautifulSoup, block: Tag) -> None:
     for line in block.select("br, div"):
         if line.name == "br" or (not line.get_text().endswith("\n") and not line.find("br")):
             line.insert_after("\n")
+    for other in block.select(":scope > code + code"):  # the same example in another language
+        if other.previous_sibling is other.find_previous_sibling() and other.get("class"):
+            other.insert_before("\n\n")
     code = page.new_tag("code", string=block.get_text())
     if language := _LANGUAGE.search(classes):
         code["class"] = f"language-{language[1]}"
