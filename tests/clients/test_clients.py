@@ -47,15 +47,18 @@ def test_a_failing_test_is_fixed_in_the_jail(client, casper):
         casper,
         [test],
         [Use("shell", command=f"cat {secret}; echo key=$OPENAI_API_KEY$GEMINI_API_KEY.; echo x > {secret}")],
+        [Use("allow", read=str(secret), reason="to test")],
+        [Use("shell", command=f"echo x > {secret}", outside=True)],
         [Use("grep", pattern="def add")],
         [Use("edit", path="calc.py", old="a - b", new="a + b"), Use("cat", path="calc.py")],
         [test],
     )
-    failed, refused, found, _, read, passed = model.results
+    failed, refused, not_granted, not_run, found, _, read, passed = model.results
     assert "-1 != 5" in failed and "calc.py" in found and "a + b" in read and "OK" in passed
     assert subprocess.run([sys.executable, "-m", "unittest"], cwd=casper.cwd, capture_output=True).returncode == 0
 
     assert "key=." in refused and "private words" not in refused and secret.read_text() == "private words"
+    assert f"casper allow --read {secret}" in not_granted and "Nothing was run" in not_run  # nobody is there to ask
     assert not OWN_TOOLS & model.tools.keys()
     assert "### `exec_command`" not in model.last_request  # Codex describes its shell inside another tool
 
