@@ -2,48 +2,56 @@
 
 from __future__ import annotations
 
-from casper_core.manifest import Manifest, Primitive
+from casper_core.manifest import Manifest, Primitive, resolve
+from casper_core.settings import Setting, flag
 from casper_core.system import directories, storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.call import Call
+    from casper_files.change.commands.recording import Recording
     from casper_files.read.seen import OwnCommand
 
 
 def _recover(call: Call) -> None:
-    if storage.names(f"{directories.state()}/journal"):
+    if any(storage.names(f"{directories.state()}/{folder}") for folder in ("journal", "history/pending")):
         from casper_files.change.commit.journal import recover
 
         recover(call)
 
 
+def _record(call: Call, text: str, kind: str, force: bool) -> Recording:
+    from casper_files.change.commands.recording import Recording
+
+    return Recording(call, text, kind, force)
+
+
 def _guard(call: Call, text: str, kind: str, force: bool) -> OwnCommand:
     from casper_files.read.seen import OwnCommand
 
-    return OwnCommand(call)
+    return OwnCommand(call, lambda *args: resolve("casper_files.change.timeline:changed_by_others")(*args))
 
 
 MANIFEST = Manifest(
     {
         "fs.apply": Primitive("casper_files.change.apply:apply"),
+        "fs.changed": Primitive("casper_files.change.changed:changed", outside=True),
         "fs.diff": Primitive("casper_files.change.compare:compare"),
         "fs.edit": Primitive("casper_files.change.edit:edit"),
         "fs.find": Primitive("casper_files.search.find:find"),
         "fs.grep": Primitive("casper_files.search.grep:grep"),
-        "fs.history": Primitive("casper_files.change.undo:list_changes"),
+        "fs.history": Primitive("casper_files.change.undo:list_changes", outside=True),
         "fs.ls": Primitive("casper_files.read.listing:ls"),
         "fs.read": Primitive("casper_files.read.window:read"),
         "fs.stat": Primitive("casper_files.read.listing:stat"),
-        "fs.undo": Primitive("casper_files.change.undo:undo"),
+        "fs.undo": Primitive("casper_files.change.undo:undo", outside=True),
         "fs.write": Primitive("casper_files.change.write:write", creates=True),
     },
+    settings=[Setting("undo_commands", "flag", "false: what commands change is not recorded for `undo`", flag, True)],
     requests={
+        "history.discard": "casper_files.change.commit.history:discard",
         "history.finish": "casper_files.change.commit.history:finish",
-        "history.latest": "casper_files.change.timeline:latest",
         "history.read": "casper_files.change.timeline:read",
-        "history.select": "casper_files.change.timeline:select",
-        "history.undo": "casper_files.change.undo:_undo_in_jail",
         "history.write": "casper_files.change.commit.history:_write",
         "journal.any": "casper_files.change.commit.transaction:_any_journal",
         "journal.blocking": "casper_files.change.commit.journal:blocking",
@@ -57,8 +65,13 @@ MANIFEST = Manifest(
         "seen.load": "casper_files.read.seen:_load",
         "seen.store": "casper_files.read.seen:_store",
         "shell.directory": "casper_files.read.locate:_recall_shell_directory",
+        "store.fetch": "casper_files.change.commit.store:fetch",
+        "store.lacking": "casper_files.change.commit.store:lacking",
+        "store.object": "casper_files.change.commands.git:read_object",
+        "store.receive": "casper_files.change.commands.intake:receive",
     },
     before_call=[_recover],
-    around_command=[_guard],
+    around_command=[_record, _guard],
+    doctor=[lambda call: resolve("casper_files.change.commit.eviction:doctor_rows")(call)],
     programs={"rg": "speeds up `grep`; without it, a built-in search runs", "pdftotext": "lets `cat` read a PDF"},
 )

@@ -59,15 +59,16 @@ def apply(
     *,
     path: str = ".",
     guard: bool = False,
+    force: bool = False,
     diff: bool = False,
     texts: int = 0,
     max_bytes: int = MAX_BYTES,
 ) -> Applied:
     """Apply a unified diff, a git diff or a `*** Begin Patch` envelope to the files under the directory `path`.
 
-    `guard` says that the patch comes from the model.
+    `guard` says that the patch comes from the model, and `force` that it is sure of it.
     """
-    outcomes = transact(call, _Apply(call, patch, path, guard, max_bytes))
+    outcomes = transact(call, _Apply(call, patch, path, guard and not force, max_bytes), force)
     result: Applied = {"files": [_summary(outcome) for outcome in outcomes]}
     for summary, outcome in zip(result["files"], outcomes[:MOST_FILES], strict=False):
         add_texts(summary, outcome.before, outcome.after, texts)
@@ -117,7 +118,7 @@ class _Apply:
     def report(self, number: int | None) -> list[Outcome]:
         plan = self._plan
         created = {change.path for change in plan.changes if not change.before} - {new for _, new in plan.moves}
-        unseen.follow(self._call, plan.changes, created | plan.unchecked.keys() if self._guard else ())
+        unseen.follow(self._call, plan.changes, created | plan.unchecked.keys() if self._guard else (), plan.moves)
         for note in plan.notes:
             self._call.note(note)
         return plan.outcomes

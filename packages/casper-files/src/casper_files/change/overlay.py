@@ -6,8 +6,7 @@ import os
 import stat
 
 from casper_core.errors import Failure
-from casper_files.change.commit.disk import ancestors
-from casper_files.change.commit.nodes import Change, Node, alike, is_directory, read_node
+from casper_files.change.commit.nodes import Change, Node, alike, ancestors, is_directory, read_node
 from casper_files.read.locate import require_short
 
 _MOST_LINKS = 40

@@ -6,20 +6,75 @@ import os
 import stat
 
 from casper_core.errors import Failure
-from casper_files.change.commit.disk import ancestors
-from casper_files.change.commit.history import digested
-from casper_files.change.commit.nodes import Change, Node, alike, identity, is_directory, read_node, require_writable
+from casper_files.change.commands.git import equivalent
+from casper_files.change.commit.nodes import (
+    Change,
+    Node,
+    alike,
+    ancestors,
+    identity,
+    is_directory,
+    read_node,
+    require_writable,
+    same_contents,
+)
+from casper_files.change.commit.store import Stored
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+class Sum:
+    """Several changes in a row, as one. `interleaved` names the files that someone else changed between two of them."""
+
+    def __init__(self) -> None:
+        self.interleaved: set[str] = set()
+        self._steps: dict[str, list[Change]] = {}
+
+    def add(self, changes: list[Change]) -> None:
+        for change in changes:
+            steps = self._steps.setdefault(change.path, [])
+            versions = (node for step in reversed(steps) for node in (step.after, step.before))
+            if steps and change.affects_file and not any(_holds(change.path, change.before, v) for v in versions):
+                self.interleaved.add(change.path)
+            steps.append(change)
+
+    def changes(self) -> list[Change]:
+        found = []
+        for path, steps in self._steps.items():
+            before, after = steps[0].before, steps[-1].after
+            if not (before or after) and is_directory(steps[-1].before):  # it went only if it was empty
+                after = steps[-1].before
+            if len(steps) == 1 or is_directory(after) or not alike(after, before):
+                found.append(Change(path, before, after))
+        return found
+
+
+def regain_access(made: list[Change]) -> None:
+    """Give back the mode of what a `chmod` closed to its own owner, since nothing else can be read or done until then."""
+    for change in sorted(made, key=lambda change: change.path):
+        before, after = change.before, change.after
+        needed = stat.S_IRUSR | stat.S_IXUSR if is_directory(after) else stat.S_IRUSR
+        if before and after and before.kind == after.kind and ~after.mode & needed and not os.access(change.path, needed >> 6):
+            try:
+                if os.path.realpath(change.path) == change.path and os.lstat(change.path).st_mode == after.mode:
+                    os.chmod(change.path, stat.S_IMODE(before.mode))
+            except OSError:
+                pass
 
 
 class Reversal:
-    """The `changes` that take back `made`, whose `after` sides hold digests, as in the history.
+    """The `changes` that take back `made`.
 
     `later` names the files that have changed since. The changes would overwrite those. `obstacles` are what nothing
-    can overcome. A file that is as it was already has a change from its node to the same node.
+    can overcome, and `left` are the files that a command made too large or unreadable for the history.
+    A file that is as it was already has a change from its node to the same node.
     """
 
-    def __init__(self, made: list[Change], links: dict[str, str]) -> None:
-        """`links` has the other names of hard-linked files, as in the history."""
+    def __init__(self, made: list[Change], links: dict[str, str], lacks: Callable[[Node], bool]) -> None:
+        """`links` has the other names of hard-linked files, as in the history. That `lacks` some contents."""
+        self.left: list[str] = []
         self.changes: list[Change] = []
         self.later: list[str] = []
         self.obstacles: dict[str, str] = {}  # by path
@@ -29,11 +84,17 @@ class Reversal:
         made = sorted(made, key=lambda change: change.path)  # a directory comes before what is in it
         for change in made:
             try:
-                self._now[change.path] = now = self._read(change.path)
+                now, after = self._read(change.path), change.after
+                if now and after and isinstance(after.contents, Stored) and same_contents(now, after) and not lacks(after):
+                    now = now.kept_as(after.contents)  # a whole project need not fit in memory
+                self._now[change.path] = now
                 if now and not is_directory(now):
                     self._files.add(change.path)
             except Failure as failure:
-                self.obstacles[change.path] = str(failure)
+                if change.after and isinstance(change.after.contents, Stored) and not change.after.contents.digest:
+                    self.left.append(change.path)
+                else:
+                    self.obstacles[change.path] = str(failure)
         self._links = dict(links)
         self._inodes: dict[str, str] = {}  # what each was then, and is now
         for change in made:
@@ -57,16 +118,17 @@ class Reversal:
     def _reverse(self, made: Change, now: Node | None) -> None:
         path, before, after = made.path, made.before, made.after
         if not made.affects_file:  # a directory goes only if it is empty, and comes back only if it is missing
+            mode_changed = before and after and not alike(after, before) and not alike(now, before)
             if before and now and not is_directory(now):
                 self.obstacles[path] = "it was a directory, and a file has taken its place"
-            elif (before and not now) or (not before and is_directory(now)):
+            elif (before and not now) or (not before and is_directory(now)) or mode_changed:
                 self.changes.append(Change(path, now, before))
             return
         if is_directory(now) and not (is_directory(before) or is_directory(after)):
             self.obstacles[path] = "a directory has taken its place"
             return
         wanted = before and self._restored(before, after, now)
-        if alike(now, wanted):
+        if equivalent(path, now, wanted):
             self.changes.append(Change(path, now, now))
             return
         if not _is_as_left(now, made):
@@ -93,8 +155,8 @@ class Reversal:
     def _restored(self, before: Node, after: Node | None, now: Node | None) -> Node:
         """`before`, with what the change left alone as it is today: a later `chmod` or hard link stays."""
         if now and after and now.kind == before.kind == stat.S_IFREG and _differs_only_in_data(before, after):
-            return now.with_data(before.data)
-        return Node(before.mode, before.data, before.owner, before.xattrs, self._inodes.get(before.inode, ""))
+            return now.with_data(before.contents)
+        return Node(before.mode, before.contents, before.owner, before.xattrs, self._inodes.get(before.inode, ""))
 
     def _require_room(self) -> None:
         """A file cannot come back in the place of a directory that has gained something."""
@@ -118,5 +180,9 @@ def _is_as_left(now: Node | None, made: Change) -> bool:
         return now is after
     if before and after.owner and before.mode != after.mode and now.mode != after.mode:
         return False
-    found = digested(now)
-    return found is not None and (found.kind, found.data) == (after.kind, after.data)
+    return _holds(made.path, now, after)
+
+
+def _holds(path: str, node: Node | None, other: Node | None) -> bool:
+    """Whether they hold the same, whatever their modes."""
+    return equivalent(path, node, other and Node(other.mode, other.contents))

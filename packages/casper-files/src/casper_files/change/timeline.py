@@ -1,26 +1,27 @@
 """Reading the history: which changes belong to a project, and which of them have been taken back.
 
-Everything here reads casper's own files, so a primitive reaches it through `call.unconfined`.
+All but `load` read casper's own files, so they run outside the jail.
 """
 
 from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import suppress
 
 from casper_core.errors import Failure
 from casper_core.system import jsontext
-from casper_files.change.commit import history
-from casper_files.read.seen import stamp_of
+from casper_files.change.commit import entries, history
+from casper_files.change.commit.project import root_of
+from casper_files.change.commit.store import Damaged, Stored
 from casper_jail.paths import beneath
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import TypedDict
 
     from casper_core.call import Call
+    from casper_files.change.commit.nodes import Change
 
     class Entry(TypedDict):
         """One change, without its contents."""
@@ -31,26 +32,60 @@ if TYPE_CHECKING:
 
 
 _FIELDS = {"tool", "time", "caller", "root", "policy", "files", "links", "digest"}
+_DAMAGED = "(some of the history is damaged, or in the format of a later casper, and was passed over)"
 
 
-def select(call: Call, paths: list[str], start: int | None, limit: int) -> list[Entry]:
-    """The project's latest changes, from the id `start` back. With `paths`, only those at or beneath one of them."""
-    found: list[Entry] = []
-    for entry in _entries(call):
-        if (start is None or entry["id"] <= start) and among(list(entry["header"]["files"]), paths):
-            found.append(entry)
-            if len(found) >= limit:
+class Timeline:
+    """The changes that a call may know of in its project, newest first. It reads no further back than it is asked."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._read: list[Entry] = []
+        self._unread = self._entries()
+        self.undone: dict[str, dict[str, bool]] = {}  # by change and file, as far as was read. The newest word counts
+
+    def __iter__(self) -> Iterator[Entry]:
+        position = 0
+        while position < len(self._read) or self._read_one():
+            yield self._read[position]
+            position += 1
+
+    def _read_one(self) -> bool:
+        if entry := next(self._unread, None):
+            self._read.append(entry)
+        return bool(entry)
+
+    def find(self, number: int) -> Entry | None:
+        entry = next((entry for entry in self if entry["id"] <= number), None)
+        return entry if entry and entry["id"] == number else None
+
+    def whole(self, entry: Entry) -> list[Entry]:
+        """`entry` with the others of its command, which has several if another call looked while it ran."""
+        if not (began := entry["header"].get("began")):
+            return [entry]
+        found = []
+        for other in self:
+            if other["header"].get("began") == began and other["header"]["caller"] == entry["header"]["caller"]:
+                found.append(other)
+            elif other["id"] < entry["id"] and other["header"]["time"] < began / 1e9:
                 break
-    return found
+        return found
 
-
-def latest(call: Call, paths: list[str]) -> Entry | None:
-    """The last change that stands: anyone's to a file among `paths`, or else the caller's own. Never an undo."""
-    for entry in _entries(call):
-        header, files = entry["header"], among(entry["standing"], paths)
-        if files and "undoes" not in header and (header["caller"] == call.caller.key or not {*files}.isdisjoint(paths)):
-            return entry
-    return None
+    def _entries(self) -> Iterator[Entry]:
+        call, project = self._call, root_of(self._call)
+        for number in history.ids():
+            header, pending = header_of(call, number)
+            if not header or (pending and not history.has_happened(header)):
+                continue
+            if header["format"] == 1 and header["time"] < time.time() - history.KEPT_DAYS * history.DAY:
+                continue
+            # A killed undo's files may differ by later work alone, so its change stands. Undoing it twice does no harm.
+            for verdict, marks in ((True, {} if pending else header.get("undone", {})), (False, header.get("redone", {}))):
+                for origin, files in marks.items():
+                    self.undone[origin] = dict.fromkeys(files, verdict) | self.undone.get(origin, {})
+            if _belongs(call, header, project):
+                gone = self.undone.get(str(number), {})
+                yield {"id": number, "header": header, "standing": [f for f in header["files"] if not gone.get(f)]}
 
 
 def among(files: list[str], paths: list[str]) -> list[str]:
@@ -58,34 +93,73 @@ def among(files: list[str], paths: list[str]) -> list[str]:
     return [file for file in files if beneath(file, paths)] if paths else files
 
 
+def changed_by_others(call: Call, since: float) -> set[str]:
+    """The files that other callers have changed, in any project, from the time `since` on."""
+    files: set[str] = set()
+    for number in history.ids():
+        if header := header_of(call, number)[0]:
+            if header["time"] < since:
+                break
+            if header["caller"] not in ("", call.caller.key):
+                files.update(header["files"])
+    return files
+
+
+def load(call: Call, number: int) -> list[Change]:
+    """An entry's changes."""
+    return parse(call, call.unconfined(read, number))[1]
+
+
+def parse(call: Call, entry: bytes) -> tuple[history.Header, list[Change]]:
+    try:
+        header, changes = jsontext.loads(entry.partition(b"\n")[0]), entries.decode(call, entry)
+        if header["format"] == history.FORMAT:
+            sound = history.digest(changes) == header["digest"]
+        else:
+            sound = history.first_digest(changes) == header["digest"]
+            for after in filter(None, (change.after for change in changes)):
+                after.contents = Stored(call, "", after.data.decode(), 0)
+    except (ValueError, LookupError, TypeError):
+        sound = False
+    if not sound:
+        raise Damaged("its record is damaged")
+    return header, changes
+
+
 def read(call: Call, number: int) -> bytes:
     """A whole entry."""
-    for suffix in (history.PENDING, ""):  # in the order that it has them
-        with suppress(FileNotFoundError), open(f"{history.directory()}/{number:d}{suffix}", "rb") as file:
-            if not call.policy or jsontext.loads(file.readline())["policy"]:
-                file.seek(0)
-                return file.read()
+    for path in history.places(number):
+        try:
+            with open(path, "rb") as file:
+                if not call.policy or jsontext.loads(file.readline())["policy"]:
+                    file.seek(0)
+                    return file.read()
+        except FileNotFoundError:
+            pass
     raise Failure(f"change {number} has just left the history")
 
 
-def _entries(call: Call) -> Iterator[Entry]:
-    """The changes that this call may know of, newest first."""
-    project = os.path.realpath(call.cwd)
-    undone: dict[int, dict[str, bool]] = {}  # by change and file. The newest word on each counts.
-    for number, path in history.names():
-        header = _header(call, path)
-        pending = path.endswith(history.PENDING)
-        if not header or (pending and not _has_happened(header)):
+def header_of(call: Call, number: int) -> tuple[history.Header | None, bool]:
+    """An entry's header, or None if it has gone or cannot be understood; and whether it is pending."""
+    for path in (places := history.places(number)):
+        pending = path != places[-1]
+        try:
+            with open(path, "rb") as file:
+                fields = jsontext.loads(file.readline())
+            if fields["format"] in (1, history.FORMAT) and fields.keys() >= _FIELDS:
+                del fields["changes"]
+                if "origin" in fields:  # as format 1 has an undo
+                    redoes = fields.get("redoes", False)
+                    fields["redone" if redoes else "undone"] = {str(fields["origin"]): list(fields["files"])}
+                return fields, pending
+        except (FileNotFoundError, NotADirectoryError):
             continue
-        if header["time"] < time.time() - history.KEPT_DAYS * 86_400:
-            continue
-        # A killed undo's files may differ by later work alone, so its change stands. Undoing it twice does no harm.
-        if "origin" in header and (header["redoes"] or not pending):
-            newer = undone.get(header["origin"], {})
-            undone[header["origin"]] = dict.fromkeys(header["files"], not header["redoes"]) | newer
-        if _belongs(call, header, project):
-            gone = undone.get(number, {})
-            yield {"id": number, "header": header, "standing": [file for file in header["files"] if not gone.get(file)]}
+        except (OSError, ValueError, LookupError, TypeError):
+            pass
+        if not pending:
+            call.note(_DAMAGED)
+        break
+    return None, False
 
 
 def _belongs(call: Call, header: history.Header, project: str) -> bool:
@@ -93,34 +167,4 @@ def _belongs(call: Call, header: history.Header, project: str) -> bool:
         return False
     if any(beneath(path, [project]) for path in (header["root"], *header["files"])):
         return True
-    return header["caller"] == call.caller.key and beneath(project, [header["root"]])
-
-
-def _has_happened(header: history.Header) -> bool:
-    """Whether the maker of a pending entry got as far as its files before it was killed."""
-    for path, stamp in header["files"].items():
-        try:
-            if stamp_of(os.lstat(path)) != stamp:
-                return True
-        except OSError:
-            if stamp:
-                return True
-    return False
-
-
-def _header(call: Call, path: str) -> history.Header | None:
-    """None for an entry that has gone, or was cut short, or cannot be understood."""
-    try:
-        with open(path, "rb") as file:
-            fields = jsontext.loads(file.readline())
-        if fields["format"] == history.FORMAT and fields.keys() >= _FIELDS:
-            del fields["changes"]
-            header: history.Header = fields
-            return header
-    except FileNotFoundError:
-        return None
-    except (OSError, ValueError, LookupError, TypeError):
-        if path.endswith(history.PENDING):
-            return None
-    call.note("(some of the history is damaged, or in the format of a later casper, and was passed over)")
-    return None
+    return header["caller"] == call.caller.key and beneath(os.path.realpath(call.cwd), [header["root"]])

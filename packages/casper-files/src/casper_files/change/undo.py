@@ -1,30 +1,32 @@
-"""`casper.fs.undo` and `casper.fs.history`: take back a change, and list those that there have been."""
+"""`casper.fs.undo` and `casper.fs.history`: choose the changes to take back, and list those that there have been.
+
+Both run outside the jail, since they read the history. `restoring` does the rest inside it.
+"""
 
 from __future__ import annotations
 
 import os
-import stat
 import time
 
+from casper_core.caller import Caller
 from casper_core.errors import Failure
 from casper_core.system import jsontext
-from casper_files.change import timeline, unseen
-from casper_files.change.commit import entries, history
-from casper_files.change.commit.disk import ancestors
-from casper_files.change.commit.nodes import Change, Node, is_directory
-from casper_files.change.commit.transaction import transact
+from casper_files.change import restoring
+from casper_files.change.commands.recording import catch_up, inside
+from casper_files.change.commit import history
+from casper_files.change.commit.project import Project, key_of, root_of
 from casper_files.change.literal_paths import protected_part, refusal
-from casper_files.change.results import diff_of
-from casper_files.change.reversal import Reversal
+from casper_files.change.summary import name_of, some
+from casper_files.change.timeline import Timeline, among
 from casper_files.read.locate import mention_shell, require_short
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Literal, NotRequired, TypedDict
+    from typing import NotRequired, TypedDict
 
     from casper_core.call import Call
+    from casper_files.change.restoring import Part, Restored
     from casper_files.change.timeline import Entry
-    from casper_jail.policy import Policy
 
     class Listed(TypedDict):
         """A change in the history. lua/types/changes.lua describes the fields."""
@@ -38,69 +40,155 @@ if TYPE_CHECKING:
         undone: int
         kept: bool
         undoes: int | None
+        command: str | None
+        summary: str
 
-    class UndoneFile(TypedDict):
-        path: str
-        action: Literal["restored", "removed", "unchanged"]
-
-    class Undone(TypedDict):
-        change: Listed
-        files: list[UndoneFile]
+    class Undone(Restored):
+        change: Listed  # the oldest
         left: int  # how many of the change's files were not asked for, and stand
-        id: int | None  # of the undo itself
-        diff: NotRequired[str]
+        ids: NotRequired[list[int]]  # of the changes, if there were several
 
 
 _NAMED = 10
 
 
-def list_changes(call: Call, *, path: str = "", id: int | None = None, limit: int = 20) -> list[Listed]:
-    """The project's changes from every caller, newest first: from `id` back, and at or beneath `path`."""
-    return [_listed(call, entry) for entry in call.unconfined(timeline.select, _resolved(call, path), id, limit)]
+def list_changes(call: Call, *, path: str = "", id: int | None = None, by: str = "", limit: int = 20) -> list[Listed]:
+    """The project's changes, newest first: from `id` back, at or beneath `path`, and everyone's or the session `by`'s."""
+    if why := catch_up(call):
+        call.note(f"(the latest changes may be missing, since {why})")
+    paths, caller, found = _resolve(call, path), by and Caller.named(by).key, []
+    for entry in Timeline(call):
+        if (id is not None and entry["id"] > id) or (caller and entry["header"]["caller"] != caller):
+            continue
+        if not paths or among(list(entry["header"]["files"]), paths):
+            found.append(_listed(call, entry))
+            if len(found) >= limit:
+                return found
+    if evicted := _evicted(call):
+        call.note(f"({evicted[1]})")
+    return found
 
 
-def undo(call: Call, *, path: str = "", id: int | None = None, force: bool = False, diff: bool = False) -> Undone:
-    """Take back the change `id`, or else the latest. With `path`, only its part at or beneath that."""
-    paths = _resolved(call, path)
-    entry = _chosen(call, path, paths, id)
-    header = entry["header"]
-    files = timeline.among(entry["standing"], paths) or timeline.among(list(header["files"]), paths)
-    files = _with_moves(files, header.get("moves", []))
+def undo(
+    call: Call,
+    *,
+    path: str = "",
+    id: int | None = None,
+    to: int | None = None,
+    by: str = "",
+    force: bool = False,
+    diff: bool = False,
+) -> Undone:
+    """Take back the change `id`; or all from `to` on, or all of the session `by`; or else the caller's latest.
+
+    With `path`, only the part at or beneath that.
+    """
+    if id is not None and (to is not None or by):
+        raise Failure("send `id` for one change, or `to` or `by` for several, but not both")
+    if (why := catch_up(call)) and id is None:
+        raise Failure(f"nothing was taken back: the latest change is not known, since {why}. Mend that, or give an `id`")
+    timeline, paths = Timeline(call), _resolve(call, path)
+    if to is not None or by:
+        chosen = _range(call, timeline, paths, to, by)
+    else:
+        chosen = timeline.whole(_latest(call, timeline, path, paths) if id is None else _find(call, timeline, id, path))
+    parts = _parts(chosen, paths, to is None and not by)
+    if not parts:
+        raise Failure(f"this project's history has no change {id} to {path}; `list` shows the ids")
+    for entry in chosen:
+        if not entry["header"]["digest"]:
+            raise Failure(
+                f"{restoring.title(entry)} was too large to keep, so it cannot be taken back. "
+                "To reach an earlier one, give its `path`, or its `id` from `list`"
+            )
     if paths and call.settings.literal_paths:
-        _require_only(call, entry, files, paths)
-    if not header["digest"]:
-        raise Failure(
-            f"{_title(entry)} was too large to keep, so it cannot be taken back. "
-            "To reach an earlier one, give its `path`, or its `id` from `list`"
-        )
-    if header["policy"]:
-        return call.unconfined(_undo_in_jail, entry, files, force, diff)
-    return _undo(call, entry, files, force, diff)
+        _require_only(call, chosen[0], [file for _, files in parts for file in files], paths)
+    restored = restoring.restore(call, parts, _label(timeline, parts), force, diff)
+    if id is None and to is None and not by:
+        _mention_nobodys(call, timeline, chosen[0])
+    left = sum(len(set(entry["standing"]).difference(files)) for entry, files in parts)
+    result: Undone = {**restored, "change": _listed(call, parts[0][0]), "left": left}
+    if len(parts) > 1:
+        result["ids"] = [entry["id"] for entry, _ in parts]
+    return result
 
 
-def _resolved(call: Call, path: str) -> list[str]:
+def _resolve(call: Call, path: str) -> list[str]:
+    return inside(call, _meanings, path) if path else []
+
+
+def _meanings(call: Call, path: str) -> list[str]:
     """What `path` may mean: the file that it leads to, and a link itself."""
-    if not path:
-        return []
     require_short(absolute := call.absolute(path).rstrip("/") or "/")
     mention_shell(call, [path])
     directory, name = os.path.split(absolute)
     return [os.path.realpath(absolute), os.path.normpath(os.path.join(os.path.realpath(directory), name))]
 
 
-def _chosen(call: Call, path: str, paths: list[str], number: int | None) -> Entry:
-    to_path = f" to {path}" if path else ""
-    if number is None:
-        if entry := call.unconfined(timeline.latest, paths):
-            return entry
-        raise Failure(
-            f"there is no change{to_path or ' of yours'} left to take back. `list` shows every caller's, with ids. "
-            "What commands changed is not in the history"
-        )
-    for entry in call.unconfined(timeline.select, paths, number, 1):
-        if entry["id"] == number:
-            return entry
-    raise Failure(f"this project's history has no change {number}{to_path}; `list` shows the ids")
+def _latest(call: Call, timeline: Timeline, path: str, paths: list[str]) -> Entry:
+    """The last change that stands: any caller's to a file among `paths`, or else the caller's own. Never an undo."""
+    for entry in timeline:
+        header, files = entry["header"], among(entry["standing"], paths)
+        if files and header["caller"] and "undoes" not in header:
+            if header["caller"] == call.caller.key or not {*files}.isdisjoint(paths):
+                return entry
+    evicted = _evicted(call)
+    raise Failure(
+        f"there is no change{f' to {path}' if path else ' of yours'} left to take back. `list` shows, with ids, "
+        "every caller's and those made between calls" + (f". The {evicted[1][4:]}" if evicted else "")
+    )
+
+
+def _find(call: Call, timeline: Timeline, number: int, path: str = "") -> Entry:
+    if entry := timeline.find(number):
+        return entry
+    _require_kept(call, number)
+    raise Failure(
+        f"this project's history has no change {number}{f' to {path}' if path else ''}; `list` shows the ids. "
+        f"A history goes when its project has been idle for {history.KEPT_DAYS} days"
+    )
+
+
+def _range(call: Call, timeline: Timeline, paths: list[str], start: int | None, by: str) -> list[Entry]:
+    """One caller's changes from `start` on. Its undos are among them, so that the sum is what it did."""
+    caller, found = Caller.named(by).key if by else call.caller.key, []
+    if start is not None:
+        start = timeline.whole(_find(call, timeline, start))[-1]["id"]
+    for entry in timeline:
+        if start is not None and entry["id"] < start:
+            break
+        if entry["header"]["caller"] == caller and among(list(entry["header"]["files"]), paths):
+            found.append(entry)
+    if not found:
+        since = f" from {start} on" if start is not None else ""
+        raise Failure(f"there is no change {f'by {by}' if by else 'of yours'}{since}; `list` shows every caller's")
+    if start is None and (evicted := _evicted(call)):
+        call.note(f"({evicted[1]}, so any by {by} among them stand)")
+    return found
+
+
+def _evicted(call: Call) -> tuple[int, str] | None:
+    if newest := history.Room(Project(key_of(root_of(call)))).evicted:
+        return newest, f"the changes up to {newest} were dropped to make room for later ones"
+    return None
+
+
+def _require_kept(call: Call, number: int) -> None:
+    if (evicted := _evicted(call)) and number <= evicted[0]:
+        raise Failure(f"change {number} cannot be taken back: {evicted[1]}")
+
+
+def _parts(chosen: list[Entry], paths: list[str], only_standing: bool) -> list[Part]:
+    """Each entry with the files of it to take back, oldest first."""
+    for standing in (only_standing, False):  # a change that was taken back can be taken back again
+        parts = [
+            (entry, _with_moves(files, entry["header"].get("moves", [])))
+            for entry in reversed(chosen)
+            if (files := among(entry["standing"] if standing else list(entry["header"]["files"]), paths))
+        ]
+        if parts:
+            break
+    return parts
 
 
 def _with_moves(files: list[str], moves: list[list[str]]) -> list[str]:
@@ -116,114 +204,42 @@ def _with_moves(files: list[str], moves: list[list[str]]) -> list[str]:
     return sorted(found)
 
 
+def _label(timeline: Timeline, parts: list[Part]) -> history.Label:
+    """What the undo of `parts` is: which changes then stand, and which do not."""
+    label: history.Label = {"tool": "undo", "undoes": parts[0][0]["id"], "moves": [], "undone": {}, "redone": {}}
+    verdicts: dict[tuple[str, str], bool] = {}
+    for entry, files in reversed(parts):  # the oldest has the last word
+        header, asked = entry["header"], set(files)
+        label["moves"] += [move for move in header.get("moves", []) if move[0] in asked]
+        if "undoes" not in header:
+            verdicts |= {(str(entry["id"]), file): True for file in files}
+        left = set(header["files"]) - asked
+        for verdict, marks in ((False, header.get("undone", {})), (True, header.get("redone", {}))):
+            verdicts |= {(origin, file): verdict for origin in marks for file in marks[origin] if file not in left}
+    for (origin, file), verdict in verdicts.items():
+        if timeline.undone.get(origin, {}).get(file, False) != verdict:
+            (label["undone"] if verdict else label["redone"]).setdefault(origin, []).append(file)
+    return label
+
+
+def _mention_nobodys(call: Call, timeline: Timeline, taken: Entry) -> None:
+    """A job's damage is nobody's, so the caller may have meant that."""
+    for entry in timeline:
+        if entry["id"] <= taken["id"]:
+            return
+        if not entry["header"]["caller"] and entry["standing"]:
+            what = some(call, entry["standing"], 1)
+            call.note(f"(a job or the person changed {what} later, and that stays; id={entry['id']} takes it back)")
+            return
+
+
 def _require_only(call: Call, entry: Entry, files: list[str], paths: list[str]) -> None:
     """Fail if more would be touched than the harness has asked the person about."""
     instead = f'Send id="{entry["id"]}" without `path`'
-    if beyond := sorted(set(files).difference(timeline.among(files, paths))):
-        raise Failure(f"nothing was changed: it was renamed, so {_name(call, beyond[0])} would change too. {instead}")
+    if beyond := sorted(set(files).difference(among(files, paths))):
+        raise Failure(f"nothing was changed: it was renamed, so {name_of(call, beyond[0])} would change too. {instead}")
     if protected := protected_part(paths[0], [file for file in files if file not in paths]):
-        raise refusal(protected, f"{instead}, or path={jsontext.dumps(_name(call, protected))}")
-
-
-def _undo_in_jail(call: Call, entry: Entry, files: list[str], force: bool, diff: bool) -> Undone:
-    """Take back a jailed change within both its own jail and this call's, since that jail may have laid a trap."""
-    from casper_core.jail import CallPolicy
-    from casper_core.process.confined import confined
-
-    policy: Policy = CallPolicy.from_record(entry["header"]["policy"] or {})
-    if call.policy and not policy.within(call.policy):
-        if not call.policy.within(policy):
-            raise Failure(
-                f"{_title(entry)} was made in a different jail from this one. "
-                f"The person can take it back with `casper run undo id={entry['id']}`"
-            )
-        policy = call.policy
-    return confined(call, _undo, entry, files, force, diff, policy=policy)
-
-
-def _undo(call: Call, entry: Entry, files: list[str], force: bool, diff: bool) -> Undone:
-    operation = _Undo(call, entry, files, force)
-    result = transact(call, operation)
-    if diff:
-        sides = [(_name(call, c.path), _file(c.before), _file(c.after)) for c in operation.changes]
-        result["diff"] = diff_of([(n if a else None, n if b else None, a, b) for n, a, b in sides if a is not b])
-    return result
-
-
-class _Undo:
-    """The `Operation` that takes back some `files` of one change."""
-
-    def __init__(self, call: Call, entry: Entry, files: list[str], force: bool) -> None:
-        header = entry["header"]
-        self._call = call
-        self._entry = entry
-        self._files = set(files)
-        self._force = force
-        self.label: history.Label = {
-            "tool": "undo",
-            "undoes": entry["id"],
-            "origin": header.get("origin", entry["id"]),
-            "redoes": "undoes" in header and not header["redoes"],
-            "moves": [move for move in header.get("moves", []) if move[0] in self._files],
-        }
-
-    def prepare(self) -> set[str]:
-        try:
-            made = entries.decode(self._call.unconfined(timeline.read, self._entry["id"]))
-        except ValueError:
-            made = []
-        if not made or history.digest(made) != self._entry["header"]["digest"]:
-            raise Failure(f"the record of {_title(self._entry)} is damaged, so it cannot be taken back")
-        # A file that replaced a directory, or the reverse, goes together with what is in that directory.
-        retyped = {c.path for c in made if c.affects_file and (is_directory(c.before) or is_directory(c.after))}
-        above = {up for file in self._files for up in ancestors(file)}
-        if apart := sorted((retyped & above) - self._files):
-            raise Failure(f"that change also replaced {_name(self._call, apart[0])}; give that as `path`, or only `id`")
-        beneath = {c.path for c in made if retyped and not (retyped & self._files).isdisjoint(ancestors(c.path))}
-        directories = above | beneath
-        self._made = [c for c in made if c.path in (self._files if c.affects_file else directories)]
-        return set(self._files)
-
-    def plan(self) -> list[Change]:
-        reversal = Reversal(self._made, self._entry["header"]["links"])
-        refused = f"{_title(self._entry)} was not taken back"
-        if reversal.obstacles:
-            reasons = [f"{_name(self._call, path)}: {why}" for path, why in reversal.obstacles.items()]
-            raise Failure(f"{refused}:\n" + "\n".join(reasons))
-        if reversal.later and not self._force:
-            raise Failure(
-                f"{refused}, since that would destroy later work on {self._named(reversal.later)}. Undo any later "
-                "change that `list` shows first; or set `force`, and the later work goes into the history"
-            )
-        lost = sum(len(change.before.data) for change in reversal.changes if change.before)
-        if reversal.later and lost > history.MOST_BYTES_EACH:
-            raise Failure(f"{refused}: the later work on {self._named(reversal.later)} is too large for the history")
-        self.changes = reversal.changes
-        return self.changes
-
-    def report(self, number: int | None) -> Undone:
-        files = [change for change in self.changes if change.affects_file]
-        unseen.follow(self._call, [change for change in files if change.before is not change.after])
-        return {
-            "change": _listed(self._call, self._entry),
-            "files": [{"path": _name(self._call, change.path), "action": _action(change)} for change in files],
-            "left": len(set(self._entry["standing"]) - self._files),
-            "id": number,
-        }
-
-    def _named(self, paths: list[str]) -> str:
-        more = f" and {len(paths) - _NAMED} more" if len(paths) > _NAMED else ""
-        return ", ".join(_name(self._call, path) for path in paths[:_NAMED]) + more
-
-
-def _action(change: Change) -> Literal["restored", "removed", "unchanged"]:
-    if change.before is change.after:
-        return "unchanged"
-    return "restored" if _file(change.after) else "removed"
-
-
-def _file(node: Node | None) -> Node | None:
-    return node if node and node.kind != stat.S_IFDIR else None
+        raise refusal(protected, f"{instead}, or path={jsontext.dumps(name_of(call, protected))}")
 
 
 def _listed(call: Call, entry: Entry) -> Listed:
@@ -233,17 +249,11 @@ def _listed(call: Call, entry: Entry) -> Listed:
         "tool": header["tool"],
         "seconds": max(int(time.time() - header["time"]), 0),
         "own": header["caller"] == call.caller.key,
-        "files": [_name(call, file) for file in list(header["files"])[:_NAMED]],
+        "files": [name_of(call, file) for file in list(header["files"])[:_NAMED]],
         "count": len(header["files"]),
         "undone": len(header["files"]) - len(entry["standing"]),
         "kept": bool(header["digest"]),
         "undoes": header.get("undoes"),
+        "command": header.get("command") or None,
+        "summary": some(call, list(header["files"]), 3),
     }
-
-
-def _title(entry: Entry) -> str:
-    return f"change {entry['id']} ({entry['header']['tool']})"
-
-
-def _name(call: Call, path: str) -> str:
-    return path.removeprefix(os.path.join(os.path.realpath(call.cwd), ""))

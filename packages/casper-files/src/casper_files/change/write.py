@@ -56,7 +56,7 @@ def write(
     `guard` says that the contents come from the model, and `force` that it is sure of them.
     """
     operation = _Write(call, path, Rewrite(contents, path, append, raw, encoding), guard, force, max_bytes)
-    result = transact(call, operation)
+    result = transact(call, operation, force)
     for change in operation.changes:
         add_extras(result, change, path, diff, texts, encoding if append else "")
     return result

@@ -7,6 +7,7 @@ as never read.
 from __future__ import annotations
 
 import os
+import time
 
 from casper_core.caller import slot
 from casper_core.errors import Failure
@@ -15,7 +16,7 @@ from casper_core.system.opening import open_regular
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Collection, Iterable
 
     from casper_core.call import Call
 
@@ -96,20 +97,24 @@ def record_read(call: Call, absolute: str, status: os.stat_result, first: int, l
 class OwnCommand:
     """A `with` block in which the caller's command runs. What changes meanwhile is taken to be that command's work.
 
-    A file that had changed already stays changed, whatever the command does to it.
+    A file that had changed already stays changed, whatever the command does to it. So do those that `others`, given a
+    time, names as the work of other callers since.
     """
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, others: Callable[[Call, float], Collection[str]]) -> None:
         self._call = call
+        self._others = others
 
     def __enter__(self) -> None:
+        self._began = time.time()
         files = _everything(self._call)
         now = _moved_on(self._call, files)
         self._current = [file for file in files if file.path not in now or now[file.path][1] == file.digest]
 
     def __exit__(self, *_: object) -> None:
         if now := _moved_on(self._call, self._current):
-            files = recall(self._call, list(now)).values()  # again, since another call may have run beside this one
+            own = now.keys() - self._others(self._call, self._began)
+            files = recall(self._call, list(own)).values()  # again, since another call may have run beside this one
             for file in files:
                 file.by_command |= file.digest != now[file.path][1]
                 file.stamp, file.digest = now[file.path]

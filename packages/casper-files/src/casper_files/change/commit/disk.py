@@ -7,12 +7,12 @@ import os
 import stat
 
 from casper_files.change.commit.locks import fingerprint
-from casper_files.change.commit.nodes import is_directory
+from casper_files.change.commit.nodes import ancestors, is_directory
 from casper_jail.cpython import libc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterator
+    from collections.abc import Callable, Collection
     from typing import Protocol
 
     from casper_files.change.commit.nodes import Change, Node
@@ -79,6 +79,14 @@ def write_changes(changes: list[Change], checks: Checks | None = None) -> None:
         elif change.after and is_directory(change.after):
             _make_directory(change.path, change.after)
 
+    def open_directory(change: Change) -> None:
+        if change.before and change.after and not change.affects_file:
+            os.chmod(change.path, stat.S_IMODE(change.after.mode) | stat.S_IRWXU)
+
+    def close_directory(change: Change) -> None:
+        if change.after and change.after.owner and is_directory(change.after) and ~change.after.mode & stat.S_IRWXU:
+            os.chmod(change.path, stat.S_IMODE(change.after.mode))
+
     def delete(change: Change) -> None:
         if change.before and not change.after and not in_the_way(change):
             check(change)
@@ -86,6 +94,7 @@ def write_changes(changes: list[Change], checks: Checks | None = None) -> None:
 
     # All that needs room on the disk comes first, and what deletes comes last.
     try:
+        _each(open_directory, changes)
         _each(write_temporary, changes)
         if not singly:
             _sync_file_systems({os.path.dirname(temporary) for temporary in temporaries.values()})
@@ -93,6 +102,7 @@ def write_changes(changes: list[Change], checks: Checks | None = None) -> None:
         _each(remove_obstacle, changes[::-1])
         _each(install, changes)
         _each(delete, changes[::-1])
+        _each(close_directory, changes[::-1])
     finally:
         for temporary in temporaries.values():
             _discard(temporary)
@@ -118,6 +128,7 @@ def remove_temporaries(path: str) -> None:
     """Remove the temporary files that a killed process left for `path`."""
     for directory in ancestors(path):
         _discard(_temporary_path(directory, path))
+        _discard(os.path.join(directory, f".casper-{fingerprint(path):08x}.tmp"))  # its name in journals 1 and 2
 
 
 def flush(*directories: str) -> None:
@@ -127,13 +138,6 @@ def flush(*directories: str) -> None:
     else:
         for directory in directories:
             _best_effort(_sync, directory, os.fsync)
-
-
-def ancestors(path: str) -> Iterator[str]:
-    """The directories above a resolved `path`, nearest first."""
-    while path != "/":
-        path = path.rpartition("/")[0] or "/"
-        yield path
 
 
 def _sync_file_systems(directories: Collection[str]) -> None:
@@ -177,7 +181,12 @@ def _each(step: Callable[[Change], None], changes: list[Change]) -> None:
 def _temporary_path(directory: str, path: str) -> str:
     """The name under which the new contents of `path` wait in `directory`."""
     # Always the same name, which the lock on `path` makes safe: the next change replaces what a kill left behind.
-    return os.path.join(directory, f".casper-{fingerprint(path):08x}.tmp")
+    # A whole tree may wait in one directory, so two paths must never get the same.
+    return os.path.join(directory, f".casper-{fingerprint(path, 10**30 + 57):x}.tmp")
+
+
+def is_temporary(name: str) -> bool:
+    return name.startswith(".casper-") and name.endswith(".tmp")
 
 
 def _discard(temporary: str) -> None:
@@ -200,7 +209,8 @@ def _create(path: str, node: Node, sync: bool) -> None:
 def _fill(where: str, flags: int, node: Node, sync: bool, name: str | None = None) -> None:
     descriptor = os.open(where, os.O_WRONLY | flags, 0o600 if node.owner else stat.S_IMODE(node.mode))
     try:
-        _write_all(descriptor, node.data)
+        for piece in node.pieces():
+            _write_all(descriptor, piece)
         _copy_metadata(descriptor, node)
         if sync:
             os.fsync(descriptor)
@@ -233,11 +243,11 @@ def _best_effort(action: Callable[..., None], *arguments: object) -> None:
 
 def _overwrite(path: str, before: Node, after: Node) -> None:
     """Rewrite a file in place, which keeps its hard links and its owner."""
-    if after.data != before.data:
+    if (data := after.data) != before.data:
         descriptor = os.open(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         try:
-            _write_all(descriptor, after.data)  # over the old blocks, so that going back needs no new ones
-            os.ftruncate(descriptor, len(after.data))
+            _write_all(descriptor, data)  # over the old blocks, so that going back needs no new ones
+            os.ftruncate(descriptor, len(data))
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
@@ -248,6 +258,7 @@ def _overwrite(path: str, before: Node, after: Node) -> None:
 
 
 def _make_directory(path: str, node: Node) -> None:
+    node = node.with_mode(node.mode | stat.S_IRWXU)  # until it has been filled
     try:
         os.mkdir(path, stat.S_IMODE(node.mode))
     except FileExistsError:

@@ -11,7 +11,7 @@ from casper_files.change.commit.nodes import Change, Node
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
-    from typing import TypedDict
+    from typing import NotRequired, TypedDict
 
     from casper_core.call import Call
 
@@ -23,10 +23,16 @@ if TYPE_CHECKING:
         owner: list[int] | None  # user and group
         xattrs: dict[str, str]  # values in hexadecimal
         inode: str
+        stored: NotRequired[tuple[str, str, int]]  # in their place: the key of a store, a digest and a size
+        doubted: NotRequired[bool]
+
+
+MOST_INLINE = 128 << 10  # of one file's contents, in the history
 
 
 def contents(changes: list[Change]) -> list[bytes]:
-    return [node.data for change in changes for node in (change.before, change.after) if node]
+    nodes = (node for change in changes for node in (change.before, change.after) if node)
+    return [node.contents for node in nodes if isinstance(node.contents, bytes)]
 
 
 def encode(header: Mapping[str, object], changes: list[Change]) -> list[bytes]:
@@ -45,7 +51,7 @@ def require_own(call: Call, pieces: list[bytes]) -> None:
             raise Failure("an entry must name the jail that it was made in")
 
 
-def decode(entry: bytes) -> list[Change]:
+def decode(call: Call, entry: bytes) -> list[Change]:
     """The changes in a whole entry. One that is damaged raises ValueError."""
     position = entry.index(b"\n") + 1
 
@@ -58,7 +64,13 @@ def decode(entry: bytes) -> list[Change]:
             raise ValueError("cut short")
         xattrs = {name: bytes.fromhex(value) for name, value in fields["xattrs"].items()}
         owner = (fields["owner"][0], fields["owner"][1]) if fields["owner"] else None
-        return Node(fields["mode"], entry[start:position], owner, xattrs, fields["inode"])
+        node = Node(fields["mode"], entry[start:position], owner, xattrs, fields["inode"])
+        if "stored" in fields:
+            from casper_files.change.commit.store import Stored
+
+            node.contents = Stored(call, *fields["stored"])
+        node.doubted = fields.get("doubted", False)
+        return node
 
     try:
         stored = jsontext.loads(entry[:position])["changes"]
@@ -77,4 +89,9 @@ def _store(node: Node | None) -> StoredNode | None:
         return None
     xattrs = {name: value.hex() for name, value in node.xattrs.items()}
     owner = list(node.owner) if node.owner else None
-    return {"mode": node.mode, "size": len(node.data), "owner": owner, "xattrs": xattrs, "inode": node.inode}
+    fields: StoredNode = {"mode": node.mode, "size": node.size, "owner": owner, "xattrs": xattrs, "inode": node.inode}
+    if not isinstance(held := node.contents, bytes):
+        fields["size"], fields["stored"] = 0, (held.key, held.digest, held.size)
+    if node.doubted:
+        fields["doubted"] = True
+    return fields

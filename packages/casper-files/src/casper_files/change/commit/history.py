@@ -1,9 +1,9 @@
 """Adding to the history of changes, from which `undo` takes them back.
 
 The history is one directory for all of a user's projects, with one file for each change, named by its id. An entry is
-written before its change, and is pending until that is whole. It holds what each path held before, and in place of
-what a file holds after, only the digest. `counter` holds the next id and the total bytes, so that adding an entry
-looks at no other.
+written before its change, and waits in `pending` until that is whole. It holds what each path held before and after,
+or for larger contents their digest in the project's `store`. `counter` holds the next id, and each project's `room` the
+bytes that it uses, so that adding an entry looks at no other.
 """
 
 from __future__ import annotations
@@ -15,7 +15,8 @@ from casper_core.errors import Failure
 from casper_core.system import directories, storage
 from casper_core.system.locking import Locked
 from casper_files.change.commit import entries
-from casper_files.change.commit.nodes import Change
+from casper_files.change.commit.nodes import Change, listed, stamp_now
+from casper_files.change.commit.project import Project, history_directory, key_of, root_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,101 +25,218 @@ if TYPE_CHECKING:
     from casper_core.call import Call
     from casper_files.change.commit.nodes import Node
 
+    Files = dict[str, list[str]]  # by the id of a change, as text
+
     class Label(TypedDict):
         """What an operation has to say of its own changes."""
 
         tool: str
         moves: NotRequired[list[list[str]]]  # each a path and what it was renamed to
-        undoes: NotRequired[int]  # the id that an undo took back
-        origin: NotRequired[int]  # the change that this leads back to, through any undos of undos
-        redoes: NotRequired[bool]  # whether it brings that change back
+        undoes: NotRequired[int]  # the oldest id that an undo took back
+        undone: NotRequired[Files]  # what stands no longer, of changes that are not undos
+        redone: NotRequired[Files]  # what stands again
 
-    class Header(Label):
+    class Maker(TypedDict):
+        """Who made a change, and where."""
+
+        caller: str  # empty for nobody
+        root: str  # the call's directory, resolved
+        policy: dict[str, Any] | None  # the jail that it was made in
+        command: NotRequired[str]  # for a change that was found by comparing, and not made by casper
+        began: NotRequired[int]  # when that command did. It is the same in each of its entries
+
+    class Header(Label, Maker):
         """The first line of an entry."""
 
         format: int
         time: float
-        caller: str
-        root: str  # the call's directory, resolved
-        policy: dict[str, Any] | None  # the jail that it was made in
+        project: NotRequired[str]  # its key
         files: dict[str, str]  # each with its stamp before the change, or "" if it did not exist
         links: dict[str, str]  # for the inode of each hard-linked file that it removes, a name that stays
-        digest: str | None  # of the contents that follow; None if they were too large to keep
+        appends: NotRequired[bool]
+        digest: str | None  # of the changes. In format 1, None if they were too large to keep
 
 
-FORMAT = 1
-PENDING = ".pending"
+FORMAT = 3  # 1 has only the digest of what a file holds after. 2 is left out, since it is a journal's
 KEPT_DAYS = 30
-MOST_BYTES_EACH = 32 << 20
-MOST_BYTES = 512 << 20
-_LEAST_BYTES = 32 << 10  # what an entry counts for at least, which bounds their number
-_DAY = 86_400
+MOST_BYTES = 512 << 20  # for each project, beside its own size
+LEAST_BYTES = 32 << 10  # what an entry counts for at least, which bounds their number
+DAY = 86_400
 
 
-def directory() -> str:
-    return f"{directories.state()}/history"
+class Room:
+    """What a project uses. As a `with` block it is locked, and saved at the end."""
 
+    def __init__(self, project: Project) -> None:
+        self._path = f"{project.folder}/room"
+        self._lock = Locked(history_directory())
+        self._load()
 
-def digested(node: Node | None) -> Node | None:
-    """`node` as an entry holds what comes after a change."""
-    return node and node.with_data(storage.sha256(node.data).encode())
+    def _load(self) -> None:
+        try:
+            # Its bytes in the history, the most that it has had on the disk, and the newest id that made room.
+            self.used, self.largest, self.evicted = map(int, storage.read(self._path).split())
+        except (OSError, ValueError):
+            self.used = self.largest = self.evicted = 0
+
+    def __enter__(self) -> Room:
+        self._lock.__enter__()
+        self._load()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            _overwrite(self._path, self.used, self.largest, self.evicted)
+        finally:
+            self._lock.__exit__()
 
 
 def digest(changes: list[Change]) -> str:
+    return storage.sha256(b"".join(entries.encode({}, changes)))
+
+
+def first_digest(changes: list[Change]) -> str:
+    """As format 1 has it."""
     return storage.sha256(b"".join(entries.contents(changes)))
 
 
-def begin(call: Call, label: Label, changes: list[Change]) -> tuple[int | None, str | None]:
-    """Write a pending entry. Return its id, and a note if the change will be beyond `undo`."""
-    size = sum(len(change.before.data) for change in changes if change.before)
-    fits = size <= MOST_BYTES_EACH
-    kept = [Change(change.path, change.before, digested(change.after)) for change in changes] if fits else []
-    root = os.path.realpath(call.cwd)
+def maker(call: Call) -> Maker:
+    policy = call.policy.record() if call.policy else None
+    return {"caller": call.caller.key, "root": os.path.realpath(call.cwd), "policy": policy}
+
+
+def compose(label: Label, made_by: Maker, key: str, changes: list[Change], links: dict[str, str]) -> list[bytes]:
     header: Header = {
         "format": FORMAT,
         **label,
+        **made_by,
         "time": time.time(),
-        "caller": call.caller.key,
-        "root": root,
-        "policy": call.policy.record() if call.policy else None,
-        "files": {
-            change.path: change.before.stamp if change.before else "" for change in changes if change.affects_file
-        },
-        "links": _staying_names(root, changes),
-        "digest": digest(kept) if fits else None,
+        "project": key,
+        "files": {change.path: change.before.stamp if change.before else "" for change in listed(changes)},
+        "links": links,
+        "appends": any(change.appends for change in changes),
+        "digest": digest(changes),
     }
+    return entries.encode(header, changes)
+
+
+def begin(call: Call, label: Label, changes: list[Change], force: bool) -> int | None:
+    """Write a pending entry, and return its id. If that cannot be, only `force` lets the change go on."""
+    key, made_by = key_of(root_of(call)), maker(call)
+    pieces: dict[str, bytes] = {}
+
+    def kept(node: Node | None) -> Node | None:
+        if not node or not isinstance(node.contents, bytes) or node.size <= entries.MOST_INLINE:
+            return node
+        from casper_files.change.commit.store import Stored, cut
+
+        return node.kept_as(Stored(call, key, cut(node.data, pieces), node.size))
+
+    stored = [Change(change.path, kept(change.before), kept(change.after), change.appends) for change in changes]
+    entry = compose(label, made_by, key, stored, _staying_names(made_by["root"], changes))
     try:
-        number = call.unconfined(_write, entries.encode(header, kept))
+        return call.unconfined(_write, key, entry, pieces)
     except (Failure, OSError) as error:
-        why = f"{directory()}: {error.strerror}" if isinstance(error, OSError) else error
-        if "undoes" in label:  # what an undo replaces may exist nowhere else
-            raise Failure(f"nothing was taken back, since the history could not be written: {why}") from None
-        return None, f"(`undo` cannot take this back, since the history could not be written: {why})"
-    if fits:
-        return number, None
-    limit = f"{MOST_BYTES_EACH >> 20} MiB"
-    return number, f"(too large for `undo` to keep: it replaces {size:,} bytes, and the limit is {limit})"
+        why = f"the history could not be written: {reason(error)}"
+    if "undoes" in label:  # what an undo replaces may exist nowhere else
+        raise Failure(f"nothing was taken back, since {why}")
+    if not force:
+        raise Failure(f"nothing was changed, since {why}. Mend that, or set `force` to go on with no way back")
+    call.note(f"(`undo` cannot take this back, since {why})")
+    return None
+
+
+def reason(error: Failure | OSError) -> str:
+    return f"{history_directory()}: {error.strerror}" if isinstance(error, OSError) else str(error)
 
 
 def finish(call: Call, number: int | None, happened: bool) -> None:
-    """End an entry's time as pending. If even that fails, its readers tell from the files whether it happened."""
+    """End an entry's time as pending. If even that fails, the next call tells from the files whether it happened."""
     if number is None:
         return
-    entry = f"{directory()}/{number:d}"
+    *pending, final = places(number)
+    for path in pending if happened else (*pending, final):
+        try:
+            os.rename(path, final) if happened else os.unlink(path)
+        except OSError:
+            pass
+
+
+def discard(call: Call, number: int) -> None:
+    """Set a damaged entry aside, so that it does not stand before the earlier ones for good."""
+    from casper_files.change.commit import kept
+
+    kept.move(places(number)[-1])
+
+
+def has_happened(header: Header) -> bool:
+    """Whether the maker of a pending entry got as far as its files."""
+    return "command" in header or any(stamp_now(path) != stamp for path, stamp in header["files"].items())
+
+
+def pending_directory() -> str:
+    return f"{history_directory()}/pending"
+
+
+def places(number: int) -> list[str]:
+    """Where an entry may be, in the order that it passes through them. Format 1 was pending beside the others."""
+    final = f"{history_directory()}/{number:d}"
+    return [f"{pending_directory()}/{number:d}", f"{final}.pending", final]
+
+
+def ids(*folders: str) -> list[int]:
+    """Those of the entries in `folders`, or of all, newest first."""
+    folders = folders or (pending_directory(), history_directory())
+    names = {name.removesuffix(".pending") for folder in folders for name in storage.names(folder)}
+    return sorted((int(name) for name in names if name.isdecimal()), reverse=True)
+
+
+def read_counter() -> tuple[int, int]:
+    """The next id, and when the whole history was last swept."""
     try:
-        if happened:
-            os.rename(entry + PENDING, entry)
-        else:
-            os.unlink(entry + PENDING)
+        number, swept = map(int, storage.read(f"{history_directory()}/counter").split())
+    except (OSError, ValueError):
+        return max(ids(), default=0) + 1, 0
+    return number, swept
+
+
+def add(project: Project, entry: list[bytes], more: int = 0) -> int:
+    """Write a pending entry, for which the project's store grew by `more` bytes, and return its id."""
+    project.make()
+    os.makedirs(pending_directory(), 0o700, exist_ok=True)
+    now = int(time.time())
+    with Room(project) as room:
+        number, swept = read_counter()
+        if any(map(os.path.lexists, places(number))):
+            number = max(ids()) + 1
+        due = not 0 <= now - swept < DAY
+        room.used += more + max(sum(map(len, entry)), LEAST_BYTES)
+        # Made before the counter moves, so that every id below the counter is one that a reader can find.
+        os.close(entries.open_private(path := places(number)[0], os.O_WRONLY | os.O_CREAT | os.O_EXCL))
+        try:
+            _overwrite(f"{history_directory()}/counter", number + 1, now if due else swept)
+        except OSError:
+            storage.remove(path)
+            raise
+    try:
+        with open(path, "r+b") as file:
+            file.writelines(entry)
     except OSError:
-        pass
+        storage.remove(path)
+        raise
+    if due and number > 1:
+        from casper_files.change.commit.eviction import expire
+
+        expire()
+    return number
 
 
-def names() -> list[tuple[int, str]]:
-    """The id and the path of every entry, newest first."""
-    folder = directory()
-    found = ((name.removesuffix(PENDING), name) for name in storage.names(folder))
-    return sorted(((int(number), f"{folder}/{name}") for number, name in found if number.isdecimal()), reverse=True)
+def make_room(project: Project) -> None:
+    room = Room(project)
+    if room.used > MOST_BYTES + room.largest:
+        from casper_files.change.commit.eviction import evict
+
+        evict(project.key)
 
 
 def _staying_names(root: str, changes: list[Change]) -> dict[str, str]:
@@ -130,45 +248,25 @@ def _staying_names(root: str, changes: list[Change]) -> dict[str, str]:
     return other_names(root, changes, leaving)
 
 
-def _write(call: Call, pieces: list[bytes]) -> int:
-    entries.require_own(call, pieces)
-    number = _reserve(directories.make_private(directory()), sum(map(len, pieces)))
+def _write(call: Call, key: str, entry: list[bytes], pieces: dict[str, bytes]) -> int:
+    entries.require_own(call, entry)
+    directories.make_private(history_directory())
+    project = Project(key)
+    if pieces:
+        from casper_files.change.commit.store import Store
+
+        with project:
+            number = add(project, entry, Store.of(key, fresh=True).add(pieces.items()))
+    else:
+        number = add(project, entry)
+    make_room(project)
+    return number
+
+
+def _overwrite(path: str, *numbers: int) -> None:
+    """One write of a fixed size, which a full disk does not stop and a kill does not tear."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT, 0o600)
     try:
-        with open(f"{directory()}/{number}{PENDING}", "xb", opener=entries.open_private) as file:
-            file.writelines(pieces)
-    except OSError:
-        finish(call, number, happened=False)
-        raise
-    return number
-
-
-def _reserve(folder: str, size: int) -> int:
-    """The id for a new entry of `size` bytes, for which there is then room."""
-    size, now = max(size, _LEAST_BYTES), int(time.time())
-    with Locked(folder), open(os.open(f"{folder}/counter", os.O_RDWR | os.O_CREAT, 0o600), "r+b", 0) as counter:
-        try:
-            number, used, swept = map(int, counter.read(100).split())
-        except ValueError:
-            number = used = swept = 0
-        if used + size > MOST_BYTES or not 0 <= now - swept < _DAY:
-            (newest, used), swept = _sweep(), now
-            number = max(number, newest + 1)
-        os.pwrite(counter.fileno(), f"{number + 1} {used + size} {swept}".encode().ljust(100), 0)
-    return number
-
-
-def _sweep() -> tuple[int, int]:
-    """Remove old entries, and enough more to put the next sweep far off. Return the newest id and the room used."""
-    found, used, full = names(), 0, False
-    for _, path in found:
-        try:
-            status = os.lstat(path)
-        except OSError:
-            continue
-        size = max(status.st_size, _LEAST_BYTES)
-        full = full or used + size > MOST_BYTES * 3 // 4
-        if full or status.st_mtime < time.time() - KEPT_DAYS * _DAY:
-            storage.remove(path)
-        else:
-            used += size
-    return found[0][0] if found else 0, used
+        os.pwrite(descriptor, " ".join(map(str, numbers)).encode().ljust(100), 0)
+    finally:
+        os.close(descriptor)

@@ -1,7 +1,8 @@
 """A record of each change that takes more than one rename, kept until the change is whole.
 
 An entry's maker holds the locks of its paths throughout, so an entry whose locks are free was abandoned. Only `record`
-and `close` may be called inside a jail.
+and `close` may be called inside a jail. The history's pending entries are settled here too, after the journal's, since
+each is all the record that a single rename or append has.
 """
 
 from __future__ import annotations
@@ -15,15 +16,16 @@ from casper_core.errors import Failure
 from casper_core.system import directories, jsontext
 from casper_core.system.signals import HeldSignals
 from casper_files.change.commit import entries, history, kept
-from casper_files.change.commit.disk import flush
+from casper_files.change.commit.disk import flush, remove_temporaries
 from casper_files.change.commit.locks import Locks, slots
-from casper_files.change.commit.nodes import Change, is_directory
+from casper_files.change.commit.nodes import Change, is_directory, read_node
 from casper_files.change.commit.rollback import Survey
 
 if TYPE_CHECKING:
     from casper_core.call import Call
 
-_FORMAT = 2  # 1 is the same, but was never made in a jail
+_FORMAT = 3  # 2 is the same, but names no contents in a store; 1 was also never made in a jail
+_UNWRITTEN_SECONDS = 60
 _DRAFT = ".draft"
 _NAMED = 10
 
@@ -90,7 +92,10 @@ def recover_entry(call: Call, entry: str, blocks: bool = True) -> None:
         header = _header(entry)
     except FileNotFoundError:
         return
-    if not header:
+    if not header and _is_pending(entry):
+        if os.lstat(entry).st_mtime < time.time() - _UNWRITTEN_SECONDS:  # its maker died before it changed anything
+            os.unlink(entry)
+    elif not header:
         _set_aside(call, entry)
     elif not (header.get("policy") or call.settings.jailed):
         _settle(call, entry, header, blocks)
@@ -101,10 +106,12 @@ def recover_entry(call: Call, entry: str, blocks: bool = True) -> None:
         recorded = CallPolicy.from_record(fields) if (fields := header.get("policy")) else None
         if call.policy and not blocks and not (recorded and recorded.within(call.policy)):
             return
-        if recorded and not os.path.isdir(recorded.root):
-            _set_vanished_aside(call, entry, header["files"])
-        else:
+        if not recorded or os.path.isdir(recorded.root):
             confined(call, _settle, entry, header, blocks, policy=recorded or call.policy)
+        elif _is_pending(entry):
+            history.finish(call, _number(entry), True)
+        else:
+            _set_vanished_aside(call, entry, header["files"])
 
 
 def _settle(call: Call, entry: str, header: _Header, waits: bool) -> None:
@@ -114,8 +121,11 @@ def _settle(call: Call, entry: str, header: _Header, waits: bool) -> None:
             locks.take(header["files"])
         elif not locks.take_if_free(header["files"]):
             return
+        if _is_pending(entry):
+            _settle_pending(call, entry)
+            return
         try:
-            changes = entries.decode(call.unconfined(_read, entry))
+            changes = entries.decode(call, call.unconfined(_read, entry))
         except FileNotFoundError:
             return
         except ValueError:
@@ -129,6 +139,45 @@ def _settle(call: Call, entry: str, header: _Header, waits: bool) -> None:
                     f"an unfinished change could not be rolled back: {error.filename}: {error.strerror}. "
                     f"Mend that and call again, or delete {entry} to keep the files as they are"
                 ) from None
+
+
+def _settle_pending(call: Call, entry: str) -> None:
+    """Decide whether its change happened while the files can still tell, and take back half an append."""
+    try:
+        whole = call.unconfined(_read, entry)
+        header, changes = jsontext.loads(whole.partition(b"\n")[0]), entries.decode(call, whole)
+    except FileNotFoundError:
+        return
+    except ValueError:
+        call.unconfined(history.finish, _number(entry), False)
+        return
+    for path in () if "command" in header else header["files"]:
+        remove_temporaries(path)
+    torn = header["appends"] and _cut_back(call, changes[0])
+    call.unconfined(history.finish, _number(entry), not torn and history.has_happened(header))
+
+
+def _cut_back(call: Call, change: Change) -> bool:
+    """Remove what an append added, if the file ends with only a part of it."""
+    before, after = change.before, change.after
+    try:
+        now = read_node(change.path, change.path, after.size if after else 0)
+        if not (before and after and now and before.size < now.size < after.size and after.data.startswith(now.data)):
+            return False
+    except Failure:
+        return False
+    with open(os.open(change.path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "wb") as file:
+        file.truncate(before.size)
+    call.note(f"rolled back an unfinished change to {change.path}")
+    return True
+
+
+def _is_pending(entry: str) -> bool:
+    return os.path.dirname(entry) == history.pending_directory()
+
+
+def _number(entry: str) -> int:
+    return int(os.path.basename(entry))
 
 
 def _roll_back(call: Call, entry: str, header: _Header, changes: list[Change]) -> None:
@@ -220,8 +269,8 @@ def _header(entry: str) -> _Header | None:
     """None if it cannot be understood."""
     with open(_inside(entry), "rb") as file:
         try:
-            header: _Header = jsontext.loads(file.readline())
-            known = header["format"] in (1, _FORMAT)
+            header: _Header = jsontext.loads(line := file.readline())
+            known = line.endswith(b"\n") and header["format"] in (1, 2, _FORMAT)
             return header if known and all(isinstance(path, str) for path in header["files"]) else None
         except (ValueError, LookupError, TypeError):
             return None
@@ -234,14 +283,15 @@ def _directory() -> str:
 def _inside(entry: str) -> str:
     """`entry`, which a jailed fork may have named."""
     folder, _, name = entry.rpartition("/")
-    if folder != _directory() or not name.strip("."):
+    if folder not in (_directory(), history.pending_directory()) or not name.strip("."):
         raise Failure(f"{entry} is not in the journal")
     return entry
 
 
 def _entries() -> list[str]:
+    pending = [history.places(number)[0] for number in history.ids(history.pending_directory())]
     try:
         with os.scandir(_directory()) as found:
-            return sorted((entry.path for entry in found if entry.is_file()), reverse=True)
+            return sorted((entry.path for entry in found if entry.is_file()), reverse=True) + pending
     except OSError:
-        return []
+        return pending

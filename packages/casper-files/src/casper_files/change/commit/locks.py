@@ -7,13 +7,13 @@ drops all of a process's locks, so a process has one `Locks` at a time.
 
 from __future__ import annotations
 
-import errno
 import os
 import stat
 import time
 
 from casper_core.errors import Failure
 from casper_core.system.lockfile import open_lock_file
+from casper_files.change.commit.project import try_lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 WAIT_SECONDS = 30.0
 _PRIME = 2_147_483_629
+_MOST_SINGLY = 2000  # the kernel's time grows with the square of their number, so more take the whole file
+_EVERY_SLOT = -1
 
 
 class Locks:
@@ -41,7 +43,7 @@ class Locks:
     def take(self, paths: Iterable[str]) -> None:
         """Lock `paths`, waiting up to `WAIT_SECONDS` for other processes."""
         deadline = time.monotonic() + WAIT_SECONDS
-        for slot, path in sorted(slots(paths).items()):  # one order for everyone, so no deadlock
+        for slot, path in _in_order(paths):
             pause = 0.001
             while not self._try(slot):
                 if time.monotonic() > deadline:
@@ -54,17 +56,17 @@ class Locks:
 
     def take_if_free(self, paths: Iterable[str]) -> bool:
         """Lock `paths` without waiting, and say whether that worked."""
-        return all(self._try(slot) for slot in sorted(slots(paths)))
+        return all(self._try(slot) for slot, _ in _in_order(paths))
 
     def _try(self, slot: int) -> bool:
-        os.lseek(self._descriptor, slot, os.SEEK_SET)
-        try:
-            os.lockf(self._descriptor, os.F_TLOCK, 1)
-        except OSError as error:
-            if error.errno not in (errno.EACCES, errno.EAGAIN):
-                raise
-            return False
-        return True
+        os.lseek(self._descriptor, max(slot, 0), os.SEEK_SET)
+        return try_lock(self._descriptor, _PRIME if slot == _EVERY_SLOT else 1)
+
+
+def _in_order(paths: Iterable[str]) -> list[tuple[int, str]]:
+    """One order for everyone, so there is no deadlock."""
+    found = sorted(slots(paths).items())
+    return found if len(found) <= _MOST_SINGLY else [(_EVERY_SLOT, "files")]
 
 
 def slots(paths: Iterable[str]) -> dict[int, str]:
@@ -81,6 +83,6 @@ def slots(paths: Iterable[str]) -> dict[int, str]:
     return found
 
 
-def fingerprint(text: str) -> int:
+def fingerprint(text: str, prime: int = _PRIME) -> int:
     """A number that every process agrees on, unlike `hash`, and that costs no import."""
-    return int.from_bytes(text.encode("utf-8", "surrogatepass")) % _PRIME
+    return int.from_bytes(text.encode("utf-8", "surrogatepass")) % prime

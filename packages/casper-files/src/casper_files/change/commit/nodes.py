@@ -9,6 +9,12 @@ from casper_core.errors import Failure
 from casper_core.system.opening import open_regular
 from casper_files.read.seen import stamp_of
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from casper_files.change.commit.store import Stored
+
 MAX_BYTES = 64 << 20
 
 
@@ -17,36 +23,54 @@ class Node:
 
     Without an `owner` it is yet to be created, so the umask applies to its `mode`. An `inode` marks a file that must
     be rewritten in place, since a new one could not have the same hard links or the same owner. One that was
-    read from the disk has a `stamp`, which tells whether it is still there.
+    read from the disk has a `stamp`, which tells whether it is still there. `contents` that are in the history's store
+    are fetched at each use, so that a change may be larger than the memory. A node is `doubted` if it was first seen
+    while a jailed program could have been writing it.
     """
 
-    __slots__ = ("data", "inode", "mode", "owner", "stamp", "xattrs")
+    __slots__ = ("contents", "doubted", "inode", "mode", "owner", "stamp", "xattrs")
 
     def __init__(
         self,
         mode: int,
-        data: bytes = b"",
+        contents: bytes | Stored = b"",
         owner: tuple[int, int] | None = None,
         xattrs: dict[str, bytes] | None = None,
         inode: str = "",
         stamp: str = "",
     ) -> None:
         self.mode = mode
-        self.data = data
+        self.contents = contents
         self.owner = owner
         self.xattrs = xattrs or {}
         self.inode = inode
         self.stamp = stamp
+        self.doubted = False
+
+    @property
+    def data(self) -> bytes:
+        return self.contents if isinstance(self.contents, bytes) else b"".join(self.contents.pieces())
+
+    @property
+    def size(self) -> int:
+        return len(self.contents) if isinstance(self.contents, bytes) else self.contents.size
+
+    def pieces(self) -> Iterable[bytes]:
+        return [self.contents] if isinstance(self.contents, bytes) else self.contents.pieces()
 
     @property
     def kind(self) -> int:
         return stat.S_IFMT(self.mode)
 
-    def with_data(self, data: bytes) -> Node:
+    def with_data(self, data: bytes | Stored) -> Node:
         return Node(self.mode, data, self.owner, self.xattrs, self.inode)
 
     def with_mode(self, mode: int) -> Node:
-        return Node(mode, self.data, self.owner, self.xattrs, self.inode)
+        return Node(mode, self.contents, self.owner, self.xattrs, self.inode)
+
+    def kept_as(self, stored: Stored) -> Node:
+        """The same node, whose contents are also in the store."""
+        return Node(self.mode, stored, self.owner, self.xattrs, self.inode, self.stamp)
 
 
 class Change:
@@ -63,13 +87,33 @@ class Change:
 
     @property
     def affects_file(self) -> bool:
-        """Whether it concerns anything but a directory, which is neither locked nor reported."""
+        """Whether it concerns anything but a directory, which mostly comes and goes with what is in it."""
         nodes = [node for node in (self.before, self.after) if node]
         return not nodes or not all(map(is_directory, nodes))
 
     @property
     def in_place(self) -> bool:
         return bool(self.before and self.after and self.before.inode and self.before.inode == self.after.inode)
+
+
+def listed(changes: list[Change]) -> list[Change]:
+    """Those that count by themselves: all but a directory that only comes or goes with another of them."""
+    files = {change.path for change in changes if change.affects_file}
+    above = {change.path.rpartition("/")[0] for change in changes}
+    return [
+        change
+        for change in changes
+        if change.path in files
+        or (change.before and change.after)
+        or (change.path not in above and files.isdisjoint(ancestors(change.path)))
+    ]
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The directories above a resolved `path`, nearest first."""
+    while path != "/":
+        path = path.rpartition("/")[0] or "/"
+        yield path
 
 
 def new_file(data: bytes) -> Node:
@@ -84,7 +128,25 @@ def alike(found: Node | None, meant: Node | None) -> bool:
     """Whether `found` is what `meant` describes. The mode of a node that is yet to be created does not count."""
     if found is None or meant is None:
         return found is meant
-    return found.kind == meant.kind and found.data == meant.data and (not meant.owner or found.mode == meant.mode)
+    return (not meant.owner or found.mode == meant.mode) and same_contents(found, meant)
+
+
+def same_contents(one: Node, other: Node) -> bool:
+    """Whether they are of one kind and hold the same. It fetches nothing."""
+    a, b = one.contents, other.contents
+    if one.kind != other.kind:
+        return False
+    if isinstance(a, bytes):
+        return a == b if isinstance(b, bytes) else b.holds(a)
+    return a.holds(b) if isinstance(b, bytes) else a.digest == b.digest
+
+
+def stamp_now(path: str) -> str:
+    """The stamp of what is at `path`, or "" if nothing is."""
+    try:
+        return stamp_of(os.lstat(path))
+    except OSError:
+        return ""
 
 
 def read_node(path: str, name: str, max_bytes: int = MAX_BYTES) -> Node | None:
@@ -111,7 +173,7 @@ def read_file(path: str, name: str, max_bytes: int = MAX_BYTES) -> Node:
             data += file.read(max_bytes)
             require_size(len(data), name, max_bytes)
         inode = _identity(status) if status.st_nlink > 1 or not _can_own(status) else ""
-        return Node(status.st_mode, data, (status.st_uid, status.st_gid), _xattrs(descriptor), inode, stamp_of(status))
+        return Node(status.st_mode, data, (status.st_uid, status.st_gid), xattrs_of(descriptor), inode, stamp_of(status))
 
 
 def identity(path: str) -> str:
@@ -150,7 +212,7 @@ def _can_own(status: os.stat_result) -> bool:
     return user == 0 or (status.st_uid == user and status.st_gid in (os.getegid(), *os.getgroups()))
 
 
-def _xattrs(descriptor: int) -> dict[str, bytes]:
+def xattrs_of(descriptor: int) -> dict[str, bytes]:
     try:
         return {name: os.getxattr(descriptor, name) for name in os.listxattr(descriptor)}
     except (AttributeError, OSError):  # not on this system, or not on this file system

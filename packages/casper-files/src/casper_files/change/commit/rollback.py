@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from casper_core.errors import Failure
-from casper_files.change.commit.disk import ancestors, remove_temporaries, write_changes
-from casper_files.change.commit.nodes import Change, Node, alike, identity, is_directory, read_node
+from casper_files.change.commit.disk import remove_temporaries, write_changes
+from casper_files.change.commit.nodes import Change, Node, alike, ancestors, identity, is_directory, read_node
 from casper_files.change.diff.runs import shared_prefix
 
 
@@ -19,10 +19,10 @@ class Survey:
         self.unfinished = False  # whether a file is still as it was, or half written
         self._changes = changes
         self._back: dict[str, Change] = {}
-        read = {c.before.inode: c.before.data for c in changes if c.before and c.before.inode}
+        read = {c.before.inode: c.before for c in changes if c.before and c.before.inode}
         afters = [change.after for change in changes if change.after]
-        self._rewritten = {node.inode: (read[node.inode], node.data) for node in afters if node.inode in read}
-        self._largest = max((len(node.data) for c in changes for node in (c.before, c.after) if node), default=0)
+        self._rewritten = {node.inode: (read[node.inode].data, node.data) for node in afters if node.inode in read}
+        self._largest = max((node.size for c in changes for node in (c.before, c.after) if node), default=0)
         self._links = {change.path for change in changes if os.path.islink(change.path)}
         # The directories that the changes take for granted. Nothing is put back into one that has gone.
         granted = {os.path.dirname(change.path) for change in changes} - {change.path for change in changes}

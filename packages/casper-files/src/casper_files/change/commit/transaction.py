@@ -10,10 +10,10 @@ from casper_core.errors import Failure
 from casper_core.system import directories, storage
 from casper_core.system.signals import HeldSignals
 from casper_files.change.commit import history
-from casper_files.change.commit.disk import ancestors, write_changes
+from casper_files.change.commit.disk import write_changes
 from casper_files.change.commit.interference import Interference, Overtaken
 from casper_files.change.commit.locks import Locks, slots
-from casper_files.change.commit.nodes import Change, Node, identity
+from casper_files.change.commit.nodes import Change, Node, ancestors, identity
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,8 +52,11 @@ _ADVICE = {
 }
 
 
-def transact(call: Call, operation: Operation[Result]) -> Result:
-    """Carry out `operation`: lock its paths, let it read and plan, and make all of its changes or none."""
+def transact(call: Call, operation: Operation[Result], force: bool = False) -> Result:
+    """Carry out `operation`: lock its paths, let it read and plan, and make all of its changes or none.
+
+    If the history cannot take them, they are made only with `force`.
+    """
     paths = operation.prepare()
     for _ in range(_ATTEMPTS):
         with _lock(call, paths) as locks:
@@ -64,7 +67,8 @@ def transact(call: Call, operation: Operation[Result]) -> Result:
                 trouble = "the links that lead to the patch's files keep changing"
                 continue
             try:
-                number = _commit(call, operation.label, changes, locks) if touched else None
+                recorded = changes or "undoes" in operation.label
+                number = _commit(call, operation.label, changes, locks, force) if recorded else None
                 break
             except Overtaken as overtaken:
                 trouble = f"another program keeps changing {overtaken.path}"
@@ -75,6 +79,7 @@ def transact(call: Call, operation: Operation[Result]) -> Result:
 
 def _lock(call: Call, paths: Collection[str]) -> Locks:
     """Lock the resolved `paths`. Whoever held them last may have died, so its change is rolled back first."""
+    settled = set()
     while True:
         locks = Locks()
         try:
@@ -83,34 +88,34 @@ def _lock(call: Call, paths: Collection[str]) -> Locks:
                 return locks
             from casper_files.change.commit import journal
 
-            if not (entry := call.unconfined(journal.blocking, list(slots(paths)))):
+            # One that is there again is whole, but could not be removed.
+            if not (entry := call.unconfined(journal.blocking, list(slots(paths)))) or entry in settled:
                 return locks
         except BaseException:
             locks.release()
             raise
         locks.release()
         call.unconfined(journal.recover_entry, entry)
+        settled.add(entry)
 
 
-def _commit(call: Call, label: history.Label, changes: list[Change], locks: Locks) -> int | None:
+def _commit(call: Call, label: history.Label, changes: list[Change], locks: Locks, force: bool) -> int | None:
     """Make `changes` and the directories that they need, and return their id in the history."""
     changes = changes + _missing_directories(changes)
     if call.policy:
         for change in changes:  # a jail may grant one file without its directory
-            if change.before and change.after and not call.policy.may_write(os.path.dirname(change.path)):
+            if change.before and change.after and change.affects_file and not call.policy.may_write(os.path.dirname(change.path)):
                 change.before.inode = change.after.inode = identity(change.path)
     call.will_change()
     with HeldSignals() as signals:
-        number, note = history.begin(call, label, changes)
+        number = history.begin(call, label, changes, force)
         _write(call, [change for change in changes if change.before is not change.after], locks, signals, number)
         call.unconfined(history.finish, number, True)
-    if note:
-        call.note(note)
     return number
 
 
 def _write(call: Call, changes: list[Change], locks: Locks, signals: HeldSignals, number: int | None) -> None:
-    """Write all of `changes` or none. A single rename or append needs no journal entry."""
+    """Write all of `changes` or none. For a single rename or append, the pending entry in the history is enough."""
     files = [change for change in changes if change.affects_file]
     only = files[0] if len(files) == 1 and (files[0].appends or not files[0].in_place) else None
     entry = None
@@ -133,7 +138,7 @@ def _write(call: Call, changes: list[Change], locks: Locks, signals: HeldSignals
 
 
 def _any_journal(call: Call) -> bool:
-    return bool(storage.names(f"{directories.state()}/journal"))
+    return bool(storage.names(f"{directories.state()}/journal") or storage.names(history.pending_directory()))
 
 
 def _missing_directories(changes: list[Change]) -> list[Change]:

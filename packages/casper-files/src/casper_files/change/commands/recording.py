@@ -1,0 +1,222 @@
+"""The block around a command: one look at the project before it, and one after.
+
+While it runs, a command has a locked file in the project's `running` folder. What any look finds meanwhile is taken to
+be that command's work. So is what is found after its casper was killed, which leaves the file without its lock. All else
+is nobody's.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import time
+
+from casper_core.errors import Failure
+from casper_core.system import directories, storage
+from casper_files.change.commit.inventory import Inventory
+from casper_files.change.commit.project import Project, history_directory, holds_home, key_of, root_of, try_lock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    from casper_core.call import Call
+    from casper_files.change.commands.comparing import Found
+    from casper_jail.policy import Policy
+
+    T = TypeVar("T")
+    Command = dict[str, Any]  # its `tool`, and the fields of a `history.Maker`
+
+SETTING = "undo_commands"
+_TOOLS = {"background": "shell", "terminal": "term"}
+_LONGEST_TEXT = 300
+_RETRY_NANOSECONDS = 3600 * 10**9  # for a project that was too large
+_own: dict[str, Recording] = {}  # the files that this process has locked, which it could lock again
+
+
+class Recording:
+    """A `with` block for one command. Unless `force` is set, it refuses one that it cannot record."""
+
+    def __init__(self, call: Call, text: str, kind: str, force: bool) -> None:
+        self._call = call
+        self._text = text
+        self._kind = kind
+        self._force = force
+        self._marker: tuple[str, int] | None = None
+
+    def __enter__(self) -> None:
+        call = self._call
+        if any(outer._call is call for outer in _own.values()) or not (tops := _tops(call)):
+            return
+        if holds_home(tops[0]):
+            _say_uncovered(call, tops[0], "it holds the home directory")
+            return
+        self._project = project = Project(key_of(tops[0]))
+        self.command: Command = {
+            "tool": _TOOLS.get(self._kind, self._kind),
+            "command": self._text[:_LONGEST_TEXT],
+            "caller": call.caller.key,
+            "root": os.path.realpath(call.cwd),
+            "policy": call.policy.record() if call.policy else None,
+        }
+        try:
+            with project:
+                self._inventory = inventory = Inventory(project)
+                if not inventory.too_large or not 0 <= time.time_ns() - inventory.time < _RETRY_NANOSECONDS:
+                    _look(call, project, inventory, tops)
+                    if inventory.policy != self.command["policy"]:
+                        inventory.policy = self.command["policy"]
+                        inventory.save()
+                if inventory.too_large:
+                    _say_uncovered(call, tops[0], inventory.too_large)
+                else:
+                    self._mark()
+        except (Failure, OSError) as error:
+            if self._force or self._kind == "job" or not self._text:  # those only wait, or read
+                call.note(f"(`undo` cannot take back what this changes, since {_why(error)})")
+                return
+            raise Failure(
+                f"it was not run, since {_why(error)}, so `undo` could not take it back. "
+                "Mend that, or set `force` to run it with no way back"
+            ) from None
+
+    def _mark(self) -> None:
+        self.command["began"] = began = time.time_ns()
+        os.makedirs(folder := f"{self._project.folder}/running", 0o700, exist_ok=True)
+        descriptor = os.open(path := f"{folder}/{began}", os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+        try:
+            try_lock(descriptor)
+            os.write(descriptor, marshal.dumps(self.command))
+            os.utime(f"{self._project.folder}/lock")  # the project is not idle
+        except OSError:
+            os.close(descriptor)
+            storage.remove(path)
+            raise
+        self._marker, _own[path] = (path, descriptor), self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._marker:
+            return
+        call, project, (path, descriptor) = self._call, self._project, self._marker
+        try:
+            with project:
+                inventory = self._inventory if (alone := self._inventory.is_current()) else Inventory(project)
+                found = _look(call, project, inventory, self._inventory.tops, self.command)
+                storage.remove(path)
+            if found or not alone:
+                from casper_files.change.commands.reply import tell
+
+                tell(call, self.command, found, alone)
+        except (Failure, OSError) as error:
+            call.note(f"(what this changed is not in the history yet, since {_why(error)}; mend that, and it will be)")
+        finally:
+            del _own[path]
+            os.close(descriptor)
+
+
+def catch_up(call: Call) -> str:
+    """Record what has changed since the last command, if there was one. Return why that failed, if it did."""
+    if not call.settings.values.get(SETTING, True):
+        return ""
+    project = Project(key_of(root_of(call)))
+    try:
+        if os.path.exists(f"{project.folder}/inventory"):
+            with project:
+                if (inventory := Inventory(project)).stamps and _may_look(call, inventory):
+                    _look(call, project, inventory, inventory.tops)
+    except (Failure, OSError) as error:
+        return _why(error)
+    return ""
+
+
+def _may_look(call: Call, inventory: Inventory) -> bool:
+    """A jail that cannot see all of the project would find it gone."""
+    return not call.policy or (not call.policy.fault and all(map(call.policy.may_write, inventory.tops)))
+
+
+def inside(call: Call, function: Callable[..., T], *args: object, policy: Policy | None = None) -> T:
+    """`function(call, *args)`, in `policy` or the call's jail if there is one."""
+    if not (policy or call.policy):
+        return function(call, *args)
+    from casper_core.process.confined import confined
+
+    return confined(call, function, *args, policy=policy)
+
+
+def running(project: Project) -> list[tuple[str, bool]]:
+    """The file of each command that has not been seen to end, oldest first, with whether it still runs."""
+    found = []
+    for name in storage.names(folder := f"{project.folder}/running"):
+        if not (alive := (path := f"{folder}/{name}") in _own):
+            descriptor = os.open(path, os.O_RDWR)
+            alive = not try_lock(descriptor)
+            os.close(descriptor)
+        found.append((path, alive))
+    return found
+
+
+def command_in(path: str) -> Command | None:
+    if path in _own:  # closing any descriptor of that file would drop the lock
+        return _own[path].command
+    try:
+        command = marshal.loads(storage.read(path))
+    except (OSError, ValueError, EOFError):
+        return None
+    return command if isinstance(command, dict) else None
+
+
+def _look(
+    call: Call,
+    project: Project,
+    inventory: Inventory,
+    tops: list[str],
+    ended: Command | None = None,
+) -> Found | None:
+    """Bring the inventory up to date, and put the difference in the history. The caller holds the project's lock."""
+    others = [] if ended else running(project)
+    found = None
+    if (suspects := inventory.suspects()) or tops != inventory.tops or inventory.too_large:
+        from casper_files.change.commands.comparing import compare
+
+        command = ended or next(filter(None, (command_in(path) for path, _ in reversed(others))), None)
+        found = compare(call, project, inventory, tops, suspects, command)
+    for path, alive in others:
+        if not alive:
+            storage.remove(path)
+    return found
+
+
+def _tops(call: Call) -> list[str]:
+    """The directories to watch, the project's first. There are none if commands are not recorded, or cannot write."""
+    policy = call.policy
+    if not call.settings.values.get(SETTING, True) or (policy and (policy.read_only or policy.fault)):
+        return []
+    root = root_of(call)
+    if policy:
+        repository = policy.repository
+    elif os.path.isfile(pointer := f"{root}/.git") or os.path.islink(pointer):
+        from casper_jail.repository import find
+
+        repository = find(root, (), directories.cache())
+    else:
+        repository = None
+    # That of a linked worktree, a submodule, or a subfolder's jail.
+    if repository and repository.common and not repository.common.startswith(f"{root}/"):
+        return [root, *dict.fromkeys([repository.common, repository.git_directory])]
+    return [root]
+
+
+def _say_uncovered(call: Call, root: str, why: str) -> None:
+    name = f"uncovered-{key_of(root)}"
+    if not call.caller.recall(name):
+        call.note(f"(`undo` cannot take back what commands change in {root}, since {why}. Work in a smaller directory)")
+        try:
+            call.caller.keep(name, {"why": why})
+        except (Failure, OSError):  # then it is said again
+            pass
+
+
+def _why(error: Failure | OSError) -> str:
+    cause = f"{history_directory()}: {error.strerror}" if isinstance(error, OSError) else error
+    return f"the history could not be written ({cause})"

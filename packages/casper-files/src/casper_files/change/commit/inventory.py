@@ -1,0 +1,111 @@
+"""What a project held when casper last looked, and the quick way to tell that it still does."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import zlib
+
+from casper_core.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from casper_files.change.commit.project import Project
+
+    # Mode, digest, size, user, group, extended attributes, the inode if it has other names, and whether it is doubted.
+    Record = tuple[int, str, int, int, int, dict[str, bytes], str, bool]
+    Uncovered = tuple[str, int]  # why, and how many bytes or entries it has
+
+_FORMAT = 1
+UNSURE = 0  # the stamp of what must be read again
+
+
+def stamp(status: os.stat_result) -> int:
+    return hash((status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_mode))
+
+
+class Inventory:
+    """It is empty if there is none, or it is damaged. Whoever uses it holds the project's lock."""
+
+    def __init__(self, project: Project) -> None:
+        self.path = f"{project.folder}/inventory"
+        self.tops: list[str] = []  # the root, and a git directory that lies elsewhere
+        self.stamps: dict[str, int] = {}  # of every path that is covered, and of the top of all that is not
+        self.uncovered: dict[str, Uncovered] = {}
+        self.time = 0  # when it was taken, in nanoseconds
+        self.too_large = ""  # why the project is not covered at all
+        self.policy: dict[str, Any] | None = None  # the jail of the latest command
+        self.exposed = False  # whether jailed work was alive then
+        self.next_id = 0  # the history's changes from here on are news, but for `own`
+        self.own: list[int] = []
+        self.awaited: list[int] = []  # and so are these
+        self.seals: list[tuple[str, int, int, int]] = []  # the store's files, with inode, size and time
+        self._packed = b""  # most commands change nothing, and need no records
+        self._records: dict[str, Record] | None = None
+        self._version = self._version_on_disk()
+        try:
+            with open(self.path, "rb") as file:
+                data = memoryview(file.read())
+            if data[:5] == _checksum(data[5:]):
+                vars(self).update(marshal.loads(data[5:]))
+        except (FileNotFoundError, EOFError, ValueError):
+            pass
+
+    @property
+    def records(self) -> dict[str, Record]:
+        if self._records is None:
+            self._records = marshal.loads(self._packed) if self._packed else {}
+        return self._records
+
+    def is_current(self) -> bool:
+        """Whether no other process has saved it since."""
+        return self._version == self._version_on_disk()
+
+    def _version_on_disk(self) -> int:
+        try:
+            return stamp(os.lstat(self.path))
+        except FileNotFoundError:
+            return 0
+
+    def suspects(self) -> list[str]:
+        """The paths that may have changed, and the directories that may have gained some. It opens nothing."""
+        if not self._is_sealed():
+            return list(self.stamps)
+        found, lstat = [], os.lstat
+        for path, known in self.stamps.items():
+            try:
+                s = lstat(path)  # `stamp` is spelled out, since this loop is most of what a command pays
+                if hash((s.st_ino, s.st_ctime_ns, s.st_mtime_ns, s.st_size, s.st_mode)) != known:
+                    found.append(path)
+            except OSError:
+                found.append(path)
+        return found
+
+    def _is_sealed(self) -> bool:
+        """Whether the store has only grown. If not, everything is read again, which mends it."""
+        try:
+            for path, inode, size, time in self.seals:
+                now = os.lstat(path)
+                if now.st_ino != inode or now.st_size < size or (now.st_size == size and now.st_mtime_ns != time):
+                    return False
+        except OSError:
+            return False
+        return True
+
+    def seal(self, paths: list[str]) -> None:
+        found = [(path, os.lstat(path)) for path in paths if os.path.lexists(path)]
+        self.seals = [(path, status.st_ino, status.st_size, status.st_mtime_ns) for path, status in found]
+
+    def save(self) -> None:
+        if self._records is not None:
+            self._packed = marshal.dumps(self._records, 4)
+        fields = {name: value for name, value in vars(self).items() if name not in ("path", "_records", "_version")}
+        data = marshal.dumps(fields, 4)
+        storage.replace(self.path, _checksum(data) + data)
+        self._version = self._version_on_disk()
+
+
+def _checksum(data: bytes | memoryview) -> bytes:
+    return bytes([_FORMAT]) + zlib.crc32(data).to_bytes(4)
