@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from casper_core.manifest import Manifest, Primitive, resolve
-from casper_core.settings import Setting, flag
+from casper_core.settings import Setting
 from casper_core.system import directories, storage
 
 TYPE_CHECKING = False
@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from casper_core.call import Call
     from casper_files.change.commands.recording import Recording
     from casper_files.read.seen import OwnCommand
+
+
+def _flag(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("takes true or false")
+    return value
 
 
 def _recover(call: Call) -> None:
@@ -47,7 +53,7 @@ MANIFEST = Manifest(
         "fs.undo": Primitive("casper_files.change.undo:undo", outside=True),
         "fs.write": Primitive("casper_files.change.write:write", creates=True),
     },
-    settings=[Setting("undo_commands", "flag", "false: what commands change is not recorded for `undo`", flag, True)],
+    settings=[Setting("undo_commands", "flag", "false: what commands change is not recorded for `undo`", _flag, True)],
     requests={
         "history.discard": "casper_files.change.commit.history:discard",
         "history.finish": "casper_files.change.commit.history:finish",
@@ -71,7 +77,7 @@ MANIFEST = Manifest(
         "store.receive": "casper_files.change.commands.intake:receive",
     },
     before_call=[_recover],
-    around_command=[_record, _guard],
+    around_command=[_guard],
     doctor=[lambda call: resolve("casper_files.change.commit.eviction:doctor_rows")(call)],
     programs={"rg": "speeds up `grep`; without it, a built-in search runs", "pdftotext": "lets `cat` read a PDF"},
 )

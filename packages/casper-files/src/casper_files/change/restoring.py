@@ -131,7 +131,9 @@ class _Undo:
         retyped = {c.path for c in made if c.affects_file and (is_directory(c.before) or is_directory(c.after))}
         above = {up for folder in {file.rpartition("/")[0] for file in files} for up in ancestors(f"{folder}/")}
         if apart := sorted((retyped & above) - files):
-            raise Failure(f"that change also replaced {name_of(self._call, apart[0])}; give that as `path`, or only `id`")
+            raise Failure(
+                f"that change also replaced {name_of(self._call, apart[0])}; give that as `path`, or only `id`"
+            )
         retyped &= files
         above = above.difference(entry["header"]["files"])
         beneath = {c.path for c in made if retyped and not retyped.isdisjoint(ancestors(c.path))}
@@ -178,7 +180,9 @@ class _Undo:
 
     def report(self, number: int | None) -> Restored:
         call, start = self._call, os.path.realpath(self._call.cwd)
-        unseen.follow(call, [c for c in self.changes if c.affects_file and c.before is not c.after], (), self.label["moves"])
+        unseen.follow(
+            call, [c for c in self.changes if c.affects_file and c.before is not c.after], (), self.label["moves"]
+        )
         if self._left:
             call.note(f"({some(call, self._left, 3)} is now too large for the history, or unreadable, so it stays)")
         changes = [change for change in listed(self.changes) if not _has_stayed(change)]

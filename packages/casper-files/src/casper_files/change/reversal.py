@@ -52,11 +52,17 @@ class Sum:
 
 
 def regain_access(made: list[Change]) -> None:
-    """Give back the mode of what a `chmod` closed to its own owner, since nothing else can be read or done until then."""
+    """Give back the mode of what a `chmod` closed to its own owner, since nothing can be read until then."""
     for change in sorted(made, key=lambda change: change.path):
         before, after = change.before, change.after
         needed = stat.S_IRUSR | stat.S_IXUSR if is_directory(after) else stat.S_IRUSR
-        if before and after and before.kind == after.kind and ~after.mode & needed and not os.access(change.path, needed >> 6):
+        if (
+            before
+            and after
+            and before.kind == after.kind
+            and ~after.mode & needed
+            and not os.access(change.path, needed >> 6)
+        ):
             try:
                 if os.path.realpath(change.path) == change.path and os.lstat(change.path).st_mode == after.mode:
                     os.chmod(change.path, stat.S_IMODE(before.mode))
@@ -85,7 +91,13 @@ class Reversal:
         for change in made:
             try:
                 now, after = self._read(change.path), change.after
-                if now and after and isinstance(after.contents, Stored) and same_contents(now, after) and not lacks(after):
+                if (
+                    now
+                    and after
+                    and isinstance(after.contents, Stored)
+                    and same_contents(now, after)
+                    and not lacks(after)
+                ):
                     now = now.kept_as(after.contents)  # a whole project need not fit in memory
                 self._now[change.path] = now
                 if now and not is_directory(now):

@@ -80,7 +80,10 @@ class Timeline:
             if header["format"] == 1 and header["time"] < time.time() - history.KEPT_DAYS * history.DAY:
                 continue
             # A killed undo's files may differ by later work alone, so its change stands. Undoing it twice does no harm.
-            for verdict, marks in ((True, {} if pending else header.get("undone", {})), (False, header.get("redone", {}))):
+            for verdict, marks in (
+                (True, {} if pending else header.get("undone", {})),
+                (False, header.get("redone", {})),
+            ):
                 for origin, files in marks.items():
                     self.undone[origin] = dict.fromkeys(files, verdict) | self.undone.get(origin, {})
             if _belongs(call, header, project):

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import time
 
-from casper_core.caller import Caller
+from casper_core.caller import slot
 from casper_core.errors import Failure
 from casper_core.system import jsontext
 from casper_files.change import restoring
@@ -53,10 +53,10 @@ _NAMED = 10
 
 
 def list_changes(call: Call, *, path: str = "", id: int | None = None, by: str = "", limit: int = 20) -> list[Listed]:
-    """The project's changes, newest first: from `id` back, at or beneath `path`, and everyone's or the session `by`'s."""
+    """The project's changes, newest first: from `id` back, at or beneath `path`, and of the session `by`."""
     if why := catch_up(call):
         call.note(f"(the latest changes may be missing, since {why})")
-    paths, caller, found = _resolve(call, path), by and Caller.named(by).key, []
+    paths, caller, found = _resolve(call, path), by and _key_of(by), []
     for entry in Timeline(call):
         if (id is not None and entry["id"] > id) or (caller and entry["header"]["caller"] != caller):
             continue
@@ -86,7 +86,9 @@ def undo(
     if id is not None and (to is not None or by):
         raise Failure("send `id` for one change, or `to` or `by` for several, but not both")
     if (why := catch_up(call)) and id is None:
-        raise Failure(f"nothing was taken back: the latest change is not known, since {why}. Mend that, or give an `id`")
+        raise Failure(
+            f"nothing was taken back: the latest change is not known, since {why}. Mend that, or give an `id`"
+        )
     timeline, paths = Timeline(call), _resolve(call, path)
     if to is not None or by:
         chosen = _range(call, timeline, paths, to, by)
@@ -113,6 +115,11 @@ def undo(
     return result
 
 
+def _key_of(session: str) -> str:
+    """The caller whose CASPER_SESSION that is."""
+    return "s" + slot("", session)[1:]
+
+
 def _resolve(call: Call, path: str) -> list[str]:
     return inside(call, _meanings, path) if path else []
 
@@ -129,9 +136,9 @@ def _latest(call: Call, timeline: Timeline, path: str, paths: list[str]) -> Entr
     """The last change that stands: any caller's to a file among `paths`, or else the caller's own. Never an undo."""
     for entry in timeline:
         header, files = entry["header"], among(entry["standing"], paths)
-        if files and header["caller"] and "undoes" not in header:
-            if header["caller"] == call.caller.key or not {*files}.isdisjoint(paths):
-                return entry
+        meant = header["caller"] == call.caller.key or (header["caller"] and not {*files}.isdisjoint(paths))
+        if files and meant and "undoes" not in header:
+            return entry
     evicted = _evicted(call)
     raise Failure(
         f"there is no change{f' to {path}' if path else ' of yours'} left to take back. `list` shows, with ids, "
@@ -151,7 +158,7 @@ def _find(call: Call, timeline: Timeline, number: int, path: str = "") -> Entry:
 
 def _range(call: Call, timeline: Timeline, paths: list[str], start: int | None, by: str) -> list[Entry]:
     """One caller's changes from `start` on. Its undos are among them, so that the sum is what it did."""
-    caller, found = Caller.named(by).key if by else call.caller.key, []
+    caller, found = _key_of(by) if by else call.caller.key, []
     if start is not None:
         start = timeline.whole(_find(call, timeline, start))[-1]["id"]
     for entry in timeline:

@@ -91,7 +91,9 @@ class _Comparison:
 
     def _keep_objects(self, scanned: Scanned) -> int:
         """Return how many bytes the new ones have."""
-        objects = [path for path, record in scanned["records"].items() if git.is_object(path) and stat.S_ISREG(record[0])]
+        objects = [
+            path for path, record in scanned["records"].items() if git.is_object(path) and stat.S_ISREG(record[0])
+        ]
         size = 0
         with Directories() as directories:
             for number, path in enumerate(objects):
@@ -149,11 +151,9 @@ class _Comparison:
 
     def _note_losses(self, scanned: Scanned, gone: set[str]) -> None:
         for path, (why, size) in self._inventory.uncovered.items():
-            if path in gone:
+            shrank = path in scanned["stamps"] and scanned["uncovered"].get(path, (why, 0))[1] < size
+            if path in gone or (shrank and why in (coverage.LARGE_FILE, coverage.LARGE_IGNORED)):
                 self._found.lost[path] = why
-            elif path in scanned["stamps"] and why in (coverage.LARGE_FILE, coverage.LARGE_IGNORED):
-                if scanned["uncovered"].get(path, (why, 0))[1] < size:
-                    self._found.lost[path] = why
 
     def _hold(self, path: str, node: Node | None) -> None:
         """Leave `path` as `node` in the inventory, to be looked at again."""

@@ -93,7 +93,9 @@ def restore_objects(call: Call, made: list[Change], directories: dict[str, Node]
                 break
             changes[up] = Change(up, None, directories.get(up) or Node(stat.S_IFDIR | 0o777))
     if lost:
-        call.note(f"(the history's copies of {len(lost):,} of git's objects are damaged; `git fsck` names what is missing)")
+        call.note(
+            f"(the history's copies of {len(lost):,} of git's objects are damaged; `git fsck` names what is missing)"
+        )
     try:
         write_changes(list(changes.values()))
     except OSError as error:

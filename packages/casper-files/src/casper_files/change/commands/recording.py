@@ -1,8 +1,8 @@
 """The block around a command: one look at the project before it, and one after.
 
 While it runs, a command has a locked file in the project's `running` folder. What any look finds meanwhile is taken to
-be that command's work. So is what is found after its casper was killed, which leaves the file without its lock. All else
-is nobody's.
+be that command's work. So is what is found after its casper was killed, which leaves the file without its lock. All
+else is nobody's.
 """
 
 from __future__ import annotations

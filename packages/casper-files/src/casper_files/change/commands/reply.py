@@ -43,7 +43,13 @@ def _summary(call: Call, changes: list[Change]) -> str:
     for change in listed([change for change in net.values() if change.before or change.after]):
         if in_git(change.path):  # it counts as what became of the whole repository
             change = gits.get(top := folded([change.path])[0], Change(top, None, None))
-        kind = deleted if change.before and not change.after else added if change.after and not change.before else changed
+        kind = (
+            deleted if change.before and not change.after else added if change.after and not change.before else changed
+        )
         kind.append(change.path)
-    parts = [f"{verb} {some(call, dict.fromkeys(paths), 1)}" for verb, paths in (("changed", changed), ("deleted", deleted)) if paths]
+    parts = [
+        f"{verb} {some(call, dict.fromkeys(paths), 1)}"
+        for verb, paths in (("changed", changed), ("deleted", deleted))
+        if paths
+    ]
     return ", ".join([*parts, f"added {len(set(added)):,}"] if parts and added else parts)

@@ -92,7 +92,14 @@ class _Scanner:
         uncovered: dict[str, Uncovered],
         directories: Directories,
     ) -> None:
-        self.result: Scanned = {"stamps": {}, "records": {}, "uncovered": {}, "gone": [], "unseen": [], "too_large": False}
+        self.result: Scanned = {
+            "stamps": {},
+            "records": {},
+            "uncovered": {},
+            "gone": [],
+            "unseen": [],
+            "too_large": False,
+        }
         self._call, self._key, self._tops = call, key, tops
         self._records, self._uncovered, self._directories = records, uncovered, directories
         self._foreign = set(coverage.foreign(tops))
@@ -142,12 +149,11 @@ class _Scanner:
                 self._closed[directory] = coverage.REBUILT, 0
                 return []
             for name in names:
-                if (path := f"{directory}/{name}") not in self._records and path not in self._uncovered:
-                    if path not in self._foreign and len(path) < coverage.LONGEST_PATH and not coverage.is_passing(path):
-                        try:
-                            found[path] = os.lstat(name, dir_fd=descriptor)
-                        except FileNotFoundError:
-                            pass
+                if self._is_new(path := f"{directory}/{name}"):
+                    try:
+                        found[path] = os.lstat(name, dir_fd=descriptor)
+                    except FileNotFoundError:
+                        pass
         except OSError:
             self._closed[directory] = coverage.UNREADABLE, 0
             return []
@@ -160,14 +166,21 @@ class _Scanner:
             self._count(directory, len(files), sum(_weight(path, status.st_size) for path, status in files.items()))
         return sorted(found.keys() - files.keys(), reverse=True)
 
+    def _is_new(self, path: str) -> bool:
+        if path in self._records or path in self._uncovered or path in self._foreign:
+            return False
+        return len(path) < coverage.LONGEST_PATH and not coverage.is_passing(path)
+
     def _is_shut(self, directory: str, known: bool) -> bool:
         """Whether it lies in a directory that is not covered. One that is being looked at again may be, by now."""
         if not (self._closed or (known and self._uncovered)):
             return False
-        return any(up in self._closed or (up in self._uncovered and up not in self._found) for up in ancestors(directory))
+        return any(
+            up in self._closed or (up in self._uncovered and up not in self._found) for up in ancestors(directory)
+        )
 
     def _count(self, directory: str, files: int, size: int) -> None:
-        """Add new files to the totals above them, and close the outermost directory that has just outgrown its limit."""
+        """Add new files to the totals above them, and close the outermost directory that outgrows its limit."""
         if self._totals is None:
             self._totals = _totals(self._records)
         root = next(top for top in reversed(self._tops) if beneath(directory, [top]))

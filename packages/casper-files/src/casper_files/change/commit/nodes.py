@@ -173,7 +173,9 @@ def read_file(path: str, name: str, max_bytes: int = MAX_BYTES) -> Node:
             data += file.read(max_bytes)
             require_size(len(data), name, max_bytes)
         inode = _identity(status) if status.st_nlink > 1 or not _can_own(status) else ""
-        return Node(status.st_mode, data, (status.st_uid, status.st_gid), xattrs_of(descriptor), inode, stamp_of(status))
+        return Node(
+            status.st_mode, data, (status.st_uid, status.st_gid), xattrs_of(descriptor), inode, stamp_of(status)
+        )
 
 
 def identity(path: str) -> str:

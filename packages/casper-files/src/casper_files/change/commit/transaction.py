@@ -104,7 +104,12 @@ def _commit(call: Call, label: history.Label, changes: list[Change], locks: Lock
     changes = changes + _missing_directories(changes)
     if call.policy:
         for change in changes:  # a jail may grant one file without its directory
-            if change.before and change.after and change.affects_file and not call.policy.may_write(os.path.dirname(change.path)):
+            if (
+                change.before
+                and change.after
+                and change.affects_file
+                and not call.policy.may_write(os.path.dirname(change.path))
+            ):
                 change.before.inode = change.after.inode = identity(change.path)
     call.will_change()
     with HeldSignals() as signals:
