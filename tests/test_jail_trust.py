@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -50,9 +51,9 @@ REACHING = {
     "fs.stat": None,  # Landlock does not hide that a path exists
     # These have tests of their own: they act on what an earlier call left, or are refused.
     **dict.fromkeys(["fs.history", "fs.undo", "job.list", "job.news", "job.read", "shell.directory", "term.list"]),
-    **dict.fromkeys(["term.use", "stream.connect"]),
+    **dict.fromkeys(["term.use", "stream.connect", "allow", "mcp.cards", "mcp.call", "web.get"]),
 }
-PURE = ("code.", "games.", "json.", "knows", "paint.", "text.")
+PURE = ("code.", "games.", "json.", "knows", "paint.", "serves", "text.")
 
 
 def test_every_primitive_is_accounted_for():
@@ -128,7 +129,9 @@ def test_a_forged_git_file_opens_no_repository(jail):
         (jail.cwd, f"echo gitdir: {repository}/.git/worktrees/other > .git", repository / ".git/new"),
         (nested, "echo gitdir: $PWD > .git; echo $PWD/.git > gitdir", jail.root / "bare/new"),
     ]:
-        assert ".git appeared" in jail.call("shell", {"command": forgery}, cwd=str(cwd))["said"]
+        # As a job could, just before the next call looks for the repository.
+        jail.call("shell", {"command": "sleep 300", "background": True}, cwd=str(cwd))
+        subprocess.run(["sh", "-c", forgery], cwd=cwd, check=True)
         assert jail.call("shell", {"command": f"touch {target}"}, cwd=str(cwd))["failed"]
         assert not target.exists()
 
@@ -143,7 +146,10 @@ def test_a_link_in_the_place_of_the_root_opens_nothing(jail):
         said = jail.call(tool, args, cwd=str(root))["said"]
         assert SECRET not in said and "leads through a link" in said
     assert untouched(jail)
-    jail.profile()  # the link is then the user's own
+    jail.profile()
+    assert SECRET not in jail.call("cat", {"path": "secret"}, cwd=str(root))["said"]
+    root.unlink()
+    root.symlink_to(jail.outside)  # the user's own
     assert SECRET in jail.call("cat", {"path": "secret"}, cwd=str(root))["said"]
 
 
@@ -168,9 +174,8 @@ def test_a_repository_that_is_granted_above_the_root_is_guarded(jail):
     hook = jail.cwd / ".git/hooks/pre-commit"
     jail.profile(write=[jail.cwd])
     jail.cwd = jail.write("part/file", "").parent
-    said = jail.call("shell", {"command": f"touch {hook}"})["said"]
-    assert not hook.exists() if jail.machine.level == "full" else f"{hook} appeared" in said
-    assert ".git/commondir appeared" in jail.sh("echo . > ../.git/commondir")
+    assert ".git/commondir" in jail.sh(f"touch {hook}; echo . > ../.git/commondir")
+    assert not hook.exists() and not (hook.parent.parent / "commondir").exists()
 
 
 @pytest.mark.parametrize(
@@ -321,21 +326,12 @@ def test_a_job_or_terminal_keeps_its_jail_and_a_narrower_call_cannot_use_it(jail
     assert not untouched(jail) and not (jail.home / "new").exists()
 
 
-def test_guarded_files_are_frozen_at_the_full_level(full):
-    full.git("init")
-    for name in (".magi.lua", ".balthasar.lua", ".pi/settings.json", "tools/own.lua"):
-        full.write(name, "")
-    full.configure(load=str(full.cwd / "tools/own.lua"))
-    attempts = [
-        *(f"echo x >> {name}" for name in (".git/config", ".git/hooks/pre-commit", ".magi.lua", ".balthasar.lua")),
-        *("touch .pi/new", "ln .magi.lua other", "echo >> tools/own.lua", "rm .magi.lua", "mv tools a", "mv .git b"),
-    ]
-    script = "; ".join(f"({attempt}) 2>/dev/null && echo {number}" for number, attempt in enumerate(attempts))
-    assert full.sh(f"{script}; echo end") == "end"
-    assert "frozen: " in full.failure("write", path=".git/hooks/pre-commit", contents="x")
-    assert "git cannot record a remote" in full.failure("shell", command="git remote add origin nowhere")
+def test_caspers_own_code_is_frozen_at_the_full_level(full):
+    full.configure(load=str(full.write("tools/own.lua", "")))
+    script = "{ echo >> tools/own.lua && echo 1; mv tools a && echo 2; } 2>&-; echo end"
+    assert full.sh(script) == "end"
     with full.unjailed():
-        assert len(full.sh(script).split()) == len(attempts)
+        assert full.sh(script).split() == ["1", "2", "end"]
 
 
 def test_at_the_basic_level_caspers_own_code_must_not_be_writable():
@@ -344,35 +340,6 @@ def test_at_the_basic_level_caspers_own_code_must_not_be_writable():
         assert f"casper runs code from {world.cwd}/own.lua" in world.failure("shell", command="touch ran")
         assert "casper runs code" in world.failure("write", path="own.lua", contents="--", force=True)
         assert os.listdir(world.cwd) == ["own.lua"]
-
-
-def test_a_guarded_file_that_changes_or_appears_is_named(jail):
-    jail.git("init")
-    said = jail.sh("echo ../x > .git/commondir; mkdir .pi; touch .pi/settings.json")
-    assert "(jail: .git/commondir appeared, .pi/settings.json appeared;" in said
-    assert "jail:" not in jail.sh("true")
-    assert ".magi.lua appeared" in jail.said("write", path=".magi.lua", contents="")
-    jail.sh("until [ -e go ]; do sleep 0.05; done; echo y > .git/commondir; touch went", background=True)
-    jail.write("go", "")
-    eventually((jail.cwd / "went").exists)
-    assert ".git/commondir changed" in jail.sh("true")
-
-
-def test_a_hook_is_named_behind_a_link_or_in_a_folder_that_cannot_be_listed():
-    with jailed_world(BASIC) as world:
-        world.git("init")
-        (world.cwd / ".git/hooks/pre-push").symlink_to(world.write("scripts/check", ""))
-        assert "scripts/check changed" in world.sh("echo true >> scripts/check")
-        world.sh("rm .git/hooks/pre-push")
-        assert ".git/hooks appeared" in world.sh("touch .git/hooks/pre-commit; chmod 311 .git/hooks")
-        (world.cwd / ".git/hooks").chmod(0o755)
-
-
-def test_too_many_guarded_files_are_owned_up_to_and_none_is_named_wrongly(jail):
-    assert "only 500 guarded files are watched" in jail.sh("mkdir .pi; cd .pi; touch $(seq 1000 1600); cd ..")
-    jail.write(".pi/0", "")
-    assert "(jail: .pi/0 appeared, only 500" in jail.sh("true")
-    assert "jail:" not in jail.sh("true")
 
 
 def test_killing_a_job_and_caspers_death_end_the_whole_tree(jail):

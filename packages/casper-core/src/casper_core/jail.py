@@ -81,6 +81,12 @@ class CallPolicy(Policy):
         imported = [path for path in (*sys.path, self.load) if path.startswith("/")]
         return [*interpreter(), os.path.dirname(__file__), *bytecode, *imported, *_linked_declarations()]
 
+    def own_workplaces(self) -> list[str]:
+        return [f"{directories.state()}/worktrees"]
+
+    def own_kept(self) -> str:
+        return f"{directories.state()}/put-back"
+
     def own_readable(self) -> list[str]:
         return [self.output] if self.output and directories.is_private(directories.runtime()) else []
 

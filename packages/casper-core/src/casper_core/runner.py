@@ -164,7 +164,7 @@ class Runner:
     def _result(self, call: Call, tool: Tool, name: str, args: object, answered: str | None) -> Result:
         from casper_core.tools import results
 
-        report = _jail_report(call, tool) if self.settings.jailed else None
+        report = _jail_report(call, tool, args) if self.settings.jailed else None
         try:
             result = self._run(call, tool, args, answered)
         except Failure as error:
@@ -250,11 +250,11 @@ def _failure(call: Call, why: str) -> Result:
     return {"said": why, "failed": True}
 
 
-def _jail_report(call: Call, tool: Tool) -> Report | None:
+def _jail_report(call: Call, tool: Tool, args: object) -> Report | None:
     from casper_core.tools.jail_notes import Report
 
     try:
-        return Report(call.policy, call.caller, watching=tool.needs != "read") if call.policy else None
+        return Report(call.policy, tool.needs, args) if call.policy else None
     except Failure:  # a profile that cannot be met, which each primitive that needs it will say
         return None
 

@@ -8,13 +8,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from casper_jail import guard
 from casper_jail.cpython import libc
 from casper_jail.entering import Fork
 from casper_jail.network.gateway import Gateway
 from casper_jail.network.hosts import grant_for
 from casper_jail.policy import Policy
 from casper_jail.variables import jailed_environment
-from casper_jail.watching import changes, stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,9 +45,9 @@ def run(policy: Policy, argv: Sequence[str], env: Mapping[str, str] | None = Non
     if isinstance(argv, str) or not argv:
         raise ValueError("`argv` takes a list of a program and its arguments")
     passed = jailed_environment(policy, dict(os.environ if env is None else env)) | {"PWD": policy.cwd}
-    before = stamp(policy)
+    guard.expect(" ".join(argv))
     status = _wait_for(policy, argv, passed)
-    if line := changes(policy, before, stamp(policy), first=True):
+    for line in guard.news(policy):
         warn(line)
     return status
 
@@ -102,6 +102,7 @@ def _keep(policy: Policy, parent: int, faults: int, execute: Callable[[Gateway |
         status = _pass_signals(pid, -1, lambda received: received.si_pid == parent)
         if network:
             announcer.tell(ports=False)
+        guard.release()
     except Exception as error:
         os.write(faults, os.fsencode(str(error)))
     finally:

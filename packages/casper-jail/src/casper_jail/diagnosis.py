@@ -10,7 +10,7 @@ from casper_jail.network import gaps as network
 from casper_jail.policy import Policy
 
 GAPS = {
-    "hooks": "git's hooks and configuration, and the harnesses', can be changed; a note says when they are",
+    "hooks": "git's hooks and configuration, and the harnesses', can be changed until the command ends",
     "metadata": "the mode and times of the user's files outside can be changed",
     "shared": "/dev/shm, System V IPC and the user's other ptys are open",
     "signals": "a command can signal the user's other processes",

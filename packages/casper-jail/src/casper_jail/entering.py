@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from casper_jail.guard import Guard
     from casper_jail.network.gateway import Gateway
     from casper_jail.policy import Policy
 
@@ -29,7 +30,7 @@ class Fork:
 
     It is for running `programs`, or else for a file tool, which has neither /proc nor a network, and which may still
     read at the level `none`. `terminal` is the path of the programs' tty. Without `reach` of True, they have no
-    network but what `network` gives them.
+    network but what `network` gives them. Once they have all ended, the parent must call `guard.release`.
     """
 
     namespaces_forbidden = False  # once one fork has found that, the next need not try
@@ -53,9 +54,29 @@ class Fork:
                 if self._programs:
                     raise self._policy.error(why)
                 self.level = "none"
-            if (pid := self._fork(prepare, self._plan())) is not None:
+            guard, pid = self._guard(), None
+            try:
+                pid = self._fork(prepare, self._plan(guard))
+            finally:
+                if guard and not pid:
+                    guard.release() if pid is None else guard.forget()
+            if pid is not None:
                 return pid
             Fork.namespaces_forbidden = True
+
+    def _guard(self) -> Guard | None:
+        policy = self._policy
+        if not self._programs or not policy.guard or policy.read_only:
+            return None
+        from casper_jail.guard import Guard
+
+        try:
+            make_tmp(policy)  # whose failure says more, if the whole store cannot be written
+            return Guard(policy, mounts=self.level == "full")
+        except OSError as error:
+            raise policy.error(
+                f"nothing ran, because git's and the harnesses' files could not be recorded first: {error}"
+            ) from None
 
     def _refusal(self) -> str:
         """Why the policy cannot be held at `level`, if it cannot."""
@@ -109,7 +130,7 @@ class Fork:
             return None
         raise self._policy.error(f"cannot enter the jail: {os.fsdecode(outcome) or 'the process was killed'}")
 
-    def _plan(self) -> Callable[[], None]:
+    def _plan(self, guard: Guard | None) -> Callable[[], None]:
         """What takes the child in. All is worked out here, since a fork must copy each page that it touches."""
         policy, programs, full = self._policy, self._programs, self.level == "full"
         if self.level == "none":
@@ -121,8 +142,8 @@ class Fork:
         writable, listable, devices = list(policy.writable), readable.listable, ["/dev/null"]
         mounts = None
         if full:
-            frozen = guarded.frozen(policy) + self._own_code
-            mounts = Mounts(policy, readable.paths, frozen, programs, self._terminal)
+            mounts = Mounts(policy, readable.paths, self._own_code, programs, self._terminal, guard)
+            writable += [guard.copies] if guard and guard.links else []
             writable += [path for path in mounts.replaced if path == "/tmp" and policy.writable]
             listable += [path for path in mounts.replaced if path == "/run"]
         elif wide := [path for path in writable if policy.is_wide(path)]:
@@ -162,7 +183,7 @@ class Fork:
 
 def probe(policy: Policy) -> str:
     """The level at which a program would run: full or basic. An error says why none would."""
-    fork = Fork(policy, programs=True)
+    fork = Fork(policy.changed(guard=False), programs=True)
     if not (pid := fork.start()):
         os._exit(0)
     os.waitpid(pid, 0)

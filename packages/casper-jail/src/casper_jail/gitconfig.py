@@ -55,15 +55,29 @@ def named_path(file: str, value: str) -> str:
 
 def parse(data: bytes) -> Iterator[tuple[str, str]]:
     """Each key, as `git config --list` spells it, and its value. A key alone is `true`. A bad line is passed over."""
-    lines = iter(os.fsdecode(data.removeprefix(b"\xef\xbb\xbf")).replace("\r\n", "\n").split("\n"))
-    section = ""
-    for line in lines:
+    return ((key, value) for _, _, key, value, _ in statements(data) if key)
+
+
+def statements(data: bytes) -> Iterator[tuple[str, bool, str, str, str]]:
+    """For each line with its continuations: its section, whether it opens that, its key if any, its value and text."""
+    lines = os.fsdecode(data.removeprefix(b"\xef\xbb\xbf")).removesuffix("\n").split("\n") if data else []
+    taken: list[str] = []
+
+    def take(line: str) -> str:
+        taken.append(line)
+        return line.removesuffix("\r")
+
+    section, left = "", map(take, lines)
+    for line in left:
+        opens, key, value = False, "", ""
         while (line := line.lstrip(_SPACE)).startswith("["):  # a key may follow on the same line
-            section, line = _header(line[1:])
+            opens, (section, line) = True, _header(line[1:])
         name, equals, rest = line.partition("=")
         if (name := name.rstrip(_SPACE)).replace("-", "").isalnum():
-            value = _value(rest, lines) if equals else "true"
-            yield (section + name.lower()).partition("\0")[0], value.partition("\0")[0]  # git's strings end there
+            key, value = section + name.lower(), _value(rest, left) if equals else "true"
+        key, value = key.partition("\0")[0], value.partition("\0")[0]  # git's strings end there
+        yield section, opens, key, value, "\n".join(taken)
+        taken.clear()
 
 
 def _header(text: str) -> tuple[str, str]:

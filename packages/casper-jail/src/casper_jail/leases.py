@@ -11,11 +11,10 @@ import os
 import time
 
 from casper_jail.cpython import libc, sha256
-from casper_jail.paths import beneath, read_file, resolve
+from casper_jail.paths import beneath, read_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
     from typing import Any
 
 TICK = 20_000_000  # nanoseconds by which a file's time may lag behind the clock
@@ -23,19 +22,25 @@ _EXCLUSIVE, _SHARED, _AT_ONCE = 2, 1, 4
 
 
 class Lease:
-    """Programs of `project` can write `writable`, but for `frozen`: mount points, each with its inode."""
+    """Programs of `project` can write `writable`, but for `frozen`: mount points, each with its inode.
 
-    def __init__(self, file: str, project: str, writable: Sequence[str], frozen: Mapping[str, int], since: int) -> None:
+    `opened` are the paths that their grants name, and `since` is when the first started.
+    """
+
+    def __init__(
+        self, file: str, project: str, writable: list[str], opened: list[str], frozen: dict[str, int], since: int
+    ) -> None:
         self.file = file
         self.project = project
         self.writable = writable
+        self.opened = opened
         self.frozen = frozen
         self.since = since
         self._lock = -1
 
     @classmethod
-    def take(cls, store: str, project: str, writable: Sequence[str], frozen: Mapping[str, int]) -> Lease:
-        fields = project, list(writable), dict(frozen), time.time_ns()
+    def take(cls, store: str, project: str, writable: list[str], opened: list[str], frozen: dict[str, int]) -> Lease:
+        fields = project, writable, opened, frozen, time.time_ns()
         lease = cls(f"{store}/guard/leases/{os.urandom(8).hex()}", *fields)
         for path in writable:
             if not os.access(mark := _mark(store, path), os.F_OK):
@@ -45,6 +50,18 @@ class Lease:
         os.write(lease._lock, marshal.dumps(fields))
         os.rename(draft, lease.file)
         return lease
+
+    def could_change(self, path: str) -> bool:
+        """A mount goes when the user replaces the file beneath it, and never held that file's other names."""
+        if not beneath(path, self.writable):
+            return False
+        try:
+            holds = any(
+                beneath(path, [point]) and os.lstat(point).st_ino == self.frozen[point] for point in self.frozen
+            )
+            return not holds or (os.path.isfile(path) and os.lstat(path).st_nlink > 1)
+        except OSError:
+            return True
 
     def is_abandoned(self) -> bool:
         """Whether the process that took it has died."""
@@ -121,12 +138,6 @@ def is_users_own(store: str, path: str) -> bool:
         except OSError:
             pass
     return True
-
-
-def follows_users_links(store: str, path: str) -> bool:
-    """Whether every link on the way to `path` is the user's own."""
-    links: list[str] = []
-    return bool(resolve(path, links=links)) and all(is_users_own(store, link) for link in links)
 
 
 def key(text: str) -> str:

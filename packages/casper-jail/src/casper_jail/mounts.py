@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
+    from casper_jail.guard import Guard
     from casper_jail.policy import Policy
 
 CONSOLE = "/dev/console"  # where the terminal is bound, for `tty` to find
@@ -29,9 +30,17 @@ class Mounts:
     """
 
     def __init__(
-        self, policy: Policy, readable: Mapping[str, str], frozen: Sequence[str], programs: bool, terminal: str
+        self,
+        policy: Policy,
+        readable: Mapping[str, str],
+        own_code: Sequence[str],
+        programs: bool,
+        terminal: str,
+        guard: Guard | None,
     ) -> None:
-        self._writable, self._may_write = policy.writable, policy.may_write
+        self._links = guard.links if guard else {}
+        self._writable = policy.writable + ([guard.copies] if guard and guard.links else [])
+        self._policy = policy
         self.replaced = [path for path in ("/run", "/tmp") if not beneath(path, policy.read + policy.granted)]
         if programs:
             self.replaced += "/dev/shm", "/dev/pts"
@@ -42,15 +51,19 @@ class Mounts:
             shown[policy.cwd] = policy.root
         hidden = outermost(name for name in shown if beneath(name, self.replaced))
         self._sources = {name: shown[name] for name in hidden}
-        self._sources |= {path: path for path in policy.writable}
+        self._sources |= {path: path for path in self._writable}
         if "/tmp" in self.replaced and policy.writable:
             self._sources["/tmp"] = policy.tmp
         if terminal and os.path.exists(CONSOLE):
             self._sources[CONSOLE] = terminal
 
-        # A mount point cannot be renamed, so each directory above a frozen path becomes one.
-        self._frozen, self._pinned = frozen, set(frozen)
-        for path in (*frozen, *self._withheld):
+        # A mount point cannot be renamed, so each directory above casper's code becomes one. Nothing can be renamed
+        # into one either, so of those above a guarded path only git's own does. Moving the others is put back.
+        self._frozen = [*own_code, *(guard.frozen if guard else ())]
+        self._pinned = set(self._frozen)
+        if guard and policy.repository and policy.may_write(common := policy.repository.common or "/"):
+            self._pinned |= {common} - {*policy.writable, *policy.above_root()}
+        for path in (*own_code, *self._withheld):
             while policy.may_write(path := os.path.dirname(path)) and path not in policy.writable:
                 self._pinned.add(path)
         for path in hidden:  # a file tool imports from the installation while it runs, and /tmp is writable
@@ -65,7 +78,11 @@ class Mounts:
             except PermissionError:  # then no command can
                 pass
         # The copies are taken first, while they are still writable and in sight.
-        copies = {name: _copy(real, not self._may_write(real)) for name, real in self._sources.items()}
+        copies = {
+            name: _copy(real, read_only=not (real in self._writable or self._policy.may_write(real)))
+            for name, real in self._sources.items()
+        }
+        links = {path: _copy(link, read_only=True) for path, link in self._links.items()}
         _make_read_only(os.open("/", os.O_PATH))
         for path in self.replaced:
             if path == "/dev/pts":
@@ -94,6 +111,10 @@ class Mounts:
         for path in sorted(self._pinned):
             if (copy := _copy(path, read_only=beneath(path, self._frozen))) is not None:
                 _attach(copy, path)
+        for path, copy in links.items():
+            if copy is None:
+                raise OSError(f"the link to git's private copy of {path} has gone")
+            _attach(copy, path)
 
 
 def _copy(path: str, read_only: bool) -> int | None:

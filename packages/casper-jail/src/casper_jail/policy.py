@@ -28,7 +28,18 @@ class Policy:
 
     error: type[Exception] = JailError
     unjail = ""  # how the user does without the jail
-    recorded: tuple[str, ...] = ("tmp", "read", "env", "reach", "allow", "read_only", "work_tree", "require", "fault")
+    recorded: tuple[str, ...] = (
+        "tmp",
+        "read",
+        "env",
+        "reach",
+        "allow",
+        "read_only",
+        "work_tree",
+        "guard",
+        "require",
+        "fault",
+    )
 
     def __init__(
         self,
@@ -41,6 +52,7 @@ class Policy:
         allow: Sequence[str] = (),
         read_only: bool = False,
         work_tree: bool = False,
+        guard: bool = True,
         require: Literal["basic", "full"] = "basic",
         tmp: Path = "",
         fault: str = "",
@@ -54,7 +66,7 @@ class Policy:
         self.write = write = [_absolute(path) for path in write]
         self.read = [_absolute(path) for path in read]
         self.env, self.reach, self.allow = list(env), reach, list(allow)
-        self.read_only, self.work_tree, self.require = read_only, work_tree, require
+        self.read_only, self.work_tree, self.guard, self.require = read_only, work_tree, guard, require
         self.home = resolve(home()) or "/"
         self.closed = [resolve(path) or path for path in self.own_directories()]
         self.records = resolve(store := self.store()) or store
@@ -64,8 +76,9 @@ class Policy:
         # `untrusted` is what a command of this project may have written, even if this jail is read-only.
         others = [real for path in write if (real := resolve(path)) and self._can_grant(real)]
         others += filter(None, [resolve(tmp)])
-        if self.root != cwd and not self._is_users_way(cwd, others):
+        if self.root != cwd and (planted := self._planted_links(cwd, others)):
             self.root = cwd
+            others += map(os.path.dirname, planted)
             fault = fault or f"{cwd} leads through a link in a writable place. If that is meant, start at its real path"
         self.repository = found = None if fault else repository.find(self.root, others, self.records)
         self.top = found.top if found else self.root
@@ -76,8 +89,8 @@ class Policy:
 
         real_paths = {path: resolve(path, self.untrusted) or "" for path in write}
         self.dropped = [path for path, real in real_paths.items() if not (real and self._can_grant(real))]
-        granted = [self.root, *git, *(real for path, real in real_paths.items() if path not in self.dropped)]
-        granted += [self.top] if work_tree else []
+        self.opened = [real for path, real in real_paths.items() if path not in self.dropped]
+        granted = [self.top if work_tree else self.root, *git, *self.opened]
         self.withheld = sorted({path for path in (self.home, *self.closed) if beneath(path, granted)})
         self.granted = self._widest(granted)
         self.fault = fault or self._too_wide()
@@ -99,6 +112,10 @@ class Policy:
         """More paths that the program outside would obey, whether or not they exist. They are guarded."""
         return []
 
+    def own_workplaces(self) -> list[str]:
+        """Directories in `own_directories` that hold projects. A jail can be rooted in one of those."""
+        return []
+
     def own_kept(self) -> str:
         """Where what a command wrote in a guarded file is kept."""
         return f"{self.store()}/kept"
@@ -117,7 +134,8 @@ class Policy:
 
     def record(self) -> dict[str, Any]:
         """This policy as plain data, with real paths."""
-        return {name: getattr(self, name) for name in self.recorded} | {"cwd": self.root, "write": self.granted}
+        write = sorted({*self.granted, *self.opened})
+        return {name: getattr(self, name) for name in self.recorded} | {"cwd": self.root, "write": write}
 
     def changed(self, **fields: Any) -> Self:
         """This policy, with other values for some arguments."""
@@ -162,36 +180,45 @@ class Policy:
         return (
             not (self.fault or other.fault)
             and all(other.may_write(path) or beneath(path, [self.tmps]) for path in self.writable)
-            and all(other._may_read(path) for path in (*self.granted, *self.shown, *self.read))
+            and all(other.may_read(path) for path in (*self.granted, *self.shown, *self.read))
             and (set(self.env) <= set(other.env) or "*" in other.env)
             and _REACHES.index(self.reach) <= _REACHES.index(other.reach)
             and (self.reach != "allowed" or other.reach is True or set(self.allow) <= set(other.allow))
+            and (self.guard or self.read_only or not other.guard)
             and (self.require == "full" or other.require != "full")
         )
 
-    def _may_read(self, path: str) -> bool:
+    def may_read(self, path: str) -> bool:
+        """Whether the real path `path` is in the project or a grant. The system's directories are not counted."""
         return self.covers(self.granted, path) or beneath(path, self.shown + self.read)
 
     def _can_grant(self, path: str) -> bool:
         """Whether some of it is safe to write. One that only holds home or `closed` is given without them."""
-        return path not in ("/", self.home) and not beneath(path, self.closed)
+        return path not in ("/", self.home) and not self._is_closed(path)
+
+    def _is_closed(self, path: str) -> bool:
+        if not beneath(path, self.closed):
+            return False
+        return not beneath(os.path.dirname(path), [resolve(place) or place for place in self.own_workplaces()])
 
     def _widest(self, paths: list[str]) -> list[str]:
         if not self.withheld:
             return outermost(paths)
         return sorted({path for path in paths if not self.covers([top for top in paths if top != path], path)})
 
-    def _is_users_way(self, cwd: str, writable: list[str]) -> bool:
-        """Whether no command can have put a link in the root's place."""
+    def _planted_links(self, cwd: str, writable: list[str]) -> list[str]:
+        """The links on the way to `cwd` that a command may have put there."""
         from casper_jail import leases
 
-        return bool(resolve(cwd, writable)) and leases.follows_users_links(self.records, cwd)
+        links: list[str] = []
+        resolve(cwd, links=links)
+        return [link for link in links if beneath(link, writable) or not leases.is_users_own(self.records, link)]
 
     def _too_wide(self) -> str:
         """Why the root or the tmp would undo the jail, if they would."""
         for path in (*([] if self.read_only else [self.root]), self.tmp):
             held = next((closed for closed in (self.home, *self.closed) if beneath(closed, [path])), None)
-            if not held and beneath(path, self.closed) and not beneath(os.path.dirname(path), [self.tmps]):
+            if not held and self._is_closed(path) and not beneath(os.path.dirname(path), [self.tmps]):
                 held = "casper's own files"
             if held:
                 remedy = "Work in a project's own directory" if path == self.root else "Name a narrower path"

@@ -68,14 +68,14 @@ def find(root: str, untrusted: Sequence[str], store: str) -> Repository | None:
     return found
 
 
-def target_of(pointer: str, untrusted: Sequence[str] = ()) -> str:
-    """The real path that a `.git` link or file names, or nothing."""
+def target_of(pointer: str, untrusted: Sequence[str] = (), links: list[str] | None = None) -> str:
+    """The real path that a `.git` link or file names, or nothing. The rest is as `resolve` takes it."""
     try:
         named = os.readlink(pointer)
     except OSError:
         label, _, named = first_line(pointer).partition("gitdir: ")
         named = "" if label else named
-    return (named and resolve(os.path.join(os.path.dirname(pointer), named), untrusted)) or ""
+    return (named and resolve(os.path.join(os.path.dirname(pointer), named), untrusted, links)) or ""
 
 
 def _follow(top: str, untrusted: list[str], store: str) -> Repository:
@@ -83,7 +83,7 @@ def _follow(top: str, untrusted: list[str], store: str) -> Repository:
     directory = target_of(pointer, untrusted)
     if directory and not beneath(directory, untrusted) and _points_back(directory, top, untrusted):
         return Repository(top, directory, _common(directory))
-    directory = target_of(pointer)
+    directory = target_of(pointer, links=(way := [pointer]))
     if not directory or not os.path.lexists(f"{directory}/HEAD"):
         return Repository(top)
     common = _common(directory)
@@ -91,8 +91,7 @@ def _follow(top: str, untrusted: list[str], store: str) -> Repository:
         return Repository(top, directory, common)
     from casper_jail import leases
 
-    way = os.path.join(top, os.readlink(pointer) if os.path.islink(pointer) else first_line(pointer)[8:])
-    if leases.is_users_own(store, pointer) and leases.follows_users_links(store, way):
+    if all(leases.is_users_own(store, each) for each in way):
         return Repository(top, directory, common)
     return Repository(top, doubted=common)
 

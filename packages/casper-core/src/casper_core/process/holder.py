@@ -277,6 +277,10 @@ class Holder:
     def _finish(self) -> NoReturn:
         if network := self._network:
             self._attempt(lambda: network.finish(self.directory))
+        if self._call.policy:
+            from casper_jail import guard
+
+            self._attempt(lambda: guard.release(unattended=bool(self.directory)))
         self._attempt(self.work.finished)
         if self.directory:
             storage.remove(f"{self.directory}/{ID_FILE}")

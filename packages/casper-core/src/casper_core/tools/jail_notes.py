@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import os
 
-from casper_core.caller import slot
 from casper_core.errors import Failure
 from casper_jail import guarded
-from casper_jail.watching import changes, stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from casper_core.caller import Caller
     from casper_jail.policy import Policy
 
 # What programs print when they meet the jail, in lower case.
@@ -27,30 +24,31 @@ _MISSING = ("no such file", "does not exist")
 
 
 class Report:
-    """Made before a tool runs, and asked for its `lines` afterwards.
+    """Made before a tool runs, and asked for its `lines` afterwards. `needs` is the tool's, and `args` the call's."""
 
-    When `watching`, the guarded files are compared with how `caller` last saw them, so a job's doings show too.
-    """
-
-    def __init__(self, policy: Policy, caller: Caller, watching: bool) -> None:
+    def __init__(self, policy: Policy, needs: str | None, args: object) -> None:
         self._policy = policy
-        self._caller = caller
-        self._slot = slot("watched", ":".join([policy.root, *policy.above_root()]))
-        self._kept = caller.recall(self._slot).get("files") if watching else None
-        self._before = stamp(policy) if watching and self._kept is None else self._kept
+        self._guarding = needs != "read" and not policy.fault
+        if self._guarding:
+            from casper_jail import guard
+
+            guard.expect(str(args) if needs != "write" else "")
+            # A running job could swap a link between a file tool's check of a path and its write.
+            if guard.check(policy) and needs == "write" and not policy.read_only:
+                guard.Guard(policy, mounts=False)
 
     def lines(self, failure: str) -> list[str]:
         """`failure` is what the tool said, if it failed."""
-        return [f"(jail: {line})" for line in (self._changes(), _denial(self._policy, failure)) if line]
+        return [f"(jail: {line})" for line in (*self._put_back(), _denial(self._policy, failure)) if line]
 
-    def _changes(self) -> str:
-        if self._before is None or (after := stamp(self._policy)) == self._kept:
-            return ""
-        try:
-            self._caller.keep(self._slot, {"files": after})
-        except (Failure, OSError):  # the next call then compares with its own start
-            pass
-        return changes(self._policy, self._before, after, first=self._kept is None)
+    def _put_back(self) -> list[str]:
+        if not self._guarding:
+            return []
+        from casper_jail import guard
+
+        guard.release(unattended=True)
+        guard.check(self._policy)
+        return guard.news(self._policy)
 
 
 def _denial(policy: Policy, failure: str) -> str:
@@ -72,10 +70,8 @@ def _denial(policy: Policy, failure: str) -> str:
     parts = [f"level {level}", f"writable: {', '.join([*writable, tmp])}", "most of home is closed"]
     if absent := [path for path in writable if not os.path.lexists(path)]:
         parts.append(f"commands cannot create {', '.join(absent)}, but the write tool can")
-    if level == "full" and (frozen := guarded.frozen(policy) + guarded.own_code(policy)):
+    if level == "full" and (frozen := guarded.own_code(policy)):
         parts.append(f"frozen: {', '.join(map(policy.short, frozen))}")
-        if "config" in text:
-            parts.append("so git cannot record a remote or an upstream")
     if not policy.reach:
         parts.append("no network" if level == "full" else "no network, not even localhost")
     if not os.geteuid() and os.path.isdir(policy.root) and (owner := os.stat(policy.root).st_uid):

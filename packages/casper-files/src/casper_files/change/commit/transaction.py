@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from typing import Protocol, TypeVar
 
     from casper_core.call import Call
+    from casper_jail.policy import Policy
 
     Result = TypeVar("Result", covariant=True)
 
@@ -102,14 +103,13 @@ def _lock(call: Call, paths: Collection[str]) -> Locks:
 def _commit(call: Call, label: history.Label, changes: list[Change], locks: Locks, force: bool) -> int | None:
     """Make `changes` and the directories that they need, and return their id in the history."""
     changes = changes + _missing_directories(changes)
-    if call.policy:
+    if policy := call.policy:
+        if label["tool"] != "undo":
+            _refuse_guarded(policy, changes)
         for change in changes:  # a jail may grant one file without its directory
-            if (
-                change.before
-                and change.after
-                and change.affects_file
-                and not call.policy.may_write(os.path.dirname(change.path))
-            ):
+            above = os.path.dirname(change.path)
+            alone = not policy.may_write(above) or policy.is_wide(above)
+            if change.before and change.after and change.affects_file and alone:
                 change.before.inode = change.after.inode = identity(change.path)
     call.will_change()
     with HeldSignals() as signals:
@@ -117,6 +117,17 @@ def _commit(call: Call, label: history.Label, changes: list[Change], locks: Lock
         _write(call, [change for change in changes if change.before is not change.after], locks, signals, number)
         call.unconfined(history.finish, number, True)
     return number
+
+
+def _refuse_guarded(policy: Policy, changes: list[Change]) -> None:
+    """Fail if a change is to what programs outside the jail obey."""
+    from casper_jail import guarded
+
+    links = {each.path: each.after.data for each in changes if each.after and each.after.kind == stat.S_IFLNK}
+    reasons = [*guarded.refusals(policy, [change.path for change in changes if change.affects_file]).values()]
+    reasons += [guarded.link_refusal(policy, path, os.fsdecode(target)) for path, target in links.items()]
+    if why := next(filter(None, reasons), ""):
+        raise Failure(f"nothing was changed: {why}. Only the user can change it, or grant that very path")
 
 
 def _write(call: Call, changes: list[Change], locks: Locks, signals: HeldSignals, number: int | None) -> None:
