@@ -869,6 +869,7 @@ do
     description = function()
       return "Run a bash command. The directory, exported variables and functions carry over to the next."
         .. " There is no stdin and no terminal" .. terminal_advice() .. "."
+        .. (casper.jailed and " " .. (casper.shell.allows() or "") or "")
     end,
     needs = "run",
     strict = true,

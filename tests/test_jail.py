@@ -285,7 +285,7 @@ def test_namespaces_that_can_be_made_but_not_used_give_the_basic_level():
     with jailed_world(BASIC) as world:
         launcher = Path(world.exe)
         launcher.write_text(launcher.read_text().replace("step(0x15, unshare", 'step(0x15, seccomp.NUMBERS["mount"]'))
-        assert "(jail: level basic" in world.failure("shell", command=f"touch made {world.outside}/new")
+        assert "cannot be written" in world.failure("shell", command=f"touch made {world.outside}/new")
         assert (os.listdir(world.cwd), os.listdir(world.outside)) == (["made"], [])
 
 
@@ -370,18 +370,3 @@ def test_a_grant_may_be_one_file_or_not_exist_yet(jail):
     assert contents(jail.outside) == {
         one: b"edited\n", new: b"new", folder: False, folder / "deep": False, folder / "deep/file": b"deep",
     }  # fmt: skip
-
-
-def test_a_denial_is_explained_and_another_failure_is_not(jail):
-    for said in (
-        jail.failure("shell", command=f"touch {jail.outside}/new"),
-        jail.failure("write", path=str(jail.outside / "new"), contents=""),
-        jail.failure("shell", command="bash -c 'echo > /dev/tcp/127.0.0.1/9'"),
-    ):
-        line = said.splitlines()[-1]
-        assert line.startswith(f"(jail: level {jail.machine.level}; writable: {jail.cwd}, ")
-        assert "`jail` setting" in line and "no network" in line
-    assert "jail:" not in jail.failure("shell", command="echo wrong; false")
-    jail.sh("echo $$ > pid; exec sleep 300", background=True)
-    if jail.machine.abi >= 6:
-        assert "end those with `job`" in jail.failure("shell", command=f"kill {pid_in(jail.cwd / 'pid')}")

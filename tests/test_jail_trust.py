@@ -51,7 +51,7 @@ REACHING = {
     "fs.stat": None,  # Landlock does not hide that a path exists
     # These have tests of their own: they act on what an earlier call left, or are refused.
     **dict.fromkeys(["fs.history", "fs.undo", "job.list", "job.news", "job.read", "shell.directory", "term.list"]),
-    **dict.fromkeys(["term.use", "stream.connect", "allow", "mcp.cards", "mcp.call", "web.get"]),
+    **dict.fromkeys(["shell.allows", "term.use", "stream.connect", "allow", "mcp.cards", "mcp.call", "web.get"]),
 }
 PURE = ("code.", "games.", "json.", "knows", "paint.", "serves", "text.")
 

@@ -159,7 +159,7 @@ def test_tmp_is_private_and_lasts_and_file_tools_see_it():
         assert world.sh("cat file") == "kept"
         assert "kept" in world.said("cat", path=f"{name}/file")
         assert not os.path.exists(name)
-        assert "a private /tmp" in world.failure("cat", path=str(world.write(world.outside / "file", "")))
+        assert "/tmp is private" in world.failure("cat", path=str(world.write(world.outside / "file", "")))
         world.said("write", path="inside", contents="")
         assert os.listdir(world.cwd) == ["inside"]
 
@@ -194,7 +194,7 @@ def test_pi_edits_tests_and_commits_a_project():
             Say("done"),
         )
         assert "1 passed" in results[1]
-        assert "(jail: level full" in results[2]
+        assert "models.json cannot be read" in results[2]
         assert "a + b" in world.git("show", "HEAD:add.py")
 
 

@@ -18,6 +18,7 @@ def test_needs_lists_the_settings(casper):
         "tools": "table", "load": "text", "output_bytes": "number", "paint": "flag", "agents": "table",
         "compact": "flag", "literal_paths": "flag", "image_bytes": "number", "jail": "table",
         "shell_prefix": "text",
+        "shell_path": "text",
     }  # fmt: skip
     assert rows["output_bytes"]["default"] == 262144 and not any(row["required"] for row in rows.values())
 

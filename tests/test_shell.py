@@ -260,3 +260,11 @@ def test_progress_bars_collapse_before_the_cut(casper):
     result = casper.call("shell", {"command": bar})
     assert result["said"] == "50000\nok\n"
     assert result["shown"]["lines"][0] == [{"role": "ok", "text": "50000"}]
+
+
+def test_shell_path_chooses_the_shell(casper):
+    casper.configure(shell_path=program("zsh"))
+    casper.said("shell", command="cd /usr; export KEPT=$ZSH_NAME")
+    assert casper.said("shell", command="echo $PWD $KEPT ${(U)KEPT}") == "/usr zsh ZSH\n"
+    casper.configure(shell_path="~/none")
+    assert f"names {casper.home}/none, which is no program" in casper.failure("shell", command="true")

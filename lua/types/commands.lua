@@ -22,11 +22,15 @@ casper.job = {}
 ---@field unknown? "directory"|"variables" What the shell did not get to report.
 
 ---`cwd` is for this command only. With `background`, the call waits up to `timeout` for any `pattern`.
+---`force` runs it though its changes cannot be undone. `outside` runs it with no jail and no carried state: ask first.
 ---@param command string
----@param options? {timeout?: number, background?: boolean, cwd?: string, pattern?: string}
+---@param options? {timeout?: number, background?: boolean, cwd?: string, pattern?: string, force?: boolean, outside?: boolean}
 ---@return casper.Ran? ran
 ---@return string? why
 function casper.shell.run(command, options) end
+
+---@return string sentence What the jail allows, for a card. Empty if there is no jail.
+function casper.shell.allows() end
 
 ---@return string directory Where the next command starts.
 function casper.shell.directory() end
@@ -48,7 +52,7 @@ function casper.job.list() end
 
 ---Wait for the job's end or for `pattern`, kill it if asked, and give the output not yet read.
 ---@param id string
----@param options? {wait?: number, pattern?: string, kill?: boolean}
+---@param options? {wait?: number, pattern?: string, kill?: boolean, force?: boolean}
 ---@return casper.Job? job
 ---@return string? why
 function casper.job.read(id, options) end
@@ -89,6 +93,7 @@ function casper.term.start(command, options) end
 ---@field cols? integer
 ---@field only_new? boolean Give `new` in place of `scrolled`.
 ---@field close? boolean
+---@field force? boolean Go on though its changes cannot be undone.
 
 ---@class casper.Terminal: casper.Ending
 ---@field id string

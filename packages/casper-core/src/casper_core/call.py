@@ -37,6 +37,7 @@ class Call:
         self.settings = settings or Settings()
         self.caller = caller or Caller.current()
         self.notes: list[str] = []
+        self.explained = False  # what the jail denied has been looked for
         self.gaps: list[Gap] = []
         self.longest_wait = 0.0
         self.changing = False  # the running primitive has begun to change files

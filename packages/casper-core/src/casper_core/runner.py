@@ -173,8 +173,12 @@ class Runner:
             result = _failure(call, str(error)) if unmeant else {"said": str(error), "failed": True}
         except ValueError as error:
             result = _failure(call, f"{tool.file.path}: `{name}` returned what cannot be sent: {error}")
-        for line in report.lines(result["said"] if result.get("failed") else "") if report else ():
+        for line in report.lines() if report else ():
             call.note(line)
+        if report and result.get("failed"):
+            from casper_core.tools.denial import explain
+
+            explain(call, result["said"])
         if results.is_suspended(result):
             return results.finish(call, result)
         self._mention_fallback(call)

@@ -13,6 +13,7 @@ from casper_core.process.holder import Work
 from casper_core.process.ledger import Entry
 from casper_core.system import storage
 from casper_shell import kinds
+from casper_shell.jail_news import tell
 from casper_shell.kinds import JOBS
 from casper_shell.log import Log
 from casper_shell.news import withdraw
@@ -105,24 +106,30 @@ def list_jobs(call: Call) -> list[Status]:
     return [kinds.status(entry) for entry in JOBS.entries(call.caller) if entry.usable_by(call)]
 
 
-def read(call: Call, id: str, *, wait: float = 0, pattern: str | None = None, kill: bool = False) -> JobReport:
+def read(
+    call: Call, id: str, *, wait: float = 0, pattern: str | None = None, kill: bool = False, force: bool = False
+) -> JobReport:
     """The job's status and the output not yet read, after waiting for its end or for `pattern`."""
     entry = JOBS.find(call.caller, id)
     entry.require_usable(call)
     reading = _Reading(call, entry, Pattern(pattern) if pattern else None)
     call.may_wait(wait)
     try:
+        command = entry.start().get("command", "")
         if wait > 0 and (holder := connect(entry.path)):
-            with holder, call.around_command(entry.start().get("command", ""), "job"):
+            with holder, call.around_command(command, "job", force or kill):
                 reading.follow(holder, time.monotonic() + wait)
         if kill:
-            ledger.end([entry.path], "killed")
+            with call.around_command(command, "job", force=True):  # nothing may stand in the way of ending it
+                ledger.end([entry.path], "killed")
         status = kinds.status(entry)
         if kill and status["state"] == "running":
             raise Failure(f"job {id} was not killed: the process that holds it is stopped or overloaded")
         if status["state"] != "running":
             withdraw(call, id)
-        return {**status, **reading.finish(status["state"] == "running")}
+        output = reading.finish(status["state"] == "running")
+        tell(call, output["out"], command)
+        return {**status, **output}
     finally:
         reading.log.close()
 

@@ -23,9 +23,9 @@ def last_directory(call: Call) -> str | None:
     return call.caller.recall(state_slot(call)).get("directory")
 
 
-def _code(value: object) -> str:
+def _text(value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
-        raise ValueError("takes shell code as text")
+        raise ValueError("takes text")
     return value
 
 
@@ -35,13 +35,17 @@ MANIFEST = Manifest(
         "job.list": Primitive("casper_shell.jobs:list_jobs", outside=True),
         "job.news": Primitive("casper_shell.news:news", outside=True),
         "job.read": Primitive("casper_shell.jobs:read", outside=True),
+        "shell.allows": Primitive("casper_shell.jail_news:allows", outside=True),
         "shell.directory": Primitive("casper_shell.state:directory", outside=True),
         "shell.run": Primitive("casper_shell.run:run", outside=True),
         "term.list": Primitive("casper_shell.terminals.primitives:list_terminals", outside=True, needs="casper_screen"),
         "term.start": Primitive("casper_shell.terminals.primitives:start", outside=True, needs="casper_screen"),
         "term.use": Primitive("casper_shell.terminals.primitives:use", outside=True, needs="casper_screen"),
     },
-    settings=[Setting("shell_prefix", "text", "shell code that runs ahead of each command", _code)],
+    settings=[
+        Setting("shell_prefix", "text", "shell code that runs ahead of each command", _text),
+        Setting("shell_path", "text", "the shell that runs commands, in place of the bash on PATH", _text),
+    ],
     command_directory=[last_directory],
     programs={"bash": "runs `shell` commands; without it, sh does"},
 )

@@ -107,10 +107,28 @@ class Launch:
 
 
 def run(
-    call: Call, command: str, *, timeout: float = 120, background: bool = False, cwd: str = "", pattern: str = ""
+    call: Call,
+    command: str,
+    *,
+    timeout: float = 120,
+    background: bool = False,
+    cwd: str = "",
+    pattern: str = "",
+    force: bool = False,
+    outside: bool = False,
 ) -> Started | Finished:
-    """Run `command` to its end; or in the `background`, with a wait of `timeout` for any `pattern`."""
+    """Run `command` to its end; or in the `background`, with a wait of `timeout` for any `pattern`.
+
+    With `outside` it has no jail, so whoever passes that has asked the person.
+    """
     call.may_wait(timeout)
+    if outside and call.policy:
+        from casper_shell.outside import unjailed
+
+        if background:
+            raise Failure("nothing was run: a command outside the jail cannot be a job")
+        with call.around_command(command, "shell", force), unjailed(call, call.policy, cwd) as alone:
+            return _run_alone(Launch(alone.call, command, alone, background=False), timeout)
     state = ShellState(call, environment.unattended(call), cwd)
     if background:
         from casper_shell.kinds import JOBS
@@ -118,7 +136,7 @@ def run(
 
         JOBS.check_room(call.caller)
         Pattern(pattern)  # a bad one must fail before anything runs
-    around = call.around_command(command, "background" if background else "shell")
+    around = call.around_command(command, "background" if background else "shell", force)
     launched = Launch(call, command, state, background)
     try:
         with around, launch(call, "run a command", lambda h: Shell(h, launched), launched.shared) as holder:
@@ -130,6 +148,14 @@ def run(
             from casper_shell.jobs import read
 
             return {"job": job, "read": read(call, job, wait=timeout, pattern=pattern)}
+    finally:
+        launched.close()
+
+
+def _run_alone(launched: Launch, timeout: float) -> Finished:
+    try:
+        with launch(launched.call, "run a command", lambda h: Shell(h, launched), launched.shared) as holder:
+            return _wait(holder, launched, timeout)
     finally:
         launched.close()
 
@@ -159,7 +185,9 @@ def _wait(holder: ParentChannel, launched: Launch, timeout: float) -> Finished:
     sinks: Sinks = {launched.output: take, launched.report: take_report}
     outcome = _follow_through_signals(holder, sinks, timeout, transcript.show_progress if call.progress else None)
     job = None
-    if outcome["survivors"]:
+    if outcome["survivors"] and state.is_alone:
+        call.note("(what it left running was ended, since that was outside the jail)")
+    elif outcome["survivors"]:
         try:
             job = _as_job(call, holder, launched.command)
         except (Failure, OSError) as error:
@@ -173,9 +201,14 @@ def _wait(holder: ParentChannel, launched: Launch, timeout: float) -> Finished:
         state.keep(launched.command, report.directory, report.env, report.definitions)
     except (Failure, OSError) as error:
         call.note(f"The shell's directory and variables could not be kept: {error}")
+    output = transcript.finish()
+    if call.policy:
+        from casper_shell.jail_news import tell
+
+        tell(call, output["out"], launched.command, [report.directory or before, state.directory], state.env)
     return {
         **describe(outcome["status"]),
-        **transcript.finish(),
+        **output,
         "stopped": outcome["why"] or None,
         "job": job,
         "directory": state.next_directory,

@@ -53,7 +53,8 @@ _BASH_REPORT = (
 _BASH_SEND = 'builtin eval "$__casper_report" >&54 || builtin eval "$__casper_report" >&53 || builtin :'
 
 # sh has only descriptors of one digit. It gets the command as an assignment, and cannot list its functions.
-_SH_READ = 'eval "$(command -p cat <&7)"; exec 7<&-'
+# zsh needs telling that `command` may name a builtin.
+_SH_READ = '[ -z "${ZSH_VERSION-}" ] || setopt posix_builtins; eval "$(command -p cat <&7)"; exec 7<&-'
 _SH_RUN = 'eval "$__casper_command"'
 _SH_REPORT = (
     "__casper_report() { [ -n \"${__casper_done-}\" ] || { command pwd; command printf '\\0'; "
@@ -73,8 +74,9 @@ class Script:
             raise Failure("a command cannot hold a NUL character; write it as \\0 for printf")
         self.reports = reports
         self.env = state.start_env
-        if bash := find_program("bash"):
-            self.argv, self.report_fd = [bash, "-c", _for_bash(reports), "bash"], 53
+        shell = _shell(state)
+        if "bash" in os.path.basename(os.path.realpath(shell) if state.program else shell):
+            self.argv, self.report_fd = [shell, "-c", _for_bash(reports), "bash"], 53
             steps = [command, *_place(state)]
             texts = {}
             if state.functions:
@@ -83,7 +85,7 @@ class Script:
                 texts[51] = "\n".join(functions)
             texts[52] = "\0".join([*steps, ""])
         else:
-            self.argv, self.report_fd = ["/bin/sh", "-c", _for_sh(reports), "sh"], 8
+            self.argv, self.report_fd = [shell, "-c", _for_sh(reports), "sh"], 8
             texts = {7: "\n".join([f"__casper_command={_quote(command)}", *_place(state)])}
         self.files = {number: storage.nameless(os.fsencode(text)) for number, text in texts.items()}
 
@@ -93,6 +95,15 @@ def for_terminal(call: Call, command: str, cwd: str, fixed: Mapping[str, str | N
     state = ShellState(call, environment.inherited(call), cwd)
     state.changes |= fixed
     return Script(command, state)
+
+
+def _shell(state: ShellState) -> str:
+    path = state.start_env.get("PATH", os.defpath)
+    if not state.program:
+        return find_program("bash", path) or "/bin/sh"
+    if not (found := find_program(state.program, path)):
+        raise Failure(f"nothing was run: the setting `shell_path` names {state.program}, which is no program")
+    return found
 
 
 def _for_bash(reports: bool) -> str:

@@ -29,15 +29,17 @@ class ShellState:
     """Where the caller's next command starts, and with what. `cwd` puts this one command elsewhere.
 
     The shell is started in the call's directory with `start_env`, and restores the rest itself. So under a jail, whose
-    state is kept apart, nothing that a command left behind takes effect outside.
+    state is kept apart, nothing that a command left behind takes effect outside. One that `is_alone` takes
+    nothing from earlier commands, and leaves nothing for later ones.
     """
 
-    def __init__(self, call: Call, env: dict[str, str], cwd: str = "") -> None:
-        self._call = call
+    def __init__(self, call: Call, env: dict[str, str], cwd: str = "", is_alone: bool = False) -> None:
+        self.call, self.is_alone = call, is_alone
         self._slot = state_slot(call)
         self._borrowed = bool(cwd)
-        self.prefix = call.settings.values.get("shell_prefix", "")
-        kept = call.caller.recall(self._slot)
+        self.prefix = "" if is_alone else call.settings.values.get("shell_prefix", "")
+        self.program = os.path.expanduser(call.settings.values.get("shell_path", ""))
+        kept = {} if is_alone else call.caller.recall(self._slot)
         self.next_directory: str = kept.get("directory", call.cwd)
         self.directory = os.path.normpath(call.absolute(cwd)) if cwd else self.next_directory
         self.has_moved = bool(cwd) or "directory" in kept
@@ -55,6 +57,8 @@ class ShellState:
 
     def keep(self, command: str, directory: str | None, env: dict[str, str] | None, definitions: list[str]) -> None:
         """Store what `command` changed, going by the parts of its `Report`, and move `next_directory`."""
+        if self.is_alone:
+            return
         if self._borrowed or not directory:
             directory = self.next_directory
         changes: dict[str, Any] = {"directory": directory} if directory != self.next_directory else {}
@@ -66,7 +70,7 @@ class ShellState:
                 now = Definitions(definitions, self.start_env)
                 changes |= self._definition_changes(command, now)
                 env = env | now.in_environment
-            if self._call.policy and self._call.policy.reach is not True:  # each command has a proxy of its own
+            if self.call.policy and self.call.policy.reach is not True:  # each command has a proxy of its own
                 from casper_jail.network.variables import without_proxy
 
                 env = without_proxy(env, self.env)
@@ -93,24 +97,24 @@ class ShellState:
         """Lay `changes` over the state as it is now, since another command may have run beside this one."""
         from casper_core.system.locking import Locked
 
-        caller = self._call.caller
+        caller = self.call.caller
         with Locked(caller.directory()):
             before = caller.recall(self._slot)
             kept = before | changes | {part: before.get(part, {}) | changes.get(part, {}) for part in _PARTS}
             kept["functions"], kept["variables"] = _without_unset(kept["functions"]), _without_unset(kept["variables"])
             if dropped := _drop_largest(kept):
                 names = ", ".join(dropped[:5]) + (f" and {len(dropped) - 5} more" if dropped[5:] else "")
-                self._call.note(f"(not carried over, to stay within {MOST_CARRIED >> 20} MiB: {names})")
+                self.call.note(f"(not carried over, to stay within {MOST_CARRIED >> 20} MiB: {names})")
             caller.keep(self._slot, kept)
 
     def _check_cwd(self, cwd: str) -> None:
         beside = os.path.normpath(os.path.join(self.next_directory, os.path.expanduser(cwd)))
         is_beside = beside != self.directory and self._nearest(beside) == beside
         if self._nearest(self.directory) != self.directory:
-            hint = f". It starts at {self._call.cwd}, as file paths do; did you mean {beside}?" if is_beside else ""
+            hint = f". It starts at {self.call.cwd}, as file paths do; did you mean {beside}?" if is_beside else ""
             raise Failure(f"nothing was run: `cwd` is not a directory that can be entered: {self.directory}{hint}")
         if is_beside:
-            self._call.note(f"(`cwd` was taken as {self.directory}, though the shell is in {self.next_directory})")
+            self.call.note(f"(`cwd` was taken as {self.directory}, though the shell is in {self.next_directory})")
 
     def _check_directory(self) -> None:
         if (parent := self._nearest(self.directory)) != self.directory:
@@ -123,11 +127,11 @@ class ShellState:
 
     def _nearest(self, path: str) -> str:
         """The nearest directory at or above `path` that a command can enter. A jail has a /tmp of its own."""
-        if not self._call.policy:
-            return _nearest_directory(self._call, path)
+        if not self.call.policy:
+            return _nearest_directory(self.call, path)
         from casper_core.process.confined import confined
 
-        return confined(self._call, _nearest_directory, path)
+        return confined(self.call, _nearest_directory, path)
 
 
 def _nearest_directory(call: Call, path: str) -> str:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from casper_cli.mcp import portable, rpc
 from casper_cli.wiring import DISTRIBUTION, open_runner
 from casper_core import grants
-from casper_core.errors import Refusal
+from casper_core.call import Call
+from casper_core.errors import Failure, Refusal
 from casper_core.settings import Settings
 from casper_core.system import stderr
 from casper_core.system.text import clean
+from casper_core.tools.denial import sentence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +55,17 @@ class Tools:
         return clean(
             f"Tools for the files and commands of the project in {self.root}, where relative paths start. "
             "Calls can be sent together: each waits for the edits sent before it, but not for commands."
+            + self._about_jail()
         )
+
+    def _about_jail(self) -> str:
+        try:
+            policy = Call(
+                self.root, Settings.read(self.caller, DISTRIBUTION.settings, self.defaults), self.caller
+            ).policy
+        except (Failure, Refusal):  # which each call will say
+            return ""
+        return f" {sentence(policy)}" if policy else ""
 
 
 class Loaded:

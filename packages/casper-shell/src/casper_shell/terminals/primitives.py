@@ -7,6 +7,7 @@ from casper_core.errors import Failure
 from casper_core.process import ledger
 from casper_core.process.channel import connect
 from casper_shell import kinds
+from casper_shell.jail_news import tell
 from casper_shell.kinds import TERMINALS
 
 TYPE_CHECKING = False
@@ -71,6 +72,7 @@ def use(
     cols: int | None = None,
     only_new: bool = False,
     close: bool = False,
+    force: bool = False,
 ) -> Report:
     """Type, paste, press, wait for `pattern` or for quiet, and give the screen; then close it if asked."""
     call.may_wait(wait + ANSWER_SECONDS)
@@ -87,9 +89,11 @@ def use(
         "rows": rows,
         "cols": cols,
         "paint": call.settings.paint,
-        "only_new": only_new,
+        "only_new": only_new or bool(call.policy),  # in which a denial is sought, so that it is told once
     }
-    with call.around_command(type + paste, "terminal"):
+    # The first use starts the program. Nothing may stand in the way of closing one.
+    text = entry.start().get("command", "") if id in _first_channels else type + paste
+    with call.around_command(text, "terminal", force or (close and not (text or items))):
         seen = _ask(entry, arguments)
         if close:
             ledger.end([entry.path], "closed")
@@ -98,10 +102,12 @@ def use(
         report["id"] = id
         if close and seen["state"] == "running":
             report["state"], report["stopped"] = "ended", "closed"
+        tell(call, (seen.get("new") or "").encode())
         return report
     status = kinds.status(entry)
     if status["state"] == "running":
         raise Failure(f"term {id} does not answer: the process that holds it is stopped or overloaded")
+    tell(call, str(status.get("new") or "").encode())
     return {**_with_text(call, status, only_new), "unsent": bool(type or items)}
 
 

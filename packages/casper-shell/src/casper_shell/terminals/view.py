@@ -44,7 +44,8 @@ class View:
             self._holder = connect(self._entry.path)
         else:
             size = min(rows or 24, MAX_ROWS), min(cols or 80, MAX_COLS)
-            self._holder = launch_terminal(call, _program(call, declared), *size, deferred=False)
+            with call.around_command(word(declared.get("shell") or declared.get("command", "")), "terminal"):
+                self._holder = launch_terminal(call, _program(call, declared), *size, deferred=False)
 
     def step(self, frame: Input) -> Picture | Ending | None:
         if frame["event"] == "close":
