@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from support.jail import BASIC, FULL, jailed_world
+from support.jail import BASIC, FULL, Machine, jailed_world
 from support.mcp_wire import Wire, call, text
 from support.world import BIN
 
@@ -84,6 +84,14 @@ def test_nothing_runs_in_home_or_above(casper, root):
             reply = wire.ask(call(1, tool, **args))
             assert reply["result"]["isError"] and "--root" in text(reply) and "--no-jail" in text(reply), tool
     assert not (casper.home / "a").exists()
+    assert b"nothing runs" in casper.raw("tools", cwd=casper.home, env={"CASPER_JAIL": STANDARD}).stderr
+
+
+def test_nothing_runs_where_there_can_be_no_jail():
+    with jailed_world(Machine("basic", abi=0)) as world, Wire(world, env={"CASPER_JAIL": None}) as wire:
+        for message in (call(1, "shell", command="touch a"), call(1, "write", path="a", contents="")):
+            assert "--no-jail" in text(wire.ask(message))
+        assert not (world.cwd / "a").exists()
 
 
 def test_grants_hold_from_the_next_call_until_they_are_removed(casper, secret):
@@ -179,6 +187,16 @@ def test_the_three_answers(casper, secret):
     casper.env["CASPER_SESSION"] = "a third"
     assert reads(casper, secret)
     assert len(allow(casper, "--remove", "--read", "~/data")) == 2
+
+
+def test_a_file_that_runs_later_is_asked_for_with_a_warning(casper, secret):
+    casper.write(".vscode/settings.json", "")
+    assert "already" in casper.said("allow", write="src")
+    casper.failure("write", path=".vscode/settings.json", contents="{}")
+    assert "Careful" in casper.call("allow", {"write": ".vscode/settings.json"})["shown"]["question"]
+    answer(casper, "session", write=".vscode/settings.json")
+    casper.said("write", path=".vscode/settings.json", contents="{}")
+    casper.failure("write", path=".vscode/tasks.json", contents="{}")
 
 
 def test_the_model_cannot_answer(casper, secret):

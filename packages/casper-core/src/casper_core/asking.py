@@ -17,6 +17,7 @@ from casper_core.errors import Failure
 from casper_core.jail import CallPolicy
 from casper_core.system import jsontext, storage
 from casper_core.system.locking import Locked
+from casper_jail import guarded
 from casper_jail.network import hosts
 from casper_jail.paths import beneath, resolve
 
@@ -102,6 +103,8 @@ def _entry(kind: str, word: str, policy: Policy) -> str:
         raise Failure(f"no grant opens {real}: casper's own files and /proc stay closed")
     if kind == "write" and real in ("/", policy.home):
         raise Failure(f"the jail cannot make all of {real} writable. Name a narrower path")
+    if not real.isprintable():
+        raise Failure(f"{word} leads to {_visible(real)}, which is not printable")
     return real
 
 
@@ -110,6 +113,8 @@ def _grant(call: Call, args: dict[str, Any], wanted: Grants, reason: str) -> Out
     wanted = checked(wanted if policy else {"host": wanted.get("host", [])}, policy or CallPolicy(call.cwd))
     if policy and "host" in wanted and not policy.reach:
         raise Failure("this jail has no network, whatever is granted: casper was started with `--offline`")
+    if policy and "write" in wanted and policy.read_only:
+        raise Failure("this jail is read-only, whatever is granted")
     if any(name.endswith("*") for name in wanted.get("env", ())):
         raise Failure("ask for each variable by its whole name")
     have = grants.held(call.cwd, call.caller)
@@ -119,7 +124,9 @@ def _grant(call: Call, args: dict[str, Any], wanted: Grants, reason: str) -> Out
 
     project = grants.project_of(call.cwd)
     lines = [f"Allow this, for the project in {_visible(project)}?", ""]
-    lines += [f"    {_ACTS[kind]} {_visible(entry)}" for kind, entries in wanted.items() for entry in entries]
+    lines += [f"    {_ACTS[kind]} {entry}" for kind, entries in wanted.items() for entry in entries]
+    if policy and guarded.refusals(policy, wanted.get("write", ())):
+        lines += ["", "Careful: git or a harness will later run what is written there, outside the jail."]
     by_hand = f"The person can allow it in a terminal, in {project}: {command_line(wanted)}"
     answer = _answer(call, args, question := _question(lines, reason), _FOR_A_GRANT, by_hand)
     if answer is None:
@@ -131,11 +138,13 @@ def _grant(call: Call, args: dict[str, Any], wanted: Grants, reason: str) -> Out
 
 
 def _is_allowed(kind: str, entry: str, have: Grants, policy: Policy | None) -> bool:
-    if kind == "write" and policy and policy.read_only:
-        raise Failure("this jail is read-only, whatever is granted")
-    if kind in ("read", "write") and policy:
-        return policy.may_write(entry) or (kind == "read" and beneath(entry, policy.shown + policy.read))
-    return entry in have[kind]
+    if not policy or kind == "env":
+        return entry in have[kind]
+    if kind == "host":
+        return policy.reach is True or entry in have[kind]
+    if kind == "read":
+        return policy.may_write(entry) or beneath(entry, policy.shown + policy.read)
+    return policy.may_write(entry) and not guarded.refusal(policy, entry)
 
 
 def _command(call: Call, args: dict[str, Any], command: str, cwd: str, reason: str) -> Outcome:

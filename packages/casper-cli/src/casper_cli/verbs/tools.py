@@ -11,4 +11,9 @@ if TYPE_CHECKING:
 
 
 def main(door: Door) -> list[Card]:
-    return open_runner().cards()
+    runner = open_runner()
+    if runner.settings.standard and (policy := runner.begin().policy) and policy.fault:
+        from casper_core.system import stderr
+
+        stderr.warn(policy.fault)  # for the person, as their harness starts
+    return runner.cards()
