@@ -94,15 +94,16 @@ def test_the_users_ripgrep_configuration_is_ignored(casper, grep):
 
 def test_a_broken_ripgrep_gives_way_to_the_built_in_search(casper):
     fake_ripgrep(casper, "raise SystemExit(127)")
-    casper.write("f", "a\n")
-    assert (casper.said("grep", pattern="a"), casper.said("find")) == ("f:1:a", "f")
+    casper.write("f", "a\n" + "filler\n" * 1_300_000)
+    assert casper.said("grep", pattern="a") == "f:1:a"
 
 
 @pytest.mark.parametrize("end", ["deadline", "kill"])
 def test_ripgrep_does_not_outlive_the_call(casper, end):
     fake_ripgrep(casper, "import os, time\nos.symlink(str(os.getpid()), 'pid')\ntime.sleep(200)")
+    casper.write("f", "b" + "a" * 100 + "\n" + "a" * 100 + "cb")  # too slow to do without it
     casper.plugin("""casper.tool("slow", { run = function(args)
-      return tostring(casper.fs.grep("x", { seconds = args.seconds }).timed_out)
+      return tostring(casper.fs.grep("^(a+)+b", { seconds = args.seconds }).timed_out)
     end })""")
     with casper.start("run") as process:
         process.stdin.write(json.dumps({"tool": "slow", "args": {"seconds": 3 if end == "deadline" else 100}}).encode())

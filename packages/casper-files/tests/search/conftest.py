@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from casper_core.call import Call
+from casper_files.search import matcher
 
 
 @pytest.fixture
@@ -41,7 +42,9 @@ def both(project, program, monkeypatch):
     program("rg")
 
     def both(search, *args, cwd=project, **options):
-        answer = search(Call(str(cwd)), *args, **options)
+        with monkeypatch.context() as patch:
+            patch.setattr(matcher, "START_SECONDS", 0)  # or it would be started only for a slow search
+            answer = search(Call(str(cwd)), *args, **options)
         with monkeypatch.context() as patch:
             patch.setenv("PATH", "")
             built_in = search(Call(str(cwd)), *args, **options)

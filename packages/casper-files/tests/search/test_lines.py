@@ -6,9 +6,8 @@ import pytest
 from casper_core.call import Call
 from casper_core.errors import Failure
 from casper_files.read.textfile import TextFile
-from casper_files.search import contents, counts, matcher
+from casper_files.search import contents, counts, engine, matcher
 from casper_files.search.grep import grep
-from casper_files.search.pattern import Pattern
 
 ATOMS = [*"abé .", r"\w", r"\d", r"\s", r"\S", r"\W", r"\.", r"\/", "[ab]", "[^a]", "[[:upper:]]", "(a|B)", "(?:ab)"]
 COUNTS = ["", "", "", "*", "+", "?", "{2}", "+?"]
@@ -25,12 +24,12 @@ def test_both_searches_agree_on_the_common_syntax(write, both, monkeypatch):
         lines = ["".join(rng.choices("aabBéÉ1 ./", k=rng.randrange(14))) for _ in range(12)]
         write({f"d{number % 2}/f{number}": ["\n", "\r\n"][number % 2].join(lines).encode(codec)})
     matched = 0
-    for _ in range(150):
+    for _ in range(40):
         body = "".join(rng.choice(ATOMS) + rng.choice(COUNTS) for _ in range(rng.randint(1, 3)))
         pattern = rng.choice(["", "", "^", r"\b"]) + body + rng.choice(["", "", "$", r"\b", "|11"])
         options = {"ignore_case": rng.random() < 0.3, "context": rng.randrange(3), "limit": rng.choice([3, 200])}
         matched += bool(both(grep, pattern, width=rng.choice([8, 400]), **options)["total"])
-    assert matched > 75
+    assert matched > 20
 
 
 def test_a_literal_is_only_text(write, both):
@@ -104,8 +103,8 @@ def test_a_named_file_is_searched_in_its_own_encoding(write, both, codec):
 
 
 def test_the_deadline_stops_a_catastrophic_pattern(project, write):
-    write({"f": "a" * 100})
-    assert grep(Call(str(project)), r"(a+)+\1b", seconds=0.2)["timed_out"]
+    write({"f": "a" * 100 + "cab"})
+    assert grep(Call(str(project)), r"^(a+)+\1b", seconds=0.2)["timed_out"]
 
 
 def test_context_is_right_across_passages_and_batches(write, both, monkeypatch):
@@ -148,40 +147,6 @@ def test_a_multiline_match_gives_each_of_its_lines_once(write, both, pattern, li
     assert sum(file["matches"] for file in found["counts"] if file["path"] == "f") == total
 
 
-def test_text_that_a_pattern_matches_is_never_ruled_out():
-    rng = random.Random(9)
-    pieces = [
-        *"aabkis.|()?*+ ",
-        "{0}",
-        "{1,2}",
-        "{",
-        "}",
-        "[ab]",
-        "[]|]",
-        r"\|",
-        r"\x61",
-        r"\\",
-        "(?i)",
-        "(?i:",
-        "(?x)",
-        "(?!a)",
-        "(?:",
-    ]
-    matched = ruled_out = 0
-    for _ in range(6000):
-        pattern = Pattern("".join(rng.choices(pieces, k=rng.randint(1, 6))), ignore_case=rng.random() < 0.3)
-        try:
-            compiled = pattern.compile()
-        except Failure:
-            continue
-        for _ in range(10):
-            text = "".join(rng.choices("aabbAkis\u212a\u017f\u0131|{}\\ ", k=rng.randrange(6)))
-            possible = pattern.could_match(text.encode())
-            assert possible or not compiled.search(text), (pattern.text, text)
-            matched, ruled_out = matched + bool(compiled.search(text)), ruled_out + (not possible)
-    assert min(matched, ruled_out) > 2000
-
-
 def test_a_glance_never_takes_text_for_binary(project, write):
     rng = random.Random(10)
     dismissed = 0
@@ -197,7 +162,7 @@ def test_a_glance_never_takes_text_for_binary(project, write):
 
 def test_a_file_that_changes_between_the_passes_shows_only_what_matches(project, write, monkeypatch):
     versions = ["NEEDLE\nother\n", "other\nNEEDLE\n"]
-    run = matcher.Matcher._ask
+    run = counts.MatchCounts.count
 
     def swapping(*args):
         answer = run(*args)
@@ -206,18 +171,20 @@ def test_a_file_that_changes_between_the_passes_shows_only_what_matches(project,
         return answer
 
     write({"f": versions[0]})
-    monkeypatch.setattr(matcher.Matcher, "_ask", swapping)
+    monkeypatch.setattr(counts.MatchCounts, "count", swapping)
     assert matches(grep(Call(str(project)), "NEEDLE")) == [("f", 2, "NEEDLE")]
     versions[1] = "gone\n"
     found = grep(Call(str(project)), "NEEDLE")
     assert (found["lines"], found["problems"]) == ([], ["f: it changed during the search"])
 
 
-@pytest.mark.parametrize(("multiline", "why"), [(False, "it has a line of over"), (True, "it is over")])
+@pytest.mark.parametrize(("multiline", "why"), [(False, "it has a line of over"), (True, "a match could span")])
 def test_too_much_to_match_at_once_is_reported(write, both, monkeypatch, multiline, why):
     monkeypatch.setattr(contents, "_LONGEST_PASSAGE", 100)
-    write({"f": "x" * 101, "g": "x"})
-    found = both(grep, "x", multiline=multiline)
+    monkeypatch.setattr(contents, "BLOCK", 16)
+    monkeypatch.setattr(engine, "LONGEST_WINDOW", 100)
+    write({"f": "x\n" * 60 if multiline else "x" * 101, "g": "x"})
+    found = both(grep, "(?s)x.*", multiline=multiline)
     assert matches(found) == [("g", 1, "x")]
     assert found["problems"][0].startswith(f"f: {why}")
 

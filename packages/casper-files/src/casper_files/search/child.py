@@ -13,28 +13,38 @@ from casper_core.system.cpython import signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from casper_core.call import Call
 
 
 class Child:
-    """A short-lived program with no holder. It writes to a file in memory, so it never waits for us to read."""
+    """A short-lived program with no holder, and one `pipe` to it, so that neither side can wait on the other for ever.
 
-    def __init__(self, call: Call, argv: list[str]) -> None:
+    Given a descriptor as `stdin`, it writes to the pipe. Otherwise it reads that, and writes to a file in memory.
+    """
+
+    def __init__(self, call: Call, argv: list[str], stdin: int | None = None) -> None:
         self._status: int | None = None
-        stdin, feed = os.pipe()
-        self._in = io.FileIO(feed, "w")  # with no buffer, whose flush could block after a deadline
+        reading, writing = os.pipe()
+        # With no buffer, whose flush could block after a deadline.
+        self.pipe = io.FileIO(writing, "w") if stdin is None else io.FileIO(reading)
         self._out, stderr = storage.nameless(), storage.nameless()
         watched, self._lifeline = os.pipe()
         try:
-            files = duplicates([stdin, self._out, stderr, watched])
+            files = duplicates([*((reading, self._out) if stdin is None else (stdin, writing)), stderr, watched])
             self._pid = spawn(call, argv, environment.inherited(call), None, files)
             lifeline.tie(watched, self._pid)  # which it keeps open
         except BaseException:
             self._close()
             raise
         finally:
-            for descriptor in (stdin, stderr, watched):
+            for descriptor in (reading if stdin is None else writing, stderr, watched):
                 os.close(descriptor)
+        try:
+            fcntl.fcntl(self.pipe, fcntl.F_SETPIPE_SZ, 1 << 20)  # so that we take turns less often
+        except OSError:  # the user's pipes are at their limit
+            pass
 
     def __enter__(self) -> Child:
         return self
@@ -42,29 +52,23 @@ class Child:
     def __exit__(self, *_: object) -> None:
         if self._status is None:
             os.kill(self._pid, signal.SIGKILL)
-            self._wait()
+            self.wait()
         self._close()
 
-    def finish(self, given: list[bytes]) -> int:
-        """Write all of its input, and wait for its exit status."""
-        try:
-            fcntl.fcntl(self._in, fcntl.F_SETPIPE_SZ, 1 << 20)  # so that we take turns less often
-        except OSError:  # the user's pipes are at their limit
-            pass
+    def feed(self, given: Iterable[bytes]) -> None:
         for data in given:
             while data:
-                data = data[self._in.write(data) :]
-        self._in.close()
-        return self._wait()
+                data = data[self.pipe.write(data) :]
+        self.pipe.close()
+
+    def wait(self) -> int:
+        self._status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+        return self._status
 
     def output(self) -> bytes:
         return os.pread(self._out, os.fstat(self._out).st_size, 0)
 
-    def _wait(self) -> int:
-        self._status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
-        return self._status
-
     def _close(self) -> None:
-        self._in.close()
+        self.pipe.close()
         os.close(self._lifeline)
         os.close(self._out)

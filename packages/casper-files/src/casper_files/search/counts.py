@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import os
 import time
+from itertools import groupby
 
+from casper_core.errors import Failure
 from casper_core.system.deadline import Deadline
+from casper_files.search import engine
+from casper_files.search.contents import Passage
 from casper_files.search.matcher import BATCH_BYTES, batches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from casper_files.search.contents import Contents, Passage
+    from casper_files.search.contents import Contents
     from casper_files.search.matcher import Matcher
     from casper_files.search.scope import Scope
 
     # What one process found: counts, suspects, problems and whether time ran out; then what its `Contents` met.
-    Part = tuple[tuple[dict[str, int], set[str], dict[str, str], bool], tuple[int, bool, list[str]]]
+    Part = tuple[tuple[dict[str, int], set[str], dict[str, str], bool], tuple[int, bool, list[str], set[str]]]
 
 MOST_SUSPECTS = 10_000  # the files in which clues are looked for, since that doubles a search's work
 _PARALLEL_FROM = 256  # files
@@ -52,15 +56,16 @@ class MatchCounts:
         def work(tasks: Iterator[int]) -> Part:
             self._count((path for task in tasks for path in paths[task * step : (task + 1) * step]), overall)
             found = self.counts, self.suspects, self._scope.problems, self.timed_out
-            return found, (contents.searched, contents.met_binary, contents.packed)
+            return found, (contents.searched, contents.met_binary, contents.packed, contents.guessed)
 
         _, *forks = run_in_parallel(len(paths) // step + 1, work)  # this process's own part is in place already
-        for (counts, suspects, problems, timed_out), (searched, met_binary, packed) in forks:
+        for (counts, suspects, problems, timed_out), (searched, met_binary, packed, guessed) in forks:
             self.counts |= counts
             self.suspects |= suspects
             contents.searched += searched
             contents.met_binary |= met_binary
             contents.packed += packed
+            contents.guessed |= guessed
             self._scope.problems |= problems
             self.timed_out |= timed_out
 
@@ -68,27 +73,51 @@ class MatchCounts:
         seconds = overall.seconds_left()
         with Deadline(seconds) as deadline:
             # Reading stops a little early, so that there is time to match the last batch.
-            for batch in batches(self._candidates(paths, time.monotonic() + seconds * 0.95)):
-                for (path, _, _), count in self._matcher.count(batch):
-                    if count:
-                        self.counts[path] = self.counts.get(path, 0) + count
+            passages = self._candidates(paths, time.monotonic() + seconds * 0.95)
+            (self._count_across if self._matcher.pattern.multiline else self._count_lines)(passages)
+        self._contents.close()
         self.timed_out |= deadline.expired
+
+    def _count_lines(self, passages: Iterator[Passage]) -> None:
+        def count(passage: Passage, candidates: bytes) -> int:
+            if not candidates.isascii() and (decoded := self._contents.decode(passage)) is not passage:
+                candidates = decoded.data
+            return engine.count_lines(self._matcher.pattern, candidates) if candidates else 0
+
+        for batch in batches(passages):
+            for passage, found in zip(batch, self._matcher.each(batch, count), strict=True):
+                self._add(passage, found)
+
+    def _count_across(self, passages: Iterator[Passage]) -> None:
+        for path, of_file in groupby(passages, lambda passage: passage.path):
+            try:
+                for passage, spans in engine.match_across(self._matcher.pattern, map(self._contents.decode, of_file)):
+                    self._add(passage, len(spans))
+            except Failure as error:
+                self._scope.skip(path, error)
+
+    def _add(self, passage: Passage, found: int) -> None:
+        if passage.number == 1:
+            self.counts.pop(passage.path, None)
+        if found:
+            self.counts[passage.path] = self.counts.get(passage.path, 0) + found
 
     def _candidates(self, paths: Iterable[str], until: float) -> Iterator[Passage]:
         """The passages that are worth matching. Looking for a word costs less than handing the text to an engine."""
-        could_match = self._matcher.pattern.could_match
+        pattern, contents = self._matcher.pattern, self._contents
         for path in paths:
             if time.monotonic() > until:
                 self.timed_out = True
                 return
             suspect = self._clues and not self.counts and path <= self._last_suspect
-            wanted = self._has_clue if suspect else could_match
-            # A file that was named is likely to match and may be huge, so it is not read ahead to see.
-            for passage in self._contents.passages(path, None if path == self._scope.named else wanted):
+            for passage in contents.passages(path, self._has_clue if suspect else pattern.could_match, counting=True):
                 if suspect:
                     self.suspects.add(path)
-                if could_match(passage[1]):
-                    yield passage
+                if pattern.multiline or pattern.could_match(passage.data):
+                    # So that the files which are said to be guessed do not depend on what ripgrep rules out.
+                    yield contents.decode(passage) if pattern.names_wide else passage
+                elif passage.number == 1:
+                    yield Passage(path, b"", 1)
 
     def _has_clue(self, data: bytes) -> bool:
         return any(map(data.lower().__contains__, self._clues))

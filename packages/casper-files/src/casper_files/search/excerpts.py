@@ -5,8 +5,8 @@ Each line is cut from the very bytes that were matched, so a file that changes m
 
 from __future__ import annotations
 
-from itertools import compress
-
+from casper_core.errors import Failure
+from casper_files.search import engine
 from casper_files.search.matcher import batches
 
 TYPE_CHECKING = False
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from casper_files.search.contents import Contents, Passage
+    from casper_files.search.engine import Extent
     from casper_files.search.matcher import Matcher
-    from casper_files.search.pattern import Extent
 
     Line = dict[str, object]  # casper.Line, in lua/types/searching.lua
 
@@ -25,7 +25,7 @@ class Excerpt:
 
     def __init__(self, quota: int, before: int, after: int, width: int) -> None:
         self.matches = 0
-        self._quota = quota
+        self.quota = quota
         self._before = before
         self._after = after
         self._width = width
@@ -35,12 +35,13 @@ class Excerpt:
 
     @property
     def complete(self) -> bool:
-        return self.matches == self._quota and not self._owed
+        return self.matches == self.quota and not self._owed
 
-    def feed(self, text: bytes, spans: Iterator[Extent]) -> Iterator[Line]:
-        position = 0
-        while self.matches < self._quota and (span := next(spans, None)):
-            first, last = span
+    def feed(self, passage: Passage, spans: list[Extent]) -> Iterator[Line]:
+        if passage.number:
+            self._number, self._recent = passage.number, []
+        text, position = passage.data, 0
+        for first, last in spans[: self.quota - self.matches]:
             start, end = text.rfind(b"\n", 0, first) + 1, text.find(b"\n", last)
             end = len(text) if end < 0 else end
             yield from self._between(text[position:start])
@@ -85,17 +86,34 @@ def read_lines(
     contents: Contents, matcher: Matcher, excerpts: dict[str, Excerpt], width: int
 ) -> Iterator[tuple[str, Line]]:
     """The lines of each file's excerpt, with its path. A file is read little further than they need."""
+    pattern = matcher.pattern
 
-    def passages() -> Iterator[Passage]:
-        for path, excerpt in excerpts.items():
-            for passage in contents.passages(path):
-                if excerpt.complete:
-                    break
-                yield passage
+    def passages(path: str) -> Iterator[Passage]:
+        for passage in contents.passages(path, pattern.could_match):
+            if excerpts[path].complete:
+                break
+            yield passage
 
-    for batch in batches(passages()):
-        possible = [matcher.pattern.could_match(text) for _, text, _ in batch]
-        located = matcher.locate(list(compress(batch, possible)), width) if any(possible) else iter(())
-        for (path, text, encoding), asked in zip(batch, possible, strict=True):
-            for line in excerpts[path].feed(text, next(located)[1] if asked else iter(())):
-                yield path, line | {"encoding": encoding}
+    def locate(passage: Passage, candidates: bytes) -> tuple[Passage, list[Extent]]:
+        excerpt, possible = excerpts[passage.path], bool(candidates) and pattern.could_match(candidates)
+        decoded = contents.decode(passage) if possible or any(contents.context) else passage
+        candidates, most = candidates if decoded is passage else decoded.data, excerpt.quota - excerpt.matches
+        return decoded, engine.match_lines(pattern, decoded.data, candidates, width, most) if possible else []
+
+    def located() -> Iterator[tuple[Passage, list[Extent]]]:
+        if not pattern.multiline:
+            for batch in batches(passage for path in excerpts for passage in passages(path)):
+                yield from matcher.each(batch, locate)
+            return
+        for path in excerpts:
+            try:
+                yield from engine.match_across(pattern, map(contents.decode, passages(path)))
+            except Failure:  # which the first pass has reported
+                continue
+
+    try:
+        for passage, spans in located():
+            for line in excerpts[passage.path].feed(passage, spans):
+                yield passage.path, line | {"encoding": passage.encoding}
+    finally:
+        contents.close()

@@ -57,9 +57,9 @@ def grep(
         raise Failure("`limit` and `width` must be at least 1, and `context`, `before` and `after` at least 0")
     overall = Deadline(seconds)
     scope = Scope(call, path, glob, ignored)
-    wanted = Pattern(pattern, literal, ignore_case, multiline)
+    wanted = Pattern(call, pattern, literal, ignore_case, multiline)
     given = encodings.named(encoding)
-    contents, matcher = Contents(scope, wanted, given), Matcher(call, wanted)
+    contents, matcher = Contents(scope, wanted, given, (0, 0) if files_only else (before, after)), Matcher(wanted)
     if scope.named:
         contents.require_text(scope.named)
 
@@ -96,8 +96,8 @@ def grep(
         found |= {"skipped_ignored": scope.ignored_some, "skipped_binary": contents.met_binary}
         if explain and files.total:
             found["searched"] = contents.searched
-            near = explain_pattern(call, scope, wanted, given, sorted(counter.suspects))
-            found["hints"] = near or _explain_gaps(scope, contents, counter, files.total)
+            near = explain_pattern(scope, wanted, given, sorted(counter.suspects))
+            found["hints"] = (near or _explain_gaps(scope, contents, counter, files.total)) + _guesses(contents, wanted)
         elif explain:
             found |= {"searched": 0, "hints": explain_glob(call, path, glob, ignored)[1]}
     return found
@@ -123,6 +123,12 @@ def _read(lines: list[Line], scope: Scope, excerpts: dict[str, Excerpt], found: 
     for path, excerpt in excerpts.items():
         if not excerpt.matches:
             scope.skip(path, "it changed during the search")
+
+
+def _guesses(contents: Contents, pattern: Pattern) -> list[str]:
+    if not (pattern.names_wide and (count := len(contents.guessed))):
+        return []
+    return [f"the encoding of {count} file{'s' * (count > 1)} had to be guessed; give `encoding` if you know it"]
 
 
 def _explain_gaps(scope: Scope, contents: Contents, counter: MatchCounts, files: int) -> list[str]:

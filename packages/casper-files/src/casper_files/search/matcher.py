@@ -1,56 +1,58 @@
-"""Matching batches of passages, by whichever engine takes the pattern."""
+"""Matching batches of passages, with ripgrep to rule lines out once the engine proves slow without it."""
 
 from __future__ import annotations
 
-from casper_files.search import ripgrep
-from casper_files.search.builtin import BuiltIn
+from casper_core.system.deadline import Deadline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import TypeVar
 
-    from casper_core.call import Call
     from casper_files.search.contents import Passage
-    from casper_files.search.pattern import Extent, Pattern
+    from casper_files.search.pattern import Pattern
 
     T = TypeVar("T")
 
 BATCH_BYTES = 8 << 20  # enough to repay starting ripgrep
+START_SECONDS, BYTES_A_SECOND = 0.02, 300e6  # about what ripgrep would take
 
 
 class Matcher:
-    """One pattern's engine: ripgrep until it refuses, and then the built-in one."""
-
-    def __init__(self, call: Call, pattern: Pattern) -> None:
+    def __init__(self, pattern: Pattern) -> None:
         self.pattern = pattern
-        # A batch is one stream to ripgrep, in which a multiline match could run from one file into the next.
-        program = None if pattern.multiline else ripgrep.installed()
-        self._engine = ripgrep.Ripgrep(call, program, pattern) if program else BuiltIn(pattern)
+        self._slow = not START_SECONDS
+        self._has_ripgrep = True
 
-    def count(self, batch: list[Passage]) -> Iterator[tuple[Passage, int]]:
-        return self._ask(batch, lambda texts: self._engine.count(texts))
+    def each(self, batch: list[Passage], match: Callable[[Passage, bytes], T]) -> Iterator[T]:
+        """What `match` gives for each passage and those of its lines that may match. One try may be broken off."""
+        done: list[T] = []
+        if self._has_ripgrep and not self._slow:
+            with Deadline(START_SECONDS + sum(len(passage.data) for passage in batch) / BYTES_A_SECOND) as deadline:
+                for passage in batch:
+                    done.append(match(passage, passage.data))
+            self._slow = deadline.expired
+        yield from done
+        if rest := batch[len(done) :]:
+            yield from map(match, rest, self._narrowed([passage.data for passage in rest]))
 
-    def locate(self, batch: list[Passage], width: int) -> Iterator[tuple[Passage, Iterator[Extent]]]:
-        """The matches in each passage. In a line of up to `width` bytes, a match may be placed at its start."""
-        return self._ask(batch, lambda texts: self._engine.locate(texts, width))
+    def _narrowed(self, texts: list[bytes]) -> list[bytes]:
+        from casper_files.search import ripgrep
 
-    def _ask(self, batch: list[Passage], ask: Callable[[list[bytes]], Iterator[T]]) -> Iterator[tuple[Passage, T]]:
-        texts = [text for _, text, _ in batch]
         try:
-            answers = ask(texts)
+            return ripgrep.narrow(self.pattern, texts) if self._has_ripgrep else texts
         except ripgrep.Refused:
-            self._engine = BuiltIn(self.pattern)
-            answers = ask(texts)
-        return zip(batch, answers, strict=True)
+            self._has_ripgrep = False
+            return texts
 
 
 def batches(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
-    """The passages in lists of about BATCH_BYTES. The last may be empty, so a bad pattern fails even with no file."""
-    batch, size = [], 0
+    """The passages in lists that grow to about BATCH_BYTES, since the first few may be all that is needed."""
+    batch, size, most = [], 0, BATCH_BYTES // 64
     for passage in passages:
         batch.append(passage)
-        if (size := size + len(passage[1])) >= BATCH_BYTES:
+        if (size := size + len(passage.data)) >= most:
             yield batch
-            batch, size = [], 0
-    yield batch
+            batch, size, most = [], 0, min(4 * most, BATCH_BYTES)
+    if batch:
+        yield batch

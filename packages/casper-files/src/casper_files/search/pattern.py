@@ -1,61 +1,60 @@
-"""One pattern, spelled for ripgrep and for Python, so that both match the same lines."""
+"""One pattern: what it matches, and what text it cannot match."""
 
 from __future__ import annotations
 
 import re
 
 from casper_core.errors import Failure
+from casper_files.search.expression import python, sieve
+from casper_files.search.expression.classes import Alphabet
+from casper_files.search.expression.parser import Parser
+from casper_files.search.expression.tree import Char, Invalid, parts
 
-LONGEST_REQUIRED = 64
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
-_TOKEN = re.compile(r"\\[xu]\{[0-9a-fA-F]{1,6}\}|\\.|\[:[a-z]+:\]|\[\^?\]?|\(\?<(?![=!])|.", re.DOTALL)
-# What hides the text that a match must hold: `(?x)`, `(?#comment)`, `\x41`, a brace that is no count, or `a+*`.
-_UNCLEAR = re.compile(r"\(\?[a-zA-Z-]*[x#]|\\[xuUNpP0-9]|(?:^|[^\\]|\\\\)\{(?![0-9,]+\})|\+[?+]*[*{]|\+[?+]+\?")
-_SPECIAL = frozenset("\\.+*?()|[]{}^$#&-~")
-_PLAIN = frozenset("!\"%',/:;=@_`")
-_LINE_ANCHORS = {r"\A": "^", r"\z": "$", r"\Z": "$"}
-_FOR_PYTHON = {r"\<": r"\b(?=\w)", r"\>": r"\b(?<=\w)", "(?<": "(?P<"}
-_CLASSES = {
-    "[:alnum:]": "0-9A-Za-z",
-    "[:alpha:]": "A-Za-z",
-    "[:ascii:]": r"\x00-\x7f",
-    "[:blank:]": r" \t",
-    "[:cntrl:]": r"\x00-\x1f\x7f",
-    "[:digit:]": "0-9",
-    "[:graph:]": "!-~",
-    "[:lower:]": "a-z",
-    "[:print:]": " -~",
-    "[:punct:]": r"!-/:-@\[-`{-~",
-    "[:space:]": r" \t-\r",
-    "[:upper:]": "A-Z",
-    "[:word:]": "0-9A-Za-z_",
-    "[:xdigit:]": "0-9A-Fa-f",
-}
-
-# A match in a passage: its first byte, and a byte of its last line.
-Extent = tuple[int, int]
+    from casper_core.call import Call
+    from casper_files.search.expression.tree import Group
 
 
 class Pattern:
-    """A regular expression or literal text to search for, as tokens."""
+    """A regular expression or literal text to search for. A bad one is a Failure."""
 
-    def __init__(self, text: str, literal: bool = False, ignore_case: bool = False, multiline: bool = False) -> None:
+    def __init__(
+        self, call: Call, text: str, literal: bool = False, ignore_case: bool = False, multiline: bool = False
+    ) -> None:
+        self.call = call
         self.text = text
         self.literal = literal
         self.ignore_case = ignore_case
         self.multiline = multiline
-        if literal:
-            self.tokens = ["\\" + character if character in _SPECIAL else character for character in text]
-        else:
-            self.tokens = _TOKEN.findall(text)
-        outside_sets = {token for token, in_set in self.tokens_in_context() if not in_set}
-        if not multiline and outside_sets & {"\n", r"\n"}:
-            raise Failure("the pattern holds a newline, and grep matches one line at a time; set multiline=true")
-        # A line's CR is not part of it, unless that is what is being looked for.
-        self.crlf = not outside_sets & {"\r", r"\r"}
-        self.looks_around = any(mark in text for mark in ("(?!", "(?<!"))
-        self._folds = ignore_case or bool(re.search(r"\(\?[a-zA-Z]*i", text))
-        self.required = self._required_texts()
+        self._alphabet = Alphabet()
+        self._corrected = dict(self._alphabet.wrong)
+        self._properties: dict[str, str] = {}
+        self._compiled: dict[object, re.Pattern[str]] = {}
+        try:
+            try:
+                parser = self._parse(flat=False)
+            except Invalid:
+                parser = self._parse(flat=True)
+            if not multiline and "\n" in parser.spelled:
+                raise Failure("the pattern holds a newline, and grep matches one line at a time; set multiline=true")
+            self.expression(python.whole if multiline else python.any_in_line)
+        except (re.error, ValueError, OverflowError, RecursionError) as error:
+            why = error if isinstance(error, Invalid) else getattr(error, "msg", "it is too large")
+            raise Failure(
+                f"the pattern is not a valid regular expression: {why}. "
+                "Escape special characters with a backslash, or set `literal` to search for the exact text"
+            ) from None
+        self._has_classes = parser.has_classes
+        self.crlf = "\r" not in parser.spelled  # a line's CR is not part of it, unless that is what is looked for
+        # Whether it spells out a character that a wrong guess of an encoding would hide.
+        self.names_wide = any(
+            isinstance(node, Char) and not (node.plain or node.source.isascii()) for node in parts(self.tree)
+        )
+        self._folds = sieve.folds(self.tree)
+        self.required = [(text.lower() if self._folds else text).encode() for text in sieve.required(self.tree)]
 
     def could_match(self, data: bytes) -> bool:
         """False only if the pattern cannot match `data`, whichever extension of ASCII that is in."""
@@ -66,76 +65,29 @@ class Pattern:
                 return True
         return False
 
-    def for_ripgrep(self) -> str:
-        """The pattern for ripgrep, whose older versions refuse a needless backslash, as in `a\\/b`."""
-        return "".join(
-            token[1] if token[0] == "\\" and token[1:] in _PLAIN else _LINE_ANCHORS.get(token, token)
-            for token in self.tokens
-        )
+    def decode(self, data: bytes) -> str:
+        """UTF-8 as text. Ask for an `expression` only afterwards, since that depends on the characters in it."""
+        if self._has_classes:
+            self._alphabet.learn(data)
+        if self._corrected != self._alphabet.wrong:
+            self._parse(self._flat)
+            self._compiled, self._corrected = {}, dict(self._alphabet.wrong)
+        return data.decode(errors="surrogateescape")
 
-    def compile(self) -> re.Pattern[str]:
-        spellings = _FOR_PYTHON | ({r"\z": r"\Z"} if self.multiline else _LINE_ANCHORS)
-        source = "".join(_for_python(token, in_set, spellings) for token, in_set in self.tokens_in_context())
-        try:
-            return re.compile(source, re.MULTILINE | (re.IGNORECASE if self.ignore_case else 0))
-        except (re.error, ValueError, OverflowError, RecursionError) as error:
-            why = getattr(error, "msg", "it is too large")
-            if why in (r"bad escape \p", r"bad escape \P"):
-                why = r"\p{…} needs ripgrep, a class that it knows, and no `multiline`"
-            raise Failure(
-                f"the pattern is not a valid regular expression: {why}. "
-                "Escape special characters with a backslash, or set `literal` to search for the exact text"
-            ) from None
+    def expression(self, spell: Callable[[Group], str]) -> re.Pattern[str]:
+        """The pattern, compiled as `spell` has it."""
+        if spell not in self._compiled:
+            self._compiled[spell] = re.compile(spell(self.tree), re.MULTILINE)
+        return self._compiled[spell]
 
-    def _required_texts(self) -> list[bytes]:
-        """ASCII texts of which every match holds one: `def ` and `class` for `def \\w+|classe?`. One may be empty."""
-        if _UNCLEAR.search("".join(self.tokens)):
-            return [b""]
-        choices, depth = [[""]], 0  # for each alternative, its runs of plain characters
-        for token, in_set in self.tokens_in_context():
-            runs = choices[-1]
-            if in_set and token[0] == "[" and token not in _CLASSES:  # which ripgrep reads as a set within the set
-                return [b""]
-            if in_set:
-                continue
-            if token in ("(", "(?<", "{", ")", "}"):
-                depth += -1 if token in ")}" else 1
-                if depth < 0:
-                    return [b""]
-            if token in ("?", "*", "{"):
-                runs[-1] = runs[-1][:-1]
-            if token == "|" and not depth:
-                choices.append([""])
-            elif not depth and _is_plain(token) and not (self._folds and token in "iIkKsS"):  # which ı, K, ſ match
-                runs[-1] += token[-1].lower() if self._folds else token[-1]
-            else:
-                runs.append("")
-        return [max(runs, key=len)[:LONGEST_REQUIRED].encode() for runs in choices]
+    def _parse(self, flat: bool) -> Parser:
+        parser, self._flat = Parser(self.text, self._alphabet, self._members, flat), flat
+        self.tree = parser.parse(self.literal, self.ignore_case, self.multiline)
+        return parser
 
-    def tokens_in_context(self) -> list[tuple[str, bool]]:
-        """Each token, and whether it is inside `[…]`."""
-        pairs, in_set = [], False
-        for token in self.tokens:
-            pairs.append((token, in_set))
-            in_set = not _ends_set(token) if in_set else token[0] == "[" and token not in _CLASSES
-        return pairs
+    def _members(self, name: str) -> str:
+        from casper_files.search.ripgrep import members
 
-
-def _is_plain(token: str) -> bool:
-    """Whether it stands for one ASCII character, which is its last."""
-    if len(token) == 1:
-        return token.isascii() and token not in "\n\\.+*?()|[]{}^$"
-    return token[0] == "\\" and (token[1:] in _SPECIAL or token[1:] in _PLAIN)
-
-
-def _ends_set(token: str) -> bool:
-    return token in ("]", "[]", "[^]")
-
-
-def _for_python(token: str, in_set: bool, spellings: dict[str, str]) -> str:
-    if token.startswith((r"\x{", r"\u{")):
-        return rf"\U{token[3:-1]:0>8}"
-    if not in_set:
-        return spellings.get(token, token)
-    # Python warns on stderr about a bare `[`, `||` and the like in a set.
-    return _CLASSES.get(token) or ("\\" + token if token[0] in "[|&~" else token)
+        if name not in self._properties:
+            self._properties[name] = members(self.call, name)
+        return self._properties[name]

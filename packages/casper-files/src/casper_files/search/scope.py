@@ -38,6 +38,8 @@ class Scope:
         elif glob:
             top, start = self._narrow(call, start, os.path.expanduser(glob))
         self.root = os.path.join(os.path.realpath(start), "")
+        if self.walks:
+            self._require_readable(call, start)
         # Where links may lead. With `literal_paths`, the harness was asked about `path` and nothing else.
         allowed = [given] if call.settings.literal_paths else [given, start, call.cwd]
         self._reachable = tuple(os.path.join(os.path.realpath(directory), "") for directory in allowed)
@@ -73,6 +75,15 @@ class Scope:
         deeper = os.path.join(start, fixed)
         self.walks = os.path.isdir(deeper)
         return start, deeper
+
+    def _require_readable(self, call: Call, start: str) -> None:
+        """Or a search that saw nothing would say that nothing matches."""
+        try:
+            os.close(os.open(self.root + ".", os.O_RDONLY | os.O_DIRECTORY))
+        except OSError as error:
+            raise Failure(
+                f"cannot read {_prefix(call.cwd, start, False).rstrip('/') or '.'}: {error.strerror}"
+            ) from None
 
     def _inherited(self, top: str) -> Rules | None:
         """The rules that reach the root. If they ignore a directory between `top` and it, there is nothing to walk."""
