@@ -89,7 +89,7 @@ def test_nothing_runs_in_home_or_above(casper, root):
 
 def test_nothing_runs_where_there_can_be_no_jail():
     with jailed_world(Machine("basic", abi=0)) as world, Wire(world, env={"CASPER_JAIL": None}) as wire:
-        for message in (call(1, "shell", command="touch a"), call(1, "write", path="a", contents="")):
+        for message in (call(1, "shell", command="touch a"), call(1, "write", path="a", contents=""), call(1, "ls")):
             assert "--no-jail" in text(wire.ask(message))
         assert not (world.cwd / "a").exists()
 

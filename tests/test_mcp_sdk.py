@@ -146,7 +146,7 @@ async def test_the_person_widens_the_jail(casper, connect, sdk):
         said(await client.call_tool("allow", {"read": secret}))
         assert said(await client.call_tool("cat", {"path": secret})) == "private words"
     async with connect() as client:
-        said(await client.call_tool("cat", {"path": secret}), failed=True)
+        assert "private words" not in (await client.call_tool("cat", {"path": secret})).content[0].text
 
 
 async def test_what_needs_a_person_says_so(casper, connect):

@@ -58,8 +58,6 @@ def allow(
     try:
         if call.settings.jailed and not call.settings.standard:
             raise Failure("this jail is fixed by whoever started casper: it never asks, and takes no grants")
-        if call.policy and call.policy.fault:
-            raise Failure(call.policy.fault)
         if bool(command) == bool(wanted):
             raise Failure("name what to allow: a `host`, a path to `read` or `write`, or a variable in `env`")
         return _command(call, args, command, cwd, reason) if command else _grant(call, args, wanted, reason)

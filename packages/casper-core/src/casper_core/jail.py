@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 _FORMS = 'It takes 0, 1, or {"write":[PATH],"reach":true or "allowed","tmp":PATH} with any of those keys'
 _WITHOUT_STANDARD = "give `casper mcp` the flag `--no-jail`, or set CASPER_JAIL=0"
+_NO_PROJECT = (
+    "nothing runs, because a jail around {root} would hold all of the user's files. Start in a project's directory, "
+    f"or give `casper mcp` one with `--root DIR`. To do without a jail, {_WITHOUT_STANDARD}"
+)
 
 
 class CallPolicy(Policy):
@@ -46,25 +50,32 @@ class CallPolicy(Policy):
         given["write"] = write + given.get("write", [])
         given["reach"] = profile.get("reach") or given.get("reach", False)
         given["tmp"] = directories.absolute(profile["tmp"]) if "tmp" in profile else ""
-        if not settings.standard:
-            return cls(cwd, **given)
+        return cls._standard(cwd, given, settings.reach, caller) if settings.standard else cls(cwd, **given)
 
+    @classmethod
+    def _standard(cls, cwd: str, given: dict[str, Any], reach: bool | None, caller: Caller) -> Self:
         from casper_core import grants
+        from casper_jail import landlock
 
         for kind, entries in grants.held(cwd, caller).items():
             name = "allow" if kind == "host" else kind
             given[name] = [*given.get(name, ()), *entries]
-        if settings.reach is not None:
-            given["reach"] = settings.reach
-        policy = cls(cwd, **given | {"work_tree": True, "unjail": _WITHOUT_STANDARD})
-        policy.asks = True
+        given.update(work_tree=True, unjail=_WITHOUT_STANDARD, reach="allowed" if reach is None else reach)
+        policy = cls(cwd, **given)
         if beneath(policy.home, [policy.root]):
-            policy.writable = []
-            policy.fault = (
-                f"nothing runs, because a jail around {policy.root} would hold all of the user's files. Start in a "
-                f"project's directory, or give `casper mcp` one with `--root DIR`. To do without, {_WITHOUT_STANDARD}"
-            )
+            policy = policy.changed(fault=_NO_PROJECT.format(root=policy.root))
+        elif landlock.abi() < landlock.TRUNCATION:  # the one cheap sign that there may be no jail here
+            from casper_jail.entering import probe
+
+            try:
+                probe(policy)
+            except Failure as error:
+                policy = policy.changed(fault=f"nothing runs, whatever the `--root`: {error}")
+        policy.asks = True
         return policy
+
+    def changed(self, **fields: Any) -> Self:
+        return super().changed(unjail=self.unjail, **fields)
 
     def store(self) -> str:
         return directories.cache()

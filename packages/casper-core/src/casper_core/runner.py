@@ -213,6 +213,8 @@ class Runner:
             checked["answered"] = answered
         if not os.path.isdir(call.cwd):
             raise Failure(f"the call's `cwd` is not a directory: {call.cwd}")
+        if call.settings.standard and call.policy and call.policy.fault:
+            raise Failure(call.policy.fault)
         for hook in call.manifest.before_call:
             hook(call)
 
