@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from casper_jail import entering
 from support.jail import BASIC, EVERY_MACHINE, FULL, Machine, jailed_world
-from support.world import pid_in
+from support.world import pid_in, program
 
 # Prints which of its attempts succeeded.
 ATTEMPTS = """
@@ -275,9 +276,44 @@ def test_where_the_kernel_has_no_jail_nothing_runs_and_reading_goes_on(machine):
 
 def test_running_out_of_namespaces_fails_and_does_not_lower_the_level():
     with jailed_world(FULL) as world:
+        world.sh("sleep 300", background=True)  # which could be what holds them all
         world.imitate(errno=28)
-        assert "cannot enter the jail" in world.failure("shell", command="touch ran")
+        world.profile(reach=True)
+        assert "allows no more namespaces" in world.failure("shell", command="touch ran")
         assert not os.listdir(world.cwd)
+
+
+def test_inside_a_sandbox_that_allows_no_namespaces_the_level_is_basic(casper):
+    sandbox = [program("bwrap"), "--unshare-user", "--disable-userns", "--dev-bind", "/", "/"]
+    done = subprocess.run([*sandbox, casper.exe, "jail", "--json"], cwd=casper.cwd, env=casper.env, capture_output=True)
+    assert json.loads(done.stdout)["result"][0]["level"] == "basic"
+
+
+@pytest.mark.skipif(os.geteuid(), reason="only root can give a project to another user")
+@pytest.mark.parametrize("level", ["full", "basic"])
+def test_root_writes_another_users_project_and_reads_no_key_of_the_systems(level):
+    with jailed_world(Machine(level)) as world:
+        file = world.write("private/file", "old")
+        for path in (world.cwd, file.parent, file):
+            os.chown(path, 1234, 1234)
+            path.chmod(0o700)
+        world.sh("echo new > private/file && touch private/made && chmod 600 private/file && grep -q root /etc/passwd")
+        world.said("edit", path="private/file", old="new", new="edited")
+        assert (file.read_text(), file.stat().st_uid) == ("edited\n", 1234)
+        assert world.sh(
+            f"ls /etc | grep -x shadow; true 2>&- < /etc/shadow || touch {world.outside}/new 2>&- || echo no"
+        ).split() == ["shadow", "no"]
+        assert world.call("cat", {"path": "/etc/shadow"}).get("failed")
+
+
+def test_the_paths_of_rules_on_9p_are_kept_open(tmp_path):
+    (share := tmp_path / "my share").mkdir()
+    (table := tmp_path / "mounts").write_text(f"C: {tmp_path}/my\\040share 9p rw 0 0\nsda / ext4 rw 0 0\n")
+    entering._hold_open([str(share), str(tmp_path)], str(table))
+    fd = entering._held_open.pop(str(share))
+    assert os.path.samestat(os.fstat(fd), share.stat())
+    os.close(fd)
+    assert not entering._held_open
 
 
 def test_namespaces_that_can_be_made_but_not_used_give_the_basic_level():
@@ -347,7 +383,7 @@ def test_the_setting_widens_it(jail):
     command = f"cat ~/shelf/book && echo $WANTED_A$UNWANTED && touch {jail.outside}/new && ! touch ~/shelf/new 2>&-"
     assert jail.call("shell", {"command": command})["failed"]
     jail.configure(jail={"read": ["~/shelf"], "write": [str(jail.outside)], "env": ["WANTED_*"]})
-    assert jail.sh(command).split() == ["a", "booka"]
+    assert jail.sh(command).splitlines()[0] == "a booka"
 
 
 def test_reading_all_of_home_leaves_caspers_directories_closed(jail):

@@ -129,3 +129,22 @@ def test_what_commands_make_clones_worktrees_and_sparse_checkouts_works_and_runs
         line.partition("=")[2] for at in ("tree", "a/b") for line in jail.git("-C", at, "config", "-l").split()
     ]
     assert jail.sh("mv inner moved && rm -rf copy a && git worktree remove tree && git -C moved status -s") == ""
+
+
+def test_a_switch_that_cannot_update_a_guarded_file_is_named_and_so_is_a_commit_that_reverts_it(jail):
+    for branch, text in (("main", "old"), ("other", "new")):
+        jail.git("checkout", "-B", branch)
+        jail.write(".pi/settings.json", text)
+        jail.write("file", text)
+        jail.git("add", ".")
+        jail.git("commit", "-m", text)
+    jail.git("switch", "main")
+    assert "git could not update .pi/settings.json, which" in jail.sh("git switch -q other 2>&1 | tail -0")
+    assert "(jail" not in jail.sh("echo more >> file; git commit -qm fine file")
+    assert "this commit REVERTS .pi/settings.json to" in jail.sh("git commit -qam wrong")
+    if jail.machine.level == "full":  # at the basic level the file is git's until the command ends
+        script = "git reset -q HEAD~; git checkout -qf main; git switch -q other; git commit -qam wrong"
+        assert "REVERTS" in jail.sh(script)
+
+    jail.write(".pi/settings.json", "the user's")
+    assert "(jail" not in jail.sh("git switch -qc third && git commit -qam meant")

@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import os
 
-from casper_jail import guarded, landlock, namespaces, seccomp
+from casper_jail import guarded, landlock, namespaces, seccomp, superuser
 from casper_jail.cpython import libc
 from casper_jail.mounts import CONSOLE, Mounts
-from casper_jail.paths import beneath, outermost, words
+from casper_jail.paths import beneath, open_exact, outermost
 from casper_jail.readable import Readable
 from casper_jail.tmp import make_tmp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
 
     from casper_jail.guard import Guard
     from casper_jail.network.gateway import Gateway
     from casper_jail.policy import Policy
 
+    Enter = Callable[[Callable[[], object]], None]  # it is given what maps the users of a new namespace
+
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts")
 _PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 4, 38
-_CAPABILITY_VERSION = 0x20080522
-_ENTERED, _FORBIDDEN = b"entered", b"forbidden"
+_ENTERED, _FORBIDDEN, _UNMAPPED = b"entered", b"forbidden", b"unmapped"
+_held_open: dict[str, int] = {}
 
 
 class Fork:
@@ -103,76 +105,96 @@ class Fork:
                 )
         return ""
 
-    def _fork(self, prepare: Callable[[], object], enter: Callable[[], None]) -> int | None:
+    def _fork(self, prepare: Callable[[], object], enter: Enter) -> int | None:
         """What `os.fork` returned, or None if namespaces turned out to be forbidden."""
-        report, report_end = os.pipe()
+        is_root = not os.geteuid()
+        (report, report_end), (mapped, mapped_end) = os.pipe(), os.pipe()
+
+        def map_users() -> None:  # only a process outside the new namespace can map more than one
+            if is_root:
+                os.write(report_end, _UNMAPPED)
+                os.read(mapped, 1)
+
         try:
             pid = os.fork()
         except OSError:
-            _close(report, report_end)
+            _close(report, report_end, mapped, mapped_end)
             raise
         if not pid:
-            _close(report)
-            _enter_or_exit(prepare, enter, report_end)
-            _close(report_end)
+            _close(report, mapped_end)
+            _enter_or_exit(prepare, lambda: enter(map_users), report_end)
+            _close(report_end, mapped)
             return 0
         _close(report_end)
         try:
-            outcome = os.read(report, 4096)
+            if (outcome := os.read(report, 4096)) == _UNMAPPED:
+                superuser.map_everyone(pid)
+                os.write(mapped_end, b".")
+                outcome = os.read(report, 4096)
             if outcome == _ENTERED:
                 if self._network:
                     self._network.serve()
                 return pid
         finally:
-            _close(report)
+            _close(report, mapped, mapped_end)
         os.waitpid(pid, 0)
         if outcome == _FORBIDDEN:
             return None
         raise self._policy.error(f"cannot enter the jail: {os.fsdecode(outcome) or 'the process was killed'}")
 
-    def _plan(self, guard: Guard | None) -> Callable[[], None]:
+    def _plan(self, guard: Guard | None) -> Enter:
         """What takes the child in. All is worked out here, since a fork must copy each page that it touches."""
         policy, programs, full = self._policy, self._programs, self.level == "full"
         if self.level == "none":
             from casper_jail import readonly
 
-            return lambda: readonly.restrict(policy)
+            return lambda _: readonly.restrict(policy)
         make_tmp(policy)
         readable = Readable(policy, programs)
         writable, listable, devices = list(policy.writable), readable.listable, ["/dev/null"]
-        mounts = None
+        mounts, wide = None, list(filter(policy.is_wide, writable))
         if full:
             mounts = Mounts(policy, readable.paths, self._own_code, programs, self._terminal, guard)
             writable += [guard.copies] if guard and guard.links else []
             writable += [path for path in mounts.replaced if path == "/tmp" and policy.writable]
             listable += [path for path in mounts.replaced if path == "/run"]
-        elif wide := [path for path in writable if policy.is_wide(path)]:
+        elif wide:
             closed = policy.withheld + self._own_code
-            writable = [part for path in writable for part in (_around(path, closed) if path in wide else [path])]
+            writable = [path for path in writable if path not in wide] + _around(wide, closed)
         if programs:
             writable.append("/dev/shm")
             listable.append("/dev")
             devices += _DEVICES
         if self._terminal:
             devices.append(CONSOLE if full else self._terminal)
+        opened = outermost(readable.paths.values())
+        if readable.secrets:
+            listable += [path for path in opened if path == "/etc"]
+            opened = _around(opened, readable.secrets)
+        own = [path for path in (policy.root, policy.tmp) if wide and policy.may_write(path)]
         rules = [
-            *((path, landlock.WRITE) for path in writable),
-            *((path, landlock.READ) for path in outermost(readable.paths.values())),
+            # In a place as wide as /tmp are the sockets of the user's other programs.
+            *((path, landlock.WITHOUT_SOCKETS if beneath(path, wide) else landlock.WRITE) for path in writable),
+            *((path, landlock.WRITE) for path in own),
+            *((path, landlock.READ) for path in opened),
             *((path, landlock.LIST) for path in listable),
             *((path, landlock.DEVICE) for path in devices),
         ]
+        _hold_open(path for path, _ in rules)
         network = self._network
         ip, unix = full or policy.reach is True, full or self._abi >= landlock.UNIX_SOCKETS
         usual = [] if network else seccomp.program(programs and ip, programs and unix)
 
-        def enter() -> None:
+        def enter(map_users: Callable[[], object]) -> None:
             if mounts:
-                namespaces.unshare(programs and policy.reach is not True, network.namespaces if network else ())
+                namespaces.unshare(
+                    programs and policy.reach is not True, network.namespaces if network else (), map_users
+                )
                 mounts.make()
             libc("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
             ports, calls = network.open(full, self._abi) if network else (None, usual)
             landlock.restrict(self._abi, rules, ports)
-            libc("capset", words(_CAPABILITY_VERSION), bytes(24))
+            superuser.drop_capabilities(chown=full or not programs)
             seccomp.install(calls)
             if not programs:  # so that a program which it starts cannot take over its line to the parent
                 libc("prctl", _PR_SET_DUMPABLE, 0, 0, 0, 0)
@@ -190,16 +212,35 @@ def probe(policy: Policy) -> str:
     return fork.level
 
 
-def _around(path: str, closed: list[str]) -> list[str]:
-    """`path`, less `closed`. Landlock can only grant, so a directory that holds one is given entry by entry."""
-    if not any(beneath(each, [path]) for each in closed):
-        return [path]
-    try:
-        with os.scandir(path) as found:
-            entries = [entry.path for entry in found if not entry.is_symlink()] if path not in closed else []
-    except OSError:
-        return []
-    return [part for entry in entries for part in _around(entry, closed)]
+def _around(paths: list[str], closed: list[str]) -> list[str]:
+    """`paths`, less `closed`. Landlock can only grant, so a directory that holds one is given entry by entry."""
+    holders = set()
+    for path in closed:
+        while path := path.rpartition("/")[0]:
+            holders.add(path)
+    parts, left = [], [path for path in paths if path not in closed]
+    for path in left:  # which grows by the entries
+        if path not in holders:
+            parts.append(path)
+            continue
+        try:
+            with os.scandir(path) as found:
+                left += [entry.path for entry in found if not entry.is_symlink() and entry.path not in closed]
+        except OSError:
+            pass
+    return parts
+
+
+def _hold_open(paths: Iterable[str], table: str = "/proc/self/mounts") -> None:
+    """On 9p, as under WSL's /mnt/c, a rule lapses once nothing has its path open. So this process keeps them open."""
+    with open(table, "rb", buffering=0) as file:
+        if b" 9p " not in (mounted := file.read()):
+            return
+    rows = [line.split(b" ") for line in mounted.splitlines()]
+    points = [os.fsdecode(row[1].decode("unicode_escape").encode("latin-1")) for row in rows if row[2] == b"9p"]
+    for path in paths:
+        if beneath(path, points) and path not in _held_open and os.path.exists(path):
+            _held_open[path] = open_exact(path)
 
 
 def _enter_or_exit(prepare: Callable[[], object], enter: Callable[[], None], report: int) -> None:

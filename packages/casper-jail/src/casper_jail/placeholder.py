@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from casper_jail.entering import probe
+from casper_jail.guarded import refusal
 from casper_jail.paths import beneath, resolve
 
 TYPE_CHECKING = False
@@ -20,7 +21,11 @@ def make_grant_for(policy: Policy, file: str) -> None:
     while entry.count("/") > 1 and not policy.is_wide(os.path.dirname(entry)):
         entry = os.path.dirname(entry)
     for granted in (*policy.writable, *([entry] if policy.withheld and policy.may_write(real) else [])):
-        if granted != policy.tmp and beneath(real, [granted]) and not os.path.lexists(granted):
+        if (
+            granted != policy.tmp
+            and beneath(real, [granted])
+            and not (os.path.lexists(granted) or refusal(policy, real))
+        ):
             probe(policy)  # where there can be no jail, nothing is written
             os.makedirs(os.path.dirname(granted) if granted == real else granted, exist_ok=True)
             if granted == real:

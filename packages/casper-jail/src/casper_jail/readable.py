@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from casper_jail import superuser
 from casper_jail.installed import Installed, installed
 from casper_jail.paths import beneath, resolve
 
@@ -24,6 +25,7 @@ class Readable:
         self.paths: dict[str, str] = {}
         self.listable: list[str] = []
         self.installed = installed(policy, [*interpreter(), *policy.own_code()])
+        self.secrets = [] if Installed.pinned else superuser.secrets(policy)  # closed, though they are in `paths`
         self._policy = policy
         closed = [*policy.closed, "/proc"]
         for path in policy.read:
@@ -41,7 +43,7 @@ class Readable:
 
     def allows(self, real: str) -> bool:
         """Whether the jail can read what is at the real path `real`."""
-        return self._policy.may_write(real) or beneath(real, self.paths.values())
+        return self._policy.may_write(real) or (beneath(real, self.paths.values()) and not beneath(real, self.secrets))
 
     def adopt(self) -> None:
         """In a fork that has entered the jail and goes on in Python: use the copies of the user's settings."""

@@ -57,7 +57,7 @@ def _invoke_named(call: Call, target: str, values: list[object]) -> object:
 
 def _make_grant(call: Call, path: str) -> None:
     """Create the writable path that `path` needs, if it is missing. Only a jail that is entered later can hold it."""
-    if call.policy and not all(map(os.path.lexists, call.policy.writable)):
+    if call.policy and (call.policy.withheld or not all(map(os.path.lexists, call.policy.writable))):
         from casper_jail.placeholder import make_grant_for
 
         make_grant_for(call.policy, call.absolute(path))

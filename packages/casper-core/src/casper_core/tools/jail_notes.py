@@ -4,6 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from casper_jail.checkouts import Checkouts
     from casper_jail.policy import Policy
 
 
@@ -12,20 +13,29 @@ class Report:
 
     def __init__(self, policy: Policy, needs: str | None, args: object) -> None:
         self._policy = policy
-        self._guarding = needs != "read" and not policy.fault
-        if self._guarding:
-            from casper_jail import guard
+        self._checkouts: Checkouts | None = None
+        if needs == "read" or policy.fault:
+            return
+        from casper_jail import checkouts, guard
 
-            guard.expect(str(args) if needs != "write" else "")
+        self._checkouts = checkouts.Checkouts(policy)
+        guard.expect(str(args) if needs != "write" else "")
+        try:
             # A running job could swap a link between a file tool's check of a path and its write.
             if guard.check(policy) and needs == "write" and not policy.read_only:
                 guard.Guard(policy, mounts=False)
+        except OSError:  # `lines` meets it again, and says so
+            pass
 
     def lines(self) -> list[str]:
-        if not self._guarding:
+        if not self._checkouts:
             return []
         from casper_jail import guard
 
-        guard.release(unattended=True)
-        guard.check(self._policy)
-        return [f"(jail: {line})" for line in guard.news(self._policy)]
+        try:
+            guard.release(unattended=True)
+            running = guard.check(self._policy)
+            lines = [*guard.news(self._policy), *self._checkouts.lines(running)]
+        except (OSError, self._policy.error) as error:
+            lines = [f"could not check the files that git and the harnesses obey: {error}. Tell the user"]
+        return [f"(jail: {line})" for line in lines]
