@@ -22,8 +22,6 @@ from support.world import program
 
 ADDRESS = "10.9.0.1"  # of every name that ends in .test
 PASSWORD = "made-up/pass"
-# With these no package manager names a source, and so none is asked where its files are.
-NO_SOURCES = {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1", "npm_config_offline": "true", "CARGO_NET_OFFLINE": "true"}
 NAMES = ("index.test", "files.test", "registry.test", "tarballs.test", "docs.test")
 _KEEPER = f"""
 import socket, subprocess, sys
@@ -209,6 +207,5 @@ def online_world(level, **machine):
     """A World in the standard jail, and its `internet`."""
     with jailed_world(Machine(level, root=not os.geteuid(), **machine)) as world, contextlib.ExitStack() as stack:
         world.internet = Internet(world, stack)
-        world.env |= NO_SOURCES
         world.profile(reach="allowed")
         yield world

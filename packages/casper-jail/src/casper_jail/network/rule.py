@@ -78,6 +78,8 @@ class Rule:
             for address, kind in kinds.items()
             if kind == addresses.PUBLIC or any(entry.covers(address, port) for entry in named)
         ]
+        if not usable and any(entry.trusted and entry.covers(host, port) for entry in self._package_sources()):
+            return list(found)  # a wildcard had spared `admit` the asking
         if not usable:
             raise Refused(host, port, f"is not allowed, as its address is {kinds[found[0]]}")
         return usable

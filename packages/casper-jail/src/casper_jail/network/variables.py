@@ -10,7 +10,7 @@ _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy
 _EXCEPTIONS = ("NO_PROXY", "no_proxy")
 _LOOPBACK = "localhost,127.0.0.1,0.0.0.0,::1"
 # These take a refusal for a passing fault, and would go on trying for ten seconds.
-_RETRIES = {"PIP_RETRIES": "2", "UV_HTTP_RETRIES": "1", "CARGO_NET_RETRY": "0"}
+_RETRIES = {"PIP_RETRIES": "1", "UV_HTTP_RETRIES": "0", "CARGO_NET_RETRY": "0"}
 _JAVA_PROXY = ("-Dhttp.proxy", "-Dhttps.proxy")
 JAVA = "JAVA_TOOL_OPTIONS"
 _REPLACED = (*_PROXIES, *_EXCEPTIONS, "NODE_USE_ENV_PROXY")
