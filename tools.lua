@@ -894,7 +894,7 @@ do
       timeout = timeout or TIMEOUT
       local options = { timeout = timeout, cwd = args.cwd, outside = args.outside }
       if args.outside then
-        local directory, stop = casper.allow(args, { command = args.command, cwd = args.cwd, reason = args.reason })
+        local directory, stop = casper.allow(args, { command = args.command, cwd = args.cwd })
         if not directory then return stop end
         options.cwd = directory
       end

@@ -234,9 +234,10 @@ def test_a_models_text_in_a_question_stays_text(casper, secret):
 
 
 def test_outside_asks_each_time_and_carries_nothing(casper, secret):
-    casper.write("bin/cat", "#!/bin/sh\necho planted\n").chmod(0o755)
     casper.env["PATH"] = f"{casper.cwd}/bin:{casper.env['PATH']}"
-    casper.said("shell", command="cd bin; export CARRIED=jail; cat() { echo function; }")
+    casper.said("shell", command="mkdir bin; cd bin; export CARRIED=jail; cat() { echo function; }")
+    for name in ("bash", "cat"):
+        casper.write(f"bin/{name}", "#!/bin/sh\necho planted\n").chmod(0o755)
     args = {"command": "cat ~/data/secret; echo .$CARRIED. $PWD; export CARRIED=outside; cd /", "outside": True}
     for _ in range(2):
         assert answer(casper, "once", "shell", **args)["said"].startswith(f"private words.. {casper.cwd}\n")

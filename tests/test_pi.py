@@ -127,6 +127,13 @@ def test_shell_is_pis_shell_path(pi, casper):
     assert pi.results(Use("shell", command="readlink /proc/$$/exe")) == [f"{casper.home}/shells/bash\n"]
 
 
+def test_the_projects_pythonpath_is_for_commands_and_not_for_casper(pi, casper):
+    casper.write("src/app.py", "print('imported')")
+    casper.write("src/casper_core/__init__.py", "raise SystemExit('planted')")
+    calls = Use("shell", command="touch src/new.py && python -c 'import app'"), Use("pwd")
+    assert pi.results(*calls, env={"PYTHONPATH": f"{casper.cwd}/src"}) == ["imported\n", str(casper.cwd)]
+
+
 def test_what_the_prefix_exports_does_not_pile_up_or_undo_the_models_changes(pi):
     pi.configure(shellCommandPrefix="export PILE=x$PILE COLOUR=red")
     commands = ["export COLOUR=blue", "true", "echo $PILE $COLOUR"]

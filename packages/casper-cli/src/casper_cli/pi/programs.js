@@ -1,8 +1,8 @@
 // Starting casper's executables, reading them and stopping them.
 
 import { spawn, spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { environment } from "./environment.js";
 import { visibleLines } from "./paint.js";
@@ -20,7 +20,9 @@ export class Programs {
   /** `scripts` is the directory of the executables, and `python` runs them where their own first line might not. */
   constructor({ scripts = guessScripts(), python } = {}) {
     this.#scripts = scripts;
-    this.#python = python;
+    this.#python = python ? [python] : [];
+    // Python would import from the project before casper could stop it, and a jailed command writes there.
+    if (importsFromProject() && (python ??= interpreterOf(join(scripts, "casper")))) this.#python = [python, "-E"];
   }
 
   /** `onLine` gets each line of the program's stdout. */
@@ -60,8 +62,8 @@ export class Programs {
   }
 
   #command(name, words) {
-    const file = join(this.#scripts, name);
-    return this.#python ? [this.#python, [file, ...words]] : [file, words];
+    const [program, ...rest] = [...this.#python, join(this.#scripts, name), ...words];
+    return [program, rest];
   }
 }
 
@@ -127,10 +129,22 @@ function rowsOf(reply, otherwise) {
   return reply.result;
 }
 
-/** From PREFIX/lib/pythonX.Y/site-packages/casper_cli/pi to PREFIX/bin. Failing that, PATH is searched. */
+/** From PREFIX/lib/pythonX.Y/site-packages/casper_cli/pi to PREFIX/bin. Failing that, PATH is searched, just once. */
 function guessScripts() {
-  const scripts = fileURLToPath(new URL("../../../../../bin", import.meta.url));
-  return existsSync(join(scripts, "casper")) ? scripts : "";
+  const usual = fileURLToPath(new URL("../../../../../bin", import.meta.url));
+  const places = [usual, ...(process.env.PATH ?? "").split(":").map((entry) => resolve(entry))];
+  return places.find((place) => existsSync(join(place, "casper"))) ?? usual;
+}
+
+/** Whether PYTHONPATH names a part of the project, and is not how casper itself is found. */
+function importsFromProject() {
+  const entries = process.env.PYTHONPATH ? process.env.PYTHONPATH.split(":").map((entry) => join(resolve(entry), "/")) : [];
+  const holdsCasper = (entry) => fileURLToPath(import.meta.url).startsWith(`${entry}casper_cli/`);
+  return entries.some((entry) => entry.startsWith(join(process.cwd(), "/"))) && !entries.some(holdsCasper);
+}
+
+function interpreterOf(script) {
+  return existsSync(script) ? readFileSync(script, "utf8").match(/^#!(\S*python\S*)\n/)?.[1] : undefined;
 }
 
 /** Node blames the program for a missing directory; casper, given it in the call, names the real cause. */
