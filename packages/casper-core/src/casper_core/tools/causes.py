@@ -25,7 +25,11 @@ if TYPE_CHECKING:
 _MOST_LINES, _LONGEST_LINE, _MOST_HOSTS = 100, 2000, 3
 _WRITING = r"(?i)read-only|erofs|creat|writ|touch|mkdir|remov|\bmove|renam|unlink|link|lock|chmod|chang|install|save"
 _FROZEN = r"(?i)read-only file|erofs|resource busy"
-_PYTHON_INSTALLERS = r"(?i)no matching distribution|from versions: none|user for |package registry"
+_FINDS_NOTHING = {
+    "pip": "No matching distribution|from versions: none|User for ",
+    "uv": "not found in the package registry",
+    "cargo": "no token found",
+}
 _HIDDEN = ("/tmp", "/run")  # the full level has its own of each
 _OF_THE_PERSON = (".ssh", ".gnupg", ".docker")  # beneath home: better to run one command outside than to open these
 
@@ -82,8 +86,9 @@ class Scene:
 
     def _about_paths(self) -> str:
         for at in self._with_sign("denied"):
-            # Some programs put the path on a line before the reason.
-            for line in self._lines[max(at - 4, 0) : at + 1][::-1]:
+            # Some programs give the reason a line of its own, after the path.
+            before = 4 if len(self._lines[at].split()) <= 7 else 0
+            for line in self._lines[max(at - before, 0) : at + 1][::-1]:
                 paths = self._paths_in(line)
                 for path in paths:
                     if cause := self._denied(path, f"{line}\n{self._lines[at]}"):
@@ -95,6 +100,8 @@ class Scene:
                 if cause := self._hidden(path):
                     return cause
         if lines := self._with_sign("repository"):
+            if (repository := self._policy.repository) and (target := repository.doubted):
+                return f".git leads to {target}, which a command may have chosen; {self._way_on('write', target)}"
             named = [path for text in (self._lines[lines[0]], self._command) for path in self._paths_in(f" {text}")]
             for path in (*named, self._directories[0]):
                 if (top := _repository_of(path)) and not self._readable.allows(top):
@@ -107,22 +114,21 @@ class Scene:
         pieces = [piece.strip() for piece in line.split(": ")]
         words = [word.rstrip(".") or word for word in re.split(r"""[\s'"`‘’“”()<>,;:=\[\]]+""", line)]
         spaced = [match[1] for piece in pieces if (match := re.search(r"(?:^| )([.~]{0,2}/.*?)(?: \(.*)?$", piece))]
-        there, absent = [], []
-        whole: list[str] = []
+        there: dict[str, str] = {}
+        absent: dict[str, str] = {}
         for name in dict.fromkeys((*quoted[::-1], *pieces[::-1], *spaced[::-1], *words[::-1])):
-            if not name or "\0" in name or name.startswith("//") or any(name in longer for longer in whole):
+            if name in ("", "/", ".", "..", "~") or "\0" in name or name.startswith("//"):
                 continue
             paths = [resolve(os.path.join(start, os.path.expanduser(name))) or "/" for start in self._directories]
-            found = [path for path in paths if os.path.lexists(path)]
-            # A path with spaces is not also its words.
-            is_whole = " " in name and "/" in name and any(os.path.isdir(os.path.dirname(path)) for path in paths)
-            whole += [name] if is_whole else []
-            if found:
-                speaks = len(pieces) > 2 and line.startswith(f"{name}:") and self._readable.allows(found[0])
-                there += [] if speaks or name in ("/", ".", "..", "~") else found[:1]
-            elif name in quoted or (name.startswith(("/", "../", "./", "~/")) and (name in words or is_whole)):
-                absent.append(paths[0])
-        return there + absent
+            if found := next(filter(os.path.lexists, paths), None):
+                there[name] = found
+            elif (name in quoted or re.match(r"[.~]{0,2}/", name)) and not any(
+                name in whole for whole in (*there, *absent)
+            ):
+                absent[name] = paths[0]  # and not one word of a path with spaces
+        if len(pieces) > 2 and self._readable.allows(there.get(speaker := line.partition(":")[0], "")):
+            there.pop(speaker, None)  # the program that complains
+        return [*there.values(), *absent.values()]
 
     def _denied(self, path: str, words: str) -> str:
         """Why the jail refused `path`, if it did. `words` are the program's."""
@@ -171,6 +177,10 @@ class Scene:
         policy, fact = self._policy, f"{path} cannot be written"
         if policy.read_only:
             return f"{fact}: only $TMPDIR can, as this jail is read-only"
+        if beneath(path, policy.dropped):
+            return (
+                f"{fact}: its grant is not given, as it is too wide or leads through a link that a command could change"
+            )
         if (nearest := _nearest(path)) == "/tmp":
             return f"{fact}; use $TMPDIR"
         path = _to_ask_for(path, nearest, policy.home)
@@ -208,17 +218,14 @@ class Scene:
     def _about_logins(self) -> str:
         """A registry that is asked with no credentials often answers that the package does not exist."""
         said = "\n".join(self._lines[at] for at in self._with_sign("login"))
-        is_python = re.search(_PYTHON_INSTALLERS, said)
+        # These say so without the host, or the status that it answered with.
+        speaker = next((program for program, words in _FINDS_NOTHING.items() if re.search(words, said)), None)
         # Many people have a token for a public registry, where only a scoped name can be private.
-        is_refusal = re.search(r"(?i)\bE?40[13]\b|unauthorized|authentication|username|no token|404.*[/' ]@\w", said)
-        if not (is_python or is_refusal):
+        if not (speaker or re.search(r"(?i)\bE?40[13]\b|unauthorized|authentication|username|404.*[/' ]@\w", said)):
             return ""
-        for kind, name, program, hosts in self._logins():
+        for kind, name, program, hosts in sorted(self._logins(), key=lambda login: login[2] != speaker):
             named = [host for host in hosts if host in self._output]
-            is_its_own = (
-                program in ("pip", "uv") if is_python else program and re.search(rf"\b{program}\b", self._output)
-            )
-            if named or (is_its_own and (is_python or not hosts or "no token" in said)):
+            if named or program == speaker or (not hosts and program and re.search(rf"\b{program}\b", said)):
                 whose = f" for {named[0]}" if named else ""
                 return (
                     f"the credentials{whose} in {name} are kept out, so what is private is refused or looks missing; "
@@ -229,7 +236,7 @@ class Scene:
     def _logins(self) -> Iterator[tuple[str, str, str, list[str]]]:
         """Each place whose credentials are kept out: the kind of grant, its name, whose it is, and the hosts."""
         for name, value in os.environ.items():
-            if name.startswith((*PACKAGE_MANAGERS, "GOPROXY")):
+            if name.startswith((*PACKAGE_MANAGERS, "GOPROXY")) and "PUBLISH" not in name:
                 inside = self._inside.get(name)
                 if (inside is None and is_secret(name)) or (inside not in (None, value) and "://" in value):
                     yield (

@@ -22,7 +22,7 @@ SIGNS = {
     "repository": ("not a git repository", "not appear to be a git repository"),
     "login": (
         "401", "403", "404", "unauthorized", "authentication", "no matching distribution", "from versions: none",
-        "user for ", "could not read username", "no token found", "package registry", "no matching package",
+        "user for ", "could not read username", "no token found", "package registry",
     ),
     "unset": ("not set", "unset", "unbound", "keyerror", "undefined", "not defined", "missing", "required", "must be"),
     "network": (

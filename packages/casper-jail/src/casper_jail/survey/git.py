@@ -28,6 +28,7 @@ def _add(found: Findings, variable: str, tops: list[str]) -> None:
         if gitconfig.is_include(key)
     ]
     contents = {file: data for file in (*tops, *included) if (data := found.read(file)) is not None}
+    # A relative include starts at the file that has it, and the copies lie side by side.
     names = {file: f"{variable.lower()}-{number}" for number, file in enumerate(contents)}
     texts, hidden = {}, []
     for file, data in contents.items():

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from casper_jail.passed import PACKAGE_MANAGERS
-from casper_jail.survey.findings import Findings
+from casper_jail.paths import first_line
+from casper_jail.survey.findings import COPIES, Findings
 from casper_jail.survey.redaction import Redaction
 from casper_jail.survey.source import Source, files_above, hosts, open_named, sources
 from casper_jail.survey.store import in_config
@@ -28,6 +29,17 @@ if (/yarn|corepack/i.test(process.argv[1] ?? "")) {
     owner[name] = (path, ...rest) => read(copies.has(path) ? __dirname + copies.get(path) : path, ...rest);
   }
 }
+"""
+# conda too stops at a closed file, so this comes before it on PATH.
+_FOR_CONDA = """%s
+# Lets conda read copies of the settings that hold credentials.
+import builtins, io, os, runpy, sys
+copies, read = dict(%r), io.open
+builtins.open = io.open = lambda file, *args, **options: read(
+    os.path.dirname(__file__) + "/.." + copies[str(file)] if str(file) in copies else file, *args, **options
+)
+sys.path[0] = os.path.dirname(program := %r)
+runpy.run_path(program, run_name="__main__")
 """
 
 
@@ -120,11 +132,11 @@ def _add_node(found: Findings, prefixes: list[str]) -> None:
     paths = [*(f"{found.home}/{name}" for name in names), *files_above(found, *names)]
     for number, source in enumerate(sources(found, "yarn", (path for path in paths if path not in copies))):
         copies[source.path] = _show(found, source, f"yarn-{number}")
-    pairs = [[path, copy[1:]] for name, copy in copies.items() if copy for path in {name, found.real(name) or name}]
+    pairs = _pairs(found, copies)
     if pairs and any(map(found.look, [f"{found.policy.root}/yarn.lock", *(f"{top}/yarn" for top in found.path)])):
         import json
 
-        module = found.copy("yarn.cjs", _FOR_YARN % json.dumps(sorted(pairs)))
+        module = found.copy("yarn.cjs", _FOR_YARN % json.dumps(pairs))
         found.variables["NODE_OPTIONS"] = f'--require "{module}"'
 
 
@@ -140,10 +152,23 @@ def _add_conda(found: Findings, prefixes: list[str]) -> None:
     ]
     files = sources(found, "conda", paths)
     hidden = any(source.hidden for source in files)
+    copies = {}
     for number, source in enumerate(files):  # all of them, so that the order holds
-        source.show(copy := found.copy(f"condarc.d/{number:02}.yml", source.content) if hidden else "")
-        if hidden:
-            found.variables["CONDARC"] = os.path.dirname(copy)
+        copies[source.path] = found.copy(f"condarc.d/{number:02}.yml", source.content) if hidden else ""
+        source.show(copies[source.path])
+    if not hidden:
+        return
+    found.variables["CONDARC"] = f"{COPIES}/condarc.d"
+    conda = next(filter(None, (found.trusted(f"{top}/conda") for top in found.path)), "")
+    if conda and (start := first_line(conda)).startswith("#!") and "python" in start:
+        found.variables["CONDA_EXE"] = found.copy("bin/conda", _FOR_CONDA % (start, _pairs(found, copies), conda))
+        found.variables["PATH"] = f"{COPIES}/bin:{found.env.get('PATH', os.defpath)}"
+
+
+def _pairs(found: Findings, copies: dict[str, str]) -> list[tuple[str, str]]:
+    """Each name of a file that has a copy, and the path of that among the copies."""
+    names = ((path, copy) for name, copy in copies.items() if copy for path in (name, found.real(name) or name))
+    return sorted({(path, copy.removeprefix(COPIES)) for path, copy in names})
 
 
 def _add_java(found: Findings) -> None:

@@ -29,7 +29,7 @@ def save_copies(found: Findings) -> None:
     try:
         for name, text in found.copies.items():
             if not os.path.exists(f"{directory}/{name}"):
-                replace_file(f"{directory}/{name}", os.fsencode(text.replace(COPIES, directory)))
+                replace_file(f"{directory}/{name}", os.fsencode(text), 0o700 if text.startswith("#!") else 0o600)
         for name, target in links.items():
             try:
                 os.symlink(target, f"{directory}/{name}")
@@ -61,9 +61,10 @@ def _links_beside(found: Findings, name: str, original: str) -> dict[str, str]:
     return links
 
 
-def replace_file(path: str, data: bytes) -> None:
+def replace_file(path: str, data: bytes, mode: int = 0o600) -> None:
     directory = os.path.dirname(path)
     os.makedirs(directory, 0o700, exist_ok=True)
     with open(draft := f"{path}.{os.getpid()}", "wb") as file:
+        os.fchmod(file.fileno(), mode)
         file.write(data)
     os.replace(draft, path)
