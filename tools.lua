@@ -126,7 +126,7 @@ do
     if file.cells then notes[#notes + 1] = "(`edit` takes a cell's source as shown; cells=false gives the JSON)" end
     notes[#notes + 1] = symbol and symbol.note or nil
     if symbol and (symbol.fits or not file.next or file.next.offset > symbol.last) then
-      notes[#notes + 1] = ("(lines %d to %d)"):format(file.first, file.last)
+      notes[#notes + 1] = ("(lines %d to %d%s)"):format(file.first, file.last, symbol.file or "")
     elseif file.next then
       local as_asked = symbol or file.last - file.first + 1 == limit
       if not as_asked and casper.code and casper.code.outlines(file.path) then
@@ -172,9 +172,12 @@ do
         cells = { type = "boolean", description = "A notebook as text" },
         encoding = { type = "string" },
       },
-      required = { "path" },
+      required = not casper.code and { "path" } or nil,
     },
     run = function(args)
+      local sought = (args.path or "") == "" and (args.symbol or "") ~= ""
+      if sought then args.path = casper.must(casper.code.where(args.symbol)) end
+      casper.must(args.path, "`path` is required, unless `symbol` is given")
       local most_lines, most_bytes = page_size()
       local options = {
         offset = args.offset,
@@ -186,6 +189,7 @@ do
         seen = not args.numbers,
       }
       local symbol = (args.symbol or "") ~= "" and narrow_to_symbol(args, options)
+      if sought then symbol.file = " of " .. one_line(args.path) end
       local file, trouble = read_window(args.path, options)
       if args.numbers then -- read again, knowing how many lines fit
         options.limit, options.seen = file.text and math.max(1, select(2, numbered(file, most_bytes))), true
@@ -630,6 +634,30 @@ do
   local new = { type = "string", description = "The text to put in its place" }
   local all = { type = "boolean", description = "Replace every match" }
 
+  -- One change to every file that `glob` picks and that has the text.
+  local function edit_files(args, edits)
+    local paths = {}
+    for _, edit in ipairs(edits) do
+      casper.must(edit.all, "`glob` needs all=true; for one place, give the file as `path`")
+      local line = (edit.old or ""):match("[^\r\n]+") or ""
+      local found = casper.must(casper.fs.grep(casper.must(line ~= "" and line, "with `glob`, `old` must hold some text"),
+        { path = args.path, glob = args.glob, literal = true, files_only = true, limit = 1e6, encoding = args.encoding }))
+      casper.must(not found.timed_out, "nothing was changed: there are too many files to search; narrow `glob`")
+      casper.must(found.unreadable == 0, "nothing was changed, as not all could be read: " .. (found.problems[1] or ""))
+      table.move(found.paths, 1, #found.paths, #paths + 1, paths)
+    end
+    local done = casper.must(casper.fs.edit_all(paths, edits, options({ encoding = args.encoding, force = args.force })))
+    local total, rows, warnings = 0, {}, ""
+    for number, file in ipairs(done.files) do
+      total, warnings = total + file.replaced, checked(warnings, file.path, file)
+      if number <= LISTED then rows[number] = ("\n%s: %d"):format(file.path:gsub("%c", "?"), file.replaced) end
+    end
+    if total == 0 then return "nothing changed: the new text is the same as the old" end
+    if #done.files > LISTED then rows[LISTED + 1] = ("\n(and %d more)"):format(#done.files - LISTED) end
+    local said = ("edited %s: %s"):format(counted(#done.files, "file"), counted(total, "replacement"))
+    return reply(said .. table.concat(rows) .. warnings, done.diff)
+  end
+
   casper.tool("edit", {
     description = "Replace text in a file. `old` must match once, unless `all` is set. "
       .. "For several changes to one file, send `edits`: they are made in order, all or none.",
@@ -642,6 +670,7 @@ do
         old = old,
         new = new,
         all = all,
+        glob = { type = "string", description = "With `all`: in these files" },
         edits = {
           type = "array",
           description = "Instead of `old` and `new`",
@@ -649,7 +678,6 @@ do
         },
         encoding = { type = "string" },
       },
-      required = { "path" },
     },
     run = function(args)
       local edits = args.edits or {}
@@ -661,6 +689,8 @@ do
       for _, edit in ipairs(edits) do
         if edit.all == nil then edit.all = args.all end
       end
+      if (args.glob or "") ~= "" then return edit_files(args, edits) end
+      casper.must(args.path, "`path` is required, unless `glob` is given")
       local done = casper.must(casper.fs.edit(args.path, edits, options({ encoding = args.encoding })))
       if done.action == "unchanged" then return args.path .. " is unchanged: the new text is the same as the old" end
       local what = counted(done.replaced, "replacement") .. at(done.lines, done.replaced)

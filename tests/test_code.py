@@ -47,7 +47,10 @@ def test_a_search_that_finds_nothing_says_what_it_saw(casper):
     casper.write(".gitignore", "vendor\n")
     casper.write("vendor/a.py", "def hidden(): pass\n")
     casper.write("a.kt", "fun used() {}\n")
-    assert casper.said("outline", name="used") == "no definition of `used`; the word is in 1 file, which grep shows"
+    assert casper.said("outline", name="used") == (
+        "no definition of `used`; the word is in 1 file, which grep shows\n"
+        "(in no language with an outline, so it may be defined there: a.kt)"
+    )
     assert "ignored paths were skipped" in casper.said("outline", name="hidden")
     assert casper.said("outline", name="hidden", path="vendor") == "vendor/a.py:1 def hidden()"
 

@@ -8,7 +8,10 @@ local SHELL, PROSE, DATA = " .sh .bash .bashrc ", " .md .markdown ", " .json .js
 local CODE = SHELL .. ".c .cs .h .cc .cpp .cxx .hh .hpp .hxx .go .java .js .jsx .mjs .cjs .lua .php .py .pyi .pyw \z
   .rb .rake .gemspec Rakefile Gemfile .rs .tsx .ts .mts .cts "
 
-local function ending(path) return path:reverse():match("^[^./]*%.?"):reverse() end
+local function ending(path)
+  local last = path:reverse():match("^[^./]*%.?"):reverse()
+  return last:sub(1, 1) == "." and last:lower() or last
+end
 local function among(endings, path) return endings:find(" " .. ending(path) .. " ", 1, true) ~= nil end
 local function has_no_suffix(path) return ending(path):sub(1, 1) ~= "." end
 
@@ -80,17 +83,59 @@ local function add(search, texts)
   return more
 end
 
--- Only files that hold the last word of `name` are read. Nothing but letters, digits and `_` goes into a pattern.
-local function search_tree(options, budget, unread, name)
+-- The files that hold the last word of `name`. Nothing but letters, digits and `_` goes into a pattern.
+local function grep_word(name, options)
   local word = (name:reverse():match("[%w_\128-\255]+") or name:reverse()):reverse()
   options.files_only, options.literal = true, word:find("[^%w_]") ~= nil
-  local found, paths = must(fs.grep(options.literal and word or "\\b" .. word .. "\\b", options)), {}
+  return must(fs.grep(options.literal and word or "\\b" .. word .. "\\b", options))
+end
+
+local function search_tree(options, budget, unread, name)
+  local found, paths, others = grep_word(name, options), {}, {}
   for _, path in ipairs(found.paths) do
-    if code.outlines(path) or has_no_suffix(path) then paths[#paths + 1] = path end
+    table.insert((code.outlines(path) or has_no_suffix(path)) and paths or others, path)
   end
   local search, done = code.search(name, budget), 0
   repeat done = done + BATCH until not add(search, read_all(paths, done - BATCH + 1, done, unread)) or done >= #paths
-  return search.report(math.max(#paths - done, 0), #found.paths), found
+  return search.report(math.max(#paths - done, 0), #found.paths, others), found
+end
+
+-- A line for each way in which the search that gave `found` may have missed something, and whether it ran to its end.
+local function gaps(found, unread)
+  local notes, whole = "", not (found.timed_out or #found.paths == MOST_FILES)
+  if found.skipped_ignored then notes = "\n(ignored paths were skipped; give one as path to include it)" end
+  if found.unreadable + #unread > 0 then
+    notes = ("%s\n(%d not read, such as: %s)"):format(notes, found.unreadable + #unread, unread[1] or found.problems[1])
+  end
+  return whole and notes or notes .. "\n(the tree is too large to cover; narrow path or glob)", whole
+end
+
+-- The `texts` of the files that a search found, the paths that stay `unread`, and its `notes`.
+local function read_found(found)
+  local why, files = {}, { unread = {} }
+  files.texts = read_all(found.paths, 1, #found.paths, why)
+  files.notes, files.whole = gaps(found, why)
+  for _, path in ipairs(found.paths) do files.unread[#files.unread + 1] = not files.texts[path] and path or nil end
+  for _, problem in ipairs(found.problems) do files.unread[#files.unread + 1] = problem:match("^(.*): ") end
+  return files
+end
+
+function code.mentions(name, path) return read_found(grep_word(name, { path = path, limit = MOST_FILES })) end
+
+function code.sources(path, endings)
+  local entry = must(fs.stat(path))
+  if (entry.leads_to or entry.kind) ~= "directory" then return { texts = { [path] = must(read(path)) }, notes = "" } end
+  local found, wanted, paths = must(fs.find(nil, { path = path, limit = MOST_FILES })), {}, {}
+  for _, each in ipairs(endings) do wanted[each] = true end
+  for _, each in ipairs(found.paths) do paths[#paths + 1] = wanted[ending(each)] and each or nil end
+  found.paths, found.timed_out = paths, found.timed_out or #found.paths == MOST_FILES
+  return read_found(found)
+end
+
+function code.where(name)
+  local files = code.mentions(name, ".")
+  local path, why = code.single(name, files.texts)
+  return path, why and why .. files.notes
 end
 
 -- What `outline` and `casper-outline` say. `options` are those of a search, and a directory may have its own budget.
@@ -107,14 +152,7 @@ function code.describe(options, name, budget, directory_budget)
 
   options.limit = MOST_FILES
   local said, found = (name and search_tree or map)(options, directory_budget or budget, unread, name)
-  if found.skipped_ignored then said = said .. "\n(ignored paths were skipped; give one as path to include it)" end
-  if found.unreadable + #unread > 0 then
-    said = ("%s\n(%d not read, such as: %s)"):format(said, found.unreadable + #unread, unread[1] or found.problems[1])
-  end
-  if found.timed_out or #found.paths == MOST_FILES then
-    said = said .. "\n(the tree is too large to cover; narrow path or glob)"
-  end
-  return said
+  return said .. gaps(found, unread)
 end
 
 casper.tool("outline", {

@@ -56,6 +56,7 @@ def structure(language: str, source: bytes) -> Structure:
         root = grammars.parse(language, repaired)
         reader.read(root, rules)
         reader.recover(first_try.definitions, repaired)
+    reader.fill_namespaces()
     error = reader.line_at(grammars.first_error(root).start_byte) if root.has_error else None
     return {"definitions": reader.definitions, "error": error}
 
@@ -112,6 +113,16 @@ class _Reader:
                 around.pop()
             found["parent"] = around[-1] if around else None
             around.append(index)
+
+    def fill_namespaces(self) -> None:
+        """Put beneath each `namespace Shop;`, of C# or PHP, all that follows it."""
+        space = None
+        for index, found in enumerate(self.definitions):
+            if found["signature"].startswith("namespace ") and self._source.endswith(b";", 0, found["end"]):
+                space = index if found["parent"] is None and found["role"] == TYPE else space
+            elif space is not None and found["parent"] is None:
+                found["parent"] = space
+                self.definitions[space]["end"], self.definitions[space]["last"] = found["end"], found["last"]
 
     def _note_aside(self, node: Node) -> None:
         first = self.line_at(node.start_byte)

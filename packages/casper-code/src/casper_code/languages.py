@@ -35,7 +35,7 @@ def language_of(path: str, text: str = "") -> str | None:
     """The language that a file's name shows. For a name with no suffix, `#!/usr/bin/env python3` or the like does."""
     _, dot, suffix = path.rpartition("/")[2].rpartition(".")
     if dot or suffix in BY_ENDING or not text.startswith(("#!", "\ufeff#!")):
-        return BY_ENDING.get(dot + suffix)
+        return BY_ENDING.get(dot + suffix.lower() if dot else suffix)
     programs = (word.rpartition("/")[2].rstrip("0123456789.") for word in text[:200].splitlines()[0].split())
     return next((_BY_INTERPRETER[program] for program in programs if program in _BY_INTERPRETER), None)
 

@@ -54,7 +54,7 @@ def read(path: str, text: str) -> Structure | str:
 def listing(definitions: list[Definition]) -> list[tuple[int, Definition]]:
     """What an outline lists, with each one's depth.
 
-    A variable is listed if it holds a definition, or is a long one at the top level, or the file has nothing else.
+    A variable is listed if it holds a definition, is exported, is long and at the top, or the file has nothing else.
     """
     wanted = [definition["role"] != VARIABLE for definition in definitions]
     only_variables = not any(wanted)
@@ -63,6 +63,8 @@ def listing(definitions: list[Definition]) -> list[tuple[int, Definition]]:
             wanted[definition["parent"]] |= wanted[index]
         elif only_variables or definition["last"] - definition["first"] + 1 >= _LONG_VARIABLE_LINES:
             wanted[index] = True
+        else:
+            wanted[index] |= definition["signature"].startswith(("export const ", "export let ", "export var "))
     depths: list[int] = []
     for definition in definitions:
         depths.append(0 if definition["parent"] is None else min(depths[definition["parent"]] + 1, DEEPEST))

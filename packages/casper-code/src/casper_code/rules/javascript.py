@@ -15,14 +15,19 @@ if TYPE_CHECKING:
 
 _VALUES = {"arrow_function": FUNCTION, "function_expression": FUNCTION, "generator_function": FUNCTION, "class": TYPE}
 _PLAIN_NAMES = ("identifier", "property_identifier", "private_property_identifier", "member_expression", "string")
+_COMPUTED_NAMES = ("computed_property_name", "subscript_expression")
 _TESTS = ("describe", "context", "suite", "it", "test")
 
 
 def _bound(name: str, value: Node | None) -> Found | None:
     """A function or class that gets its name from outside, as in `const f = () => {}`."""
-    if value and value.type == "call_expression" and field(value, "function").endswith("useCallback"):
+    # `useCallback(() => …)` makes a function, and so does whatever wraps a component, as in `Chip = memo(() => …)`.
+    is_component = name[:1].isupper() and not name.isupper()
+    while (
+        value and value.type == "call_expression" and (is_component or field(value, "function").endswith("useCallback"))
+    ):
         arguments = value.child_by_field_name("arguments")
-        value = arguments and arguments.named_child(0)
+        value = arguments.named_child(0) if arguments and arguments.named_child_count else None
     if not value or value.type not in _VALUES:
         return None
     return Found(_VALUES[value.type], [name], value.child_by_field_name("body"), value)
@@ -33,7 +38,8 @@ def _binding(left: str, right: str, *, variable: bool) -> Rule:
 
     def rule(node: Node) -> Found | None:
         target = node.child_by_field_name(left)
-        if not target or target.type not in _PLAIN_NAMES:
+        fixed = target and target.type in _COMPUTED_NAMES and re.search(r"""\[(Symbol\.\w+|["'].*)\]$""", text(target))
+        if not target or not (fixed or target.type in (*_PLAIN_NAMES, "computed_property_name")):
             return None
         name = text(target).strip("'\"").replace(".prototype.", ".").removeprefix("this.")
         counts = variable or name.startswith(("exports.", "module.exports"))

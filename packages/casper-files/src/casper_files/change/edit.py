@@ -61,10 +61,7 @@ class _Edit:
         self._max_bytes = max_bytes
 
     def prepare(self) -> set[str]:
-        if not self._edits:
-            raise Failure("there is nothing to edit: give `old` and `new`, or a list of `edits`")
-        total = len(self._edits)
-        self._wanted = [_checked(fields, _prefix(number, total)) for number, fields in enumerate(self._edits, 1)]
+        self._wanted = checked_edits(self._edits)
         self._located = locate(self._call, self._name)
         self._resolved = os.path.realpath(self._located)
         return {self._resolved}
@@ -74,7 +71,7 @@ class _Edit:
         before = read_file(resolved if os.path.lexists(resolved) else self._located, name, self._max_bytes)
         require_writable(resolved, before, name)
         text = Text(before.data, "".join(old for old, _, _ in self._wanted), encoding=self._encoding)
-        self._done = _replace_each(self._call, text, self._wanted, name, self._max_bytes)
+        self._done = replace_each(self._call, text, self._wanted, name, self._max_bytes)
         data = text.encode(text.string, name)
         require_size(len(data), f"the edited {name}", self._max_bytes)
         self._notes = text.remarks(name)
@@ -103,7 +100,7 @@ class _Edit:
         }
 
 
-def _replace_each(
+def replace_each(
     call: Call, text: Text, wanted: list[tuple[str, str, bool]], name: str, max_size: int
 ) -> list[Replaced]:
     """Edit `text.string`. It goes on after a miss, so that one reply names them all."""
@@ -128,6 +125,12 @@ def _replace_each(
     if problems:
         raise Failure(f"{name} was not changed: " + ("\n" if len(wanted) > 1 else "") + "\n".join(problems))
     return done
+
+
+def checked_edits(edits: list[dict[str, object]]) -> list[tuple[str, str, bool]]:
+    if not edits:
+        raise Failure("there is nothing to edit: give `old` and `new`, or a list of `edits`")
+    return [_checked(fields, _prefix(number, len(edits))) for number, fields in enumerate(edits, 1)]
 
 
 def _prefix(number: int, total: int) -> str:
