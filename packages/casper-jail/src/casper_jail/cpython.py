@@ -24,7 +24,7 @@ def libc(name: str, *args: int | bytes | None) -> int:
     An int is passed as a long, bytes as a pointer to them (NUL-terminated, for reading only), and None as NULL.
     """
     if name not in _functions:
-        returns = "l" if name == "syscall" else "i"  # an int's -1, read as a long, may be 4294967295
+        returns = "l" if name in ("syscall", "strstr") else "i"  # an int's -1, read as a long, may be 4294967295
         try:
             _functions[name] = _private_function(name, returns)
         except _CHANGED:

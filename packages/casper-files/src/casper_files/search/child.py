@@ -13,9 +13,9 @@ from casper_core.system.cpython import signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from casper_core.call import Call
+
+_PIECES = 1024  # the most that one write takes
 
 
 class Child:
@@ -55,10 +55,12 @@ class Child:
             self.wait()
         self._close()
 
-    def feed(self, given: Iterable[bytes]) -> None:
-        for data in given:
-            while data:
-                data = data[self.pipe.write(data) :]
+    def feed(self, given: list[bytes]) -> None:
+        for start in range(0, len(given), _PIECES):
+            written = os.writev(self.pipe.fileno(), pieces := given[start : start + _PIECES])
+            rest = memoryview(b"".join(pieces))[written:] if written < sum(map(len, pieces)) else b""  # after a signal
+            while rest:
+                rest = rest[self.pipe.write(rest) :]
         self.pipe.close()
 
     def wait(self) -> int:

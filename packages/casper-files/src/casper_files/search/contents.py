@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 
 from casper_core.errors import Failure
 from casper_core.system.encodings import UTF_8, declared, is_utf_8
@@ -24,7 +25,7 @@ _LONGEST_PASSAGE = 256 << 20
 _LARGE = 8 << 20  # a file that repays a ripgrep of its own
 _MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 _PACKED = (".gz", ".tgz", ".bz2", ".xz", ".zst", ".zip")
-_NOT_CONTROLS = bytes(set(range(256)) - {*range(1, 7), *range(14, 26)})
+_CONTROL = re.compile(rb"[\x01-\x06\x0e-\x19]")
 
 
 class Passage:
@@ -189,7 +190,7 @@ class Contents:
         size, divided = 0, False
         for block in blocks:
             if end := block.rfind(b"\n") + 1:
-                yield self._without_returns(b"".join([*held, block[:end]]))
+                yield self._without_returns(b"".join([*held, memoryview(block)[:end]]) if size else block[:end])
                 held, size, divided, block = [], 0, True, block[end:]
             held.append(block)
             if (size := size + len(block)) > _LONGEST_PASSAGE:
@@ -218,8 +219,7 @@ def is_plainly_binary(head: bytes) -> bool:
 
     Three zeros in a row rule out UTF-16, and a control character rules out a log with stray zeros.
     """
-    start = head[:512]
-    return b"\0\0\0" in start and bool(start.translate(None, _NOT_CONTROLS))
+    return head.find(b"\0\0\0", 0, 512) >= 0 and bool(_CONTROL.search(head, 0, 512))
 
 
 def _is_wanted(descriptor: int, piece: bytes, wanted: Callable[[bytes], bool]) -> bool:

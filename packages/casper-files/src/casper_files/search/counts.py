@@ -10,7 +10,8 @@ from casper_core.errors import Failure
 from casper_core.system.deadline import Deadline
 from casper_files.search import engine
 from casper_files.search.contents import Passage
-from casper_files.search.matcher import BATCH_BYTES, batches
+from casper_files.search.expression.sieve import holds_any
+from casper_files.search.matcher import batches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 MOST_SUSPECTS = 10_000  # the files in which clues are looked for, since that doubles a search's work
 _PARALLEL_FROM = 256  # files
+_PARALLEL_BYTES = 8 << 20
 _TASKS = 1024
 
 
@@ -120,13 +122,13 @@ class MatchCounts:
                     yield Passage(path, b"", 1)
 
     def _has_clue(self, data: bytes) -> bool:
-        return any(map(data.lower().__contains__, self._clues))
+        return not self._clues[0] or holds_any(data.lower(), self._clues)
 
     def _is_much(self, paths: list[str]) -> bool:
         """Whether the files are worth dividing between cores."""
         if not 1 < len(paths) < _PARALLEL_FROM:
             return len(paths) > 1
         try:
-            return sum(os.lstat(self._scope.root + path).st_size for path in paths) > BATCH_BYTES
+            return sum(os.lstat(self._scope.root + path).st_size for path in paths) > _PARALLEL_BYTES
         except OSError:  # which reading will report
             return False

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-BATCH_BYTES = 8 << 20  # enough to repay starting ripgrep
+BATCH_BYTES = 16 << 20  # enough to repay starting ripgrep
 START_SECONDS, BYTES_A_SECOND = 0.02, 300e6  # about what ripgrep would take
 
 
@@ -48,7 +48,7 @@ class Matcher:
 
 def batches(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
     """The passages in lists that grow to about BATCH_BYTES, since the first few may be all that is needed."""
-    batch, size, most = [], 0, BATCH_BYTES // 64
+    batch, size, most = [], 0, BATCH_BYTES // 128
     for passage in passages:
         batch.append(passage)
         if (size := size + len(passage.data)) >= most:

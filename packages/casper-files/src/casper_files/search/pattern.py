@@ -53,17 +53,17 @@ class Pattern:
         self.names_wide = any(
             isinstance(node, Char) and not (node.plain or node.source.isascii()) for node in parts(self.tree)
         )
-        self._folds = sieve.folds(self.tree)
-        self.required = [(text.lower() if self._folds else text).encode() for text in sieve.required(self.tree)]
+        required = sieve.required(self.tree)
+        self._folds = sieve.folds(self.tree) and all(required)
+        self.required = (
+            [(text.lower() if self._folds else text).encode() for text in required] if all(required) else [b""]
+        )
 
     def could_match(self, data: bytes) -> bool:
         """False only if the pattern cannot match `data`, whichever extension of ASCII that is in."""
         if self._folds:
             data = data.lower()
-        for text in self.required:  # noqa: SIM110 (it runs for every file, and a generator is slower)
-            if text in data:
-                return True
-        return False
+        return sieve.holds_any(data, self.required)
 
     def decode(self, data: bytes) -> str:
         """UTF-8 as text. Ask for an `expression` only afterwards, since that depends on the characters in it."""

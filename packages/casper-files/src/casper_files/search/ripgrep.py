@@ -32,7 +32,7 @@ def narrow(pattern: Pattern, texts: list[bytes]) -> list[bytes]:
     mark = os.urandom(12).hex()
     line = f"{mark}\n".encode()
     given = [part for text in texts for part in (text, line)]
-    found = _filter(pattern.call, given, "-e", sieve.for_ripgrep(pattern.tree), "-e", f"^{mark}$").split(line)
+    found = _filter(pattern.call, given, "-e", sieve.for_ripgrep(pattern.tree), "-e", mark).split(line)
     if len(found) != len(texts) + 1:
         raise Refused
     return found[:-1]

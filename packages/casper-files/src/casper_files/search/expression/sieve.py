@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from casper_files.search.expression.classes import NOT_SPACES
 from casper_files.search.expression.tree import Anchor, Char, Group, Reference, Repeat, parts
+from casper_jail.cpython import libc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_files.search.expression.tree import Node
 
 LONGEST_REQUIRED = 64
+_LONG = 8192  # bytes
 _MOST_CHOICES = 16
 _MOST_COUNTED = 32  # more makes ripgrep's automaton large, and rules out little more
 _WIDE = r"[\x80-\xff][\x30-\xff]{0,3}"  # in Shift-JIS and GB18030, a character goes on with bytes of ASCII
@@ -34,6 +36,15 @@ def _required_of(items: list[Node]) -> list[str]:
             runs.append("")
             others.append(required(item))
     return max([[max(runs, key=len)[:LONGEST_REQUIRED]], *others], key=lambda texts: min(map(len, texts)))
+
+
+def holds_any(data: bytes, texts: list[bytes]) -> bool:
+    """The C library's search is several times quicker than Python's, but costs more to call, and stops at a zero."""
+    in_c = len(data) > _LONG and 0 not in data
+    for text in texts:  # noqa: SIM110 (it runs for every file, and a generator is slower)
+        if libc("strstr", data, text) if in_c and len(text) > 1 else text in data:
+            return True
+    return False
 
 
 def for_ripgrep(tree: Group) -> str:
