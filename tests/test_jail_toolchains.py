@@ -8,11 +8,13 @@ import os
 import tarfile
 import threading
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from support.jail import BASIC, FULL, Machine, jailed_world
-from support.world import program
+from support.mcp_wire import Wire
+from support.world import REPOSITORY, program
 
 TOKEN = "made-up-token-5f0c2b7e"
 # All that a command might find one in: its variables, what they name, and the user's and casper's files.
@@ -202,6 +204,23 @@ def test_variables(jail):
     inside = dict(line.partition("=")[::2] for line in jail.sh("env").splitlines())
     assert passed.items() <= inside.items() and not kept_out.keys() & inside.keys()
     assert inside["GOPROXY"] == "https://a.test,direct"
+
+
+def test_pythonpath_passes_and_casper_runs_nothing_from_there(jail):
+    module = jail.write("src/ours.py", "print('one')")
+    jail.env["PYTHONPATH"] = str(module.parent)
+    # The installed launcher, on the same machine.
+    start = Path(jail.exe).read_text().partition("from casper_cli.main")[0]
+    Path(jail.exe).write_text(start + (REPOSITORY / "packages/casper-cli/scripts/casper").read_text())
+    with Wire(jail) as wire:
+        command = (
+            "sed -i s/one/two/ src/ours.py; echo 'exit(1)' | tee src/lupa.py >src/sitecustomize.py; python -S -m ours"
+        )
+        said = wire.said("shell", command=command)
+        assert said.startswith("two\n") and "src/sitecustomize.py" in said
+    assert not (module.parent / "sitecustomize.py").exists()
+    with Wire(jail) as wire:
+        assert "two" in wire.said("cat", path="src/ours.py")
 
 
 def test_tools_behind_links_and_shims_and_skills_run_and_their_neighbours_stay_closed(jail):

@@ -92,6 +92,17 @@ class CallPolicy(Policy):
         imported = [path for path in (*sys.path, self.load) if path.startswith("/")]
         return [*interpreter(), os.path.dirname(__file__), *bytecode, *imported, *_linked_declarations()]
 
+    def own_obeyed(self) -> list[str]:
+        """What Python would import from PYTHONPATH before casper's launcher can drop that."""
+        if not (imported := os.environ.get("CASPER_IMPORTED")):
+            return []
+        from importlib.machinery import FrozenImporter, all_suffixes
+
+        names = {name.partition(".")[0] for name in imported.split()} | {"sitecustomize", "usercustomize", "casper_cli"}
+        files = [name + end for name in names if not FrozenImporter.find_spec(name) for end in ("", *all_suffixes())]
+        tops = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":")]
+        return [f"{top}/{file}" for top in tops for file in sorted(files) if not file.startswith("__main__")]
+
     def own_workplaces(self) -> list[str]:
         return [f"{directories.state()}/worktrees"]
 

@@ -101,7 +101,8 @@ class Fork:
             if self.level == "basic" or beneath(policy.root, [path]) or not os.path.lexists(path):
                 return (
                     f"casper runs code from {path}, which a jailed command could change. "
-                    "Keep casper's installation, PYTHONPATH, plugins and `load` outside the writable paths"
+                    "Keep casper's installation, PYTHONPATH, plugins and `load` outside the writable paths. "
+                    "To keep PYTHONPATH for commands alone, start casper as `python -E -m casper_cli`"
                 )
         return ""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
 from casper_jail import superuser
 from casper_jail.installed import Installed, installed
@@ -21,10 +22,16 @@ class Readable:
     something closed. A file tool has no need of /proc, where its parent's environment is, so only `programs` get it.
     """
 
+    _handed: tuple[Policy, Installed, float] | None = None
+
     def __init__(self, policy: Policy, programs: bool) -> None:
         self.paths: dict[str, str] = {}
         self.listable: list[str] = []
-        self.installed = installed(policy, [*interpreter(), *policy.own_code()])
+        handed, Readable._handed = Readable._handed, None
+        if programs and handed and handed[0] is policy and time.monotonic() < handed[2]:
+            self.installed = handed[1]
+        else:
+            self.installed = installed(policy, [*interpreter(), *policy.own_code()])
         self.secrets = [] if Installed.pinned else superuser.secrets(policy)  # closed, though they are in `paths`
         self._policy = policy
         closed = [*policy.closed, "/proc"]
@@ -44,6 +51,10 @@ class Readable:
     def allows(self, real: str) -> bool:
         """Whether the jail can read what is at the real path `real`."""
         return self._policy.may_write(real) or (beneath(real, self.paths.values()) and not beneath(real, self.secrets))
+
+    def hand_on(self) -> None:
+        """Let a program that starts at once go by the same survey as its environment, with no second check."""
+        Readable._handed = self._policy, self.installed, time.monotonic() + 0.25
 
     def adopt(self) -> None:
         """In a fork that has entered the jail and goes on in Python: use the copies of the user's settings."""

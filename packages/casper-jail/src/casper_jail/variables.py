@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from casper_jail.credentials import is_secret, without
+from casper_jail.installed import Installed
 from casper_jail.passed import passed
 from casper_jail.paths import resolve
 from casper_jail.readable import Readable
@@ -37,7 +38,11 @@ _OF_THE_SHELL = ("_", "PWD", "OLDPWD")
 
 def jailed_environment(policy: Policy, env: dict[str, str]) -> dict[str, str]:
     """Those of `env` that `policy` lets in, with settings led to their copies, and caches into the private tmp."""
+    is_outside = not Installed.pinned and not policy.fault
+    if is_outside:
+        make_tmp(policy)
     readable = Readable(policy, programs=False)
+    readable.hand_on()
     found = readable.installed
     kept = passed(env, proxies=policy.reach is True)
     starts = tuple(name[:-1] for name in policy.env if name.endswith("*"))
@@ -52,8 +57,7 @@ def jailed_environment(policy: Policy, env: dict[str, str]) -> dict[str, str]:
             del kept[name]  # as an editor's debugger does, and then no program of that runtime would start
 
     tmp = policy.tmp
-    if not found.pinned and not policy.fault:
-        make_tmp(policy)
+    if is_outside:
         make_links(policy, found.links)
         tmp = short_name(policy)
     ours = {name: f"{policy.tmp}/.cache{place}" for name, place in _CACHES.items()} | dict.fromkeys(_TEMPORARY, tmp)

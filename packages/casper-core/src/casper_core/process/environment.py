@@ -9,7 +9,7 @@ from casper_core.call import Call
 from casper_core.errors import Failure
 
 # These speak of this call. A casper started by the program must not take them for its own.
-_PRIVATE = (caller.VARIABLE, settings.VARIABLE, "CASPER_AGENT_NOTICES")
+_PRIVATE = (caller.VARIABLE, settings.VARIABLE, "CASPER_AGENT_NOTICES", "CASPER_IMPORTED")
 _OF_PARENT_AGENT = "CASPER_PARENT_"
 # It fails, because an editor that does nothing would make `git rebase -i` go ahead.
 _NO_EDITOR = (

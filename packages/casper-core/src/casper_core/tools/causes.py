@@ -153,7 +153,7 @@ class Scene:
         if why := guarded.refusal(self._policy, path):
             return why + ("; ask to run this one command with `shell outside=true`" if self._asks else "")
         if beneath(path, guarded.own_code(self._policy)):
-            return f"{path} is frozen, since casper runs code from it. Keep that off casper's own PYTHONPATH"
+            return f"{path} is frozen, since casper runs code from it. Started by `python -E`, it ignores PYTHONPATH"
         return ""
 
     def _hidden(self, path: str) -> str:
@@ -257,8 +257,8 @@ class Scene:
         # Only the shell's own `$NAME` counts, and not where the command sets it.
         used = set(re.findall(r"\$\{?(\w+)", self._command)) - set(re.findall(r"\b(\w+)=", self._command))
         names = [*used, *re.findall(r"\b[A-Z][A-Z0-9_]+\b", said)]
-        if re.search(r"(?i)no module named|cannot find module|shared object file", self._output):
-            names += "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH"
+        if re.search(r"(?i)cannot find module|shared object file", self._output):
+            names += "NODE_PATH", "LD_LIBRARY_PATH"
         for name in names:
             if not os.environ.get(name) or name in ("_", "PWD", "OLDPWD", "SHLVL") or name.startswith("CASPER_"):
                 continue

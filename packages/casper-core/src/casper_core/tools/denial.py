@@ -18,7 +18,7 @@ SIGNS = {
         "permission denied", "read-only file system", "not permitted", "resource busy", "eacces", "erofs", "eperm",
         "accessdenied", "cross-device link", "not writable", "can be entered",
     ),
-    "missing": ("no such file", "not exist", "enoent", "not found", "cannot find", "no module named", "can't cd"),
+    "missing": ("no such file", "not exist", "enoent", "not found", "cannot find", "can't open", "can't cd"),
     "repository": ("not a git repository", "not appear to be a git repository"),
     "login": (
         "401", "403", "404", "unauthorized", "authentication", "no matching distribution", "from versions: none",

@@ -44,6 +44,9 @@ class Findings:
 
     def look(self, path: str, contents: bool = False) -> bool:
         """Whether `path` exists."""
+        # Each stamp costs every call, so one for a missing directory stands for all that would be in it.
+        if not os.path.exists(parent := os.path.dirname(path)) and parent != path and not self.look(parent):
+            return False
         if (path, contents) not in self.stamps:
             self.stamps[path, contents] = self._stamp(path, contents)
         return bool(self.stamps[path, contents])

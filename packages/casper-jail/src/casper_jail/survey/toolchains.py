@@ -51,7 +51,7 @@ _MANAGERS = (
 # These variables are let in, and programs fail when what they name is closed.
 _NAMED_BY = (
     "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO",
-    "JAVA_HOME",
+    "JAVA_HOME", "PYTHONPATH",
 )  # fmt: skip
 # Programs look for these in home and in each directory above their own, and stop at one that they cannot read.
 _VERSION_FILES = (
@@ -65,7 +65,7 @@ _KEY_FILES = (".env", ".git", ".netrc", ".npmrc", "auth.json", "credentials", "c
 def add(found: Findings, code: list[str]) -> None:
     for path in (*_SYSTEM, *code):
         found.open(path, even_if_shared=True)
-    for path in filter(None, map(found.env.get, _NAMED_BY)):
+    for path in (path for name in _NAMED_BY for path in found.env.get(name, "").split(":")):
         found.open(path)
     for variable, usual, parts in _MANAGERS:
         for top in found.place(variable, usual.format(data=found.data, cache=found.cache)).split(":"):
