@@ -1,14 +1,20 @@
 """What the jail adds to a call."""
 
 import json
+import shutil
 import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
-from bench.measure import Bench, Row, timings
+from bench.measure import Bench, Row, medians, timings
 
-CALLS: dict[str, dict[str, object]] = {"shell": {"command": "true"}, "cat": {"path": "notes.txt"}}
+STANDARD = '{"reach":"allowed"}'
+TARGETS: list[tuple[str, dict[str, object], float]] = [
+    ("cat", {"path": "notes.txt"}, 0.6),
+    ("shell", {"command": "true"}, 1),
+]
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -16,7 +22,12 @@ def rows(bench: Bench) -> Iterator[Row]:
     subprocess.run(["git", "init", "--quiet"], cwd=bench.cwd, env=bench.env, check=True)
     level = json.loads(bench.command([bench.exe, "jail", "--json"])())["result"][0]["level"]
     python = bench.command([sys.executable, "-c", "pass"])
-    for tool, args in CALLS.items():
-        turns = zip(*timings(bench.call(tool, args, CASPER_JAIL="1"), bench.call(tool, args), python), strict=True)
+    for tool, args, target in TARGETS:
+        turns = zip(*timings(bench.call(tool, args, CASPER_JAIL=STANDARD), bench.call(tool, args), python), strict=True)
         added = statistics.median((jailed - plain) / start for jailed, plain, start in turns)
-        yield Row(f"the jail ({level}) adds to `{tool}`", added, "x `python -c pass`", 0.6)
+        yield Row(f"the standard jail ({level}) adds to `{tool}`", added, "x `python -c pass`", target)
+
+    shutil.copytree(Path(__file__).parents[1] / "packages/casper-core/src", bench.cwd / "source")
+    where: dict[str, object] = {"path": "source"}
+    jailed, plain = medians(bench.call("outline", where, CASPER_JAIL=STANDARD), bench.call("outline", where), runs=15)
+    yield Row("`outline` of a directory, in the standard jail", jailed / plain, "x unjailed", 1.3)

@@ -90,8 +90,10 @@ def rows(bench: Bench) -> Iterator[Row]:
     (bench.cwd / "small.txt").write_text(TEXT)
     servers: list[Server] = []
 
-    def ours(*flags: str, **env: str) -> Server:
-        servers.append(Server(bench, [bench.exe, "mcp", "--no-jail", "--no-compact", *flags], "cat", **env))
+    def ours(jailed: bool = False, **env: str) -> Server:
+        servers.append(
+            Server(bench, [bench.exe, "mcp", "--no-compact", *([] if jailed else ["--no-jail"])], "cat", **env)
+        )
         return servers[-1]
 
     def extended(name: str, source: str) -> Server:
@@ -113,13 +115,13 @@ def rows(bench: Bench) -> Iterator[Row]:
         plain, other, added, wrapped = ours(), theirs(), extended("adds", ADDS), extended("wraps", WRAPS)
         other.read(WARM_UP)
         unit = "x server-filesystem"
-        read, their_read, beside, through, jailed = paused_reads([plain, other, added, wrapped, ours("--jail")])
+        read, their_read, beside, through, jailed = paused_reads([plain, other, added, wrapped, ours(jailed=True)])
         yield Row("MCP: reads 50 ms apart, casper", read * 1000, "ms")
         yield Row("MCP: reads 50 ms apart, server-filesystem", their_read * 1000, "ms")
         yield Row("MCP: reads 50 ms apart", read / their_read, unit, at_most=3)
         yield Row("MCP: the same, beside a plugin that adds a tool", beside / their_read, unit, at_most=3)
         yield Row("MCP: the same, through a plugin that wraps it", through / their_read, unit, at_most=3)
-        yield Row("MCP: the same, in the jail", jailed / their_read, unit)
+        yield Row("MCP: the same, in the standard jail", jailed / their_read, unit, at_most=4)
 
         reads, their_reads = medians(plain.read, other.read, runs=11)
         yield Row("MCP: reads back to back, casper", reads / READS * 1000, "ms")

@@ -173,3 +173,71 @@ def test_what_cannot_be_read_is_reported(project, write, both):
         assert (found["paths"], found["unreadable"]) == (["open"], 1)
         assert found["problems"][0].endswith("d: File name too long")
     assert both(grep, "x")["problems"] == found["problems"]
+
+
+@pytest.fixture
+def git(project, program):
+    def git(*argv, cwd=project):
+        options = ["-c", "user.name=a", "-c", "user.email=a@example.org"]
+        return subprocess.check_output([program("git"), *options, *argv], cwd=cwd, text=True, stderr=subprocess.DEVNULL)
+
+    git("init", "-q", "-b", "topic/one")
+    git.listed = lambda: sorted(git("ls-files", "-coz", "--exclude-standard").split("\0")[:-1])
+    return git
+
+
+def test_a_submodule_in_an_ignored_directory_is_searched(project, write, both, git):
+    write({".gitignore": "vendor/", "vendor/x/in": "word", "vendor/x/.gitignore": "out", "vendor/x/out": "word"})
+    write({"vendor/y/out": "word"})
+    for argv in (["init", "-q"], ["add", "."], ["commit", "-qm", "a"]):
+        git(*argv, cwd=project / "vendor/x")
+    git("add", "-f", "vendor/x")
+    assert both(grep, "word", files_only=True)["paths"] == ["vendor/x/in"]
+
+
+@pytest.mark.parametrize("offsets", ["false", "true"])
+def test_a_split_index_may_have_other_extensions_first_and_delete_entries(write, both, git, offsets):
+    write({".gitignore": "*.o"} | {f"{number:03}.o": "" for number in range(300)})
+    for key, value in {"splitIndex.maxPercentChange": "100", "index.recordOffsetTable": offsets, "index.threads": "2"}.items():
+        git("config", key, value)
+    git("add", "-f", ".")
+    git("update-index", "--split-index")
+    write({"new.o": "", "005.o": "changed"})
+    git("add", "-f", "new.o", "005.o")
+    git("rm", "-q", "--cached", "001.o", "299.o", *(f"{number:03}.o" for number in range(60, 200)))
+    assert both(find)["paths"] == git.listed()
+
+
+def test_an_empty_git_directory_makes_no_repository(project, write, both, git):
+    write({".gitignore": "*.o", "sub/tracked.o": "", "sub/other.o": ""})
+    git("add", "-f", "sub/tracked.o")
+    (project / "sub/.git").mkdir()
+    assert both(find)["paths"] == git.listed() == [".gitignore", "sub/tracked.o"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds"),
+    [
+        *((f"gitdir:{pattern}", True) for pattern in ("~/project/", "project/", "~/", "proj*/.git")),
+        *((f"gitdir:{pattern}", False) for pattern in ("~/other/", "PROJECT/", "project", "./")),
+        ("gitdir/i:PROJECT/", True),
+        ("onbranch:topic/", True),
+        ("onbranch:one", False),
+        ("hasconfig:remote.*.url:https://example.org/**", True),
+        ("hasconfig:remote.*.url:https://example.org/*", False),
+    ],
+)
+def test_a_conditional_include_counts_when_it_does_for_git(write, both, git, condition, holds):
+    write({"../git/config": f'[includeIf "{condition}"]\npath = more', "../git/more": "[core]\nexcludesFile = ~/rules"})
+    write({"../rules": "a", "a": "", "b": ""})
+    git("remote", "add", "origin", "https://example.org/team/project")
+    assert both(find)["paths"] == git.listed() == (["b"] if holds else ["a", "b"])
+
+
+def test_sets_in_ignore_rules_are_read_as_git_reads_them(write, both, git):
+    rng = random.Random(1)
+    members = [*"a]-!^[", "+-0", "Z-a", r"\]", r"\\", r"\-", "[:punct:]", "[:graph:]", "[:cntrl:]", "[:print:]", "[:no:]"]
+    write({f"x{character}": "" for character in "aZ0]-!^[\\.,:_~ \x01"})
+    for _ in range(60):
+        write({".gitignore": (rule := f"x[{''.join(rng.choices(members, k=rng.randint(1, 3)))}]")})
+        assert both(find)["paths"] == git.listed(), rule

@@ -118,10 +118,11 @@ class Scope:
 
     def _target(self, link: str) -> str:
         """As `realpath`, which is slow, but remembering directories: thousands of links may lead into a few."""
-        directory, name = os.path.split(os.path.join(os.path.dirname(link), os.readlink(link)))
+        target = os.readlink(link)
+        directory, _, name = (target if target.startswith("/") else link[: link.rfind("/") + 1] + target).rpartition("/")
         if directory not in self._real:
-            self._real[directory] = os.path.realpath(directory)
-        target = os.path.join(self._real[directory], name)
+            self._real[directory] = os.path.realpath(directory or "/").rstrip("/")
+        target = f"{self._real[directory]}/{name}"
         return os.path.realpath(target) if os.path.islink(target) else target
 
     def shown(self, path: str) -> str:

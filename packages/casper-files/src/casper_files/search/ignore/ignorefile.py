@@ -9,16 +9,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_CLASSES = {
-    "[:alnum:]": "0-9A-Za-z",
-    "[:alpha:]": "A-Za-z",
-    "[:blank:]": " \t",
-    "[:digit:]": "0-9",
-    "[:lower:]": "a-z",
-    "[:space:]": " \t-\r",
-    "[:upper:]": "A-Z",
-    "[:xdigit:]": "0-9A-Fa-f",
-}
 
 
 class IgnoreFile:
@@ -48,20 +38,25 @@ class _Rule:
     """One line of an ignore file."""
 
     def __init__(self, line: str) -> None:
-        if "[:" in line:
-            for name, members in _CLASSES.items():
-                line = line.replace(name, members)
         self.negated = line.startswith("!")
         self.directories_only = line.endswith("/")
         self._text = line.removeprefix("!").removesuffix("/")
         self._match: Callable[[str], object] | None = None
-        name = "".join("*" if token[0] in "?[" else token[-1] for token in tokenize(self._text.rpartition("/")[2]))
+        name = self._text.rpartition("/")[2]
+        if "]" in name:  # sets are read only when needed, so all from the first to the last counts as unknown
+            name = name[: max(name.find("["), 0)].rstrip("\\") + "*" + name.rpartition("]")[2]
+        name = "".join("*" if token[0] in "?[" else token[-1] for token in tokenize(name))
         # Text that every matching name has, once put between slashes: `.log/` for `*.log`.
         self.fragment = max(f"/{name}/".split("*"), key=len)
 
     def matches(self, directory: str, name: str) -> bool:
         self._match = self._match or _matcher(self._text)
         return bool(self._match(directory + name if "/" in self._text else name))
+
+
+def matches_path(pattern: str, path: str) -> bool:
+    """Whether the whole of `path` matches, as git's conditions have it."""
+    return _Rule("/" + pattern).matches("", path)
 
 
 def _matcher(text: str) -> Callable[[str], object]:
@@ -71,8 +66,9 @@ def _matcher(text: str) -> Callable[[str], object]:
         if "/" not in text:
             return lambda name: name.endswith(text[1:])
     from casper_files.search.glob.regex import rule_matcher
+    from casper_files.search.ignore.sets import with_plain_sets
 
-    tokens = tokenize(text.removeprefix("/"))
+    tokens = tokenize(with_plain_sets(text).removeprefix("/"))
     if "[" in tokens or "\\" in tokens:  # git matches nothing with an unfinished set or escape
         return lambda _: False
     return rule_matcher(split_names(tokens))

@@ -44,10 +44,11 @@ class Rules:
             names = [name for name in RULE_SOURCES if os.path.lexists(directory + name)]
         rules = self._copy()
         if ".git" in names:
-            from casper_files.search.ignore.repository import Repository
+            from casper_files.search.ignore.repository import Repository, is_repository
 
-            rules.repository, rules._only_tracked = Repository(directory, self._reader.read), False
-            rules._git_files = self._reader.parse(directory, rules.repository.exclude_files())
+            if is_repository(directory):
+                rules.repository, rules._only_tracked = Repository(directory, self._reader.read), False
+                rules._git_files = self._reader.parse(directory, rules.repository.exclude_files())
         if ".gitignore" in names:
             found = self._reader.parse(directory, [path := directory + ".gitignore"])
             if not (rules.repository and os.path.islink(path)):  # git follows no such link
