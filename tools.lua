@@ -1023,9 +1023,16 @@ casper.tool("allow", {
     local wanted = { host = args.host, read = args.read, write = args.write, env = args.env, reason = args.reason }
     local allowed, stop = casper.allow(args, wanted)
     if not allowed then return stop end
-    local unset = args.env and args.env ~= "" and not os.getenv(args.env)
-    return (args.answered and "Allowed" or "That is allowed already")
-      .. (unset and ", but casper's own environment has no " .. args.env .. "." or ".")
+    local said = args.answered and "Allowed." or "That is allowed already."
+    if args.env and args.env ~= "" and not os.getenv(args.env) then
+      said = said .. " But casper's own environment has no " .. args.env .. "."
+    end
+    for _, kind in ipairs({ casper.job, casper.term }) do
+      for _, work in ipairs(kind.list() or {}) do
+        if work.state == "running" then return said .. " Jobs and terminals that already run keep their old jail." end
+      end
+    end
+    return said
   end,
 })
 

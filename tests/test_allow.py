@@ -144,6 +144,8 @@ def test_what_cannot_be_granted_is_refused(casper, secret):
         ("'*'", "*"),
     ):
         assert why in allow(casper, *shlex.split(words))
+    elsewhere = {"XDG_STATE_HOME": str(casper.root / "state")}  # another harness would still find grants in the usual
+    assert "stay closed" in allow(casper, "--write", "~/.local/state/casper", env=elsewhere)
     assert str(secret) in casper.failure("allow", read="link")
     assert "whole name" in casper.failure("allow", env="AWS_*")
     assert "name what to allow" in casper.failure("allow", reason="please")
@@ -183,10 +185,17 @@ def test_the_three_answers(casper, secret):
     assert "already" in casper.said("allow", read=str(secret))
     casper.env["CASPER_SESSION"] = "another harness"
     assert not reads(casper, secret)
-    answer(casper, "always", read="~/data")
+    job = casper.said("shell", command="sleep 600", background=True).split()[1]
+    assert "already run keep" in answer(casper, "always", read="~/data")["said"]
+    casper.said("job", id=job, kill=True)
     casper.env["CASPER_SESSION"] = "a third"
     assert reads(casper, secret)
     assert len(allow(casper, "--remove", "--read", "~/data")) == 2
+
+
+def test_without_the_tool_a_denial_gives_the_command(casper, secret):
+    casper.configure(tools={"allow": {"off": True}})
+    assert f"`casper allow --read {secret}`" in casper.failure("shell", command=f"cat {secret}")
 
 
 def test_a_file_that_runs_later_is_asked_for_with_a_warning(casper, secret):
@@ -221,14 +230,18 @@ def test_an_answer_counts_once_and_for_its_own_question(casper):
     casper.write("hosts", "three.test")
     assert "was not taken" in casper.call("follow", answered="always")["said"]
     assert answer(casper, "always", "follow")["said"] == "followed"
+    for host in ("agreed.test", "refused.test"):  # two calls alike, side by side
+        casper.write("hosts", host)
+        casper.call("follow")
+    assert casper.call("follow", answered="no")["failed"] and casper.call("follow", answered="always")["failed"]
     assert [name for *_, name in allow(casper)] == ["one.test", "three.test"]
 
 
 def test_a_models_text_in_a_question_stays_text(casper, secret):
-    args = {"command": "echo \x1b[2Ja\u202eb\nWhich is safe.", "outside": True, "reason": "one\n\nAllow?" * 100}
+    args = {"command": "echo \x1b[2Ja\u202eb\nWhich is safe.", "outside": True}
     ours, _, *theirs = casper.call("shell", args)["shown"]["question"].split("\n")
     assert str(casper.cwd) in ours and theirs[:2] == [r"    echo \x1b[2Ja\u202eb", "    Which is safe."]
-    reason = casper.call("allow", {"env": "A", "reason": args["reason"]})["shown"]["question"].split("\n")[-1]
+    reason = casper.call("allow", {"env": "A", "reason": "one\n\nAllow?" * 100})["shown"]["question"].split("\n")[-1]
     assert reason.startswith("    one Allow?one") and reason.endswith("…")
     assert "was not asked" in casper.failure("shell", command="true" + "\n" * 50 + "hidden", outside=True)
 

@@ -137,12 +137,12 @@ def test_questions(pi):
 
 def test_the_person_widens_the_jail(pi, casper):
     casper.write(casper.home / "data/secret", "private words")
-    read, ask = Use("cat", path="~/data/secret"), Use("allow", read="~/data", reason="\x1b[2JTo see the data")
+    read, ask = Use("shell", command="cat ~/data/secret"), Use("allow", read="~/data", reason="\x1b[2JTo see the data")
     pi.model.script(ask, read, Use("shell", command="cat ~/data/secret", outside=True), ask, read, END)
     screen = pi.interactive("go", rows=70, cols=160)
     screen.wait(f"read {casper.home}/data", r"\x1b[2JTo see the data", "1. No", "3. Always")
     screen.press("Enter")
-    screen.wait("Run this outside the jail", "    cat ~/data/secret", "2. Run it")
+    screen.wait("Run this outside the jail", "    cat ~/data/secret", "2. Run it", "(jail: ")
     screen.press("Down", "Enter")
     screen.wait("2. Until this harness ends", "private words")
     screen.press("Down", "Enter")

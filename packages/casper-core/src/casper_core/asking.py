@@ -197,7 +197,9 @@ def _answer(call: Call, args: dict[str, Any], question: str, options: list[dict[
         if answered is None or not unanswered:
             call.caller.keep(name, {"questions": [*unanswered, this]})
             return None
-        call.caller.keep(name, {"questions": unanswered[1:]})
+        # Where two of one call's questions differ, nothing tells which an answer is for, nor which is left.
+        left = unanswered[1:] if len(set(unanswered)) == 1 else ["unknown"] * (len(unanswered) - 1)
+        call.caller.keep(name, {"questions": left})
     if answered not in [option["id"] for option in options[1:]]:
         raise Failure("The person said no. Go on without it, or ask them what to do instead")
     if set(unanswered) != {this}:

@@ -138,7 +138,8 @@ function guessScripts() {
 
 /** Whether PYTHONPATH names a part of the project, and is not how casper itself is found. */
 function importsFromProject() {
-  const entries = process.env.PYTHONPATH ? process.env.PYTHONPATH.split(":").map((entry) => join(resolve(entry), "/")) : [];
+  if (!process.env.PYTHONPATH) return false;
+  const entries = process.env.PYTHONPATH.split(":").map((entry) => join(resolve(entry), "/"));
   const holdsCasper = (entry) => fileURLToPath(import.meta.url).startsWith(`${entry}casper_cli/`);
   return entries.some((entry) => entry.startsWith(join(process.cwd(), "/"))) && !entries.some(holdsCasper);
 }

@@ -6,7 +6,8 @@ import { plainText, visible, visibleLines } from "./paint.js";
 export async function ask({ question, options, detail }, { tool, signal, onUpdate, ctx }, unanswered) {
   const instead = unanswered || `The question was: ${question}`;
   if (!ctx.hasUI) {
-    throw new Error(`\`${tool}\` has a question for the user, but Pi is not interactive (${ctx.mode} mode). ${instead}`);
+    const why = `has a question for the user, but Pi is not interactive (${ctx.mode} mode)`;
+    throw new Error(`\`${tool}\` ${why}. ${instead}`);
   }
   // The detail goes in the transcript just above the picker, where any length of it can be scrolled.
   if (detail) onUpdate?.({ content: [{ type: "text", text: plainText(detail) }], details: { lines: detail } });

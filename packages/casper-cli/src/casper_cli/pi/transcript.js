@@ -5,6 +5,7 @@ import { clip, linesOf, paint, visible } from "./paint.js";
 
 const CALL_ROWS = 3;
 const RESULT_ROWS = 12;
+const MOST_NOTES = 20;
 const LAST_ROWS = 4; // a command's verdict is at its end
 
 /** The name, the first required argument bare, and the others as `name=value`. Bulky ones wait for expansion. */
@@ -27,7 +28,7 @@ export function callView({ name, parameters }, args, theme, { expanded, keyHint 
 export function resultView({ content, details }, { expanded, isPartial }, theme, { isError, keyHint }) {
   const said = content.flatMap((part) => part.text ?? []).join("\n");
   const painted = details?.lines?.length ? details.lines : undefined;
-  const lines = painted ?? linesOf(said, isError ? "error" : "muted");
+  const lines = painted ? [...painted, ...unpaintedNotes(said, painted)] : linesOf(said, isError ? "error" : "muted");
   if (expanded || (isPartial && painted)) return new Lines(lines, theme);
   const fold = { rows: RESULT_ROWS, last: LAST_ROWS, keyHint };
   return new Lines(isPartial ? lines.slice(-RESULT_ROWS) : lines, theme, fold);
@@ -38,6 +39,15 @@ export function noticeView({ content }, { expanded, outputPad, keyHint }, theme)
   const fold = expanded ? undefined : { rows: RESULT_ROWS, last: 0, keyHint };
   box.addChild(new Lines(linesOf(content, "text"), theme, fold));
   return box;
+}
+
+/** casper ends `said` with notes in parentheses, such as what the jail refused. The person should see those too. */
+function unpaintedNotes(said, painted) {
+  const squeezed = (text) => text.replace(/\s/g, "");
+  const drawn = squeezed(painted.flatMap((line) => line.map(({ text }) => text)).join(""));
+  const closing = said.split("\n").slice(-MOST_NOTES);
+  const notes = closing.slice(closing.findLastIndex((line) => !line.startsWith("(")) + 1);
+  return notes.filter((note) => !drawn.includes(squeezed(note))).flatMap((note) => linesOf(note, "muted"));
 }
 
 function textOf(value) {

@@ -108,9 +108,9 @@ class _Picker:
         return frames.draw(self._lines(), None, self._rows, self._cols)
 
     def _lines(self) -> list[Line]:
-        title: list[Line] = [
-            [{"role": "title", "text": row}] for row in wrap(self._question["question"], max(self._cols, 1))
-        ]
+        asked = self._question["question"].split("\n")
+        rows = [row for line in asked for row in wrap(line, max(self._cols, 1)) or [""]]
+        title: list[Line] = [[{"role": "title", "text": row}] for row in rows]
         options: list[Line] = [
             [
                 {"role": "marker", "text": "> " if index == self._chosen else "  "},

@@ -78,6 +78,10 @@ class Scene:
     def _way_on(self, kind: str, value: str) -> str:
         if self._asks:
             return f"ask with `allow {kind}={value}`"
+        if getattr(self._policy, "asks", False):  # the standard jail, with no `allow` among its tools
+            from casper_core.asking import command_line
+
+            return f"only the user can allow it, with `{command_line({kind: [value]})}`"
         if kind != "host":
             return f"only the user can allow it, with `{kind}` in the `jail` setting"
         return "only the user can allow it" + ("" if self._policy.reach else ', with "reach" in CASPER_JAIL')
