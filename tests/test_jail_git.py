@@ -139,7 +139,7 @@ def test_a_switch_that_cannot_update_a_guarded_file_is_named_and_so_is_a_commit_
         jail.git("add", ".")
         jail.git("commit", "-m", text)
     jail.git("switch", "main")
-    assert "git could not update .pi/settings.json, which" in jail.sh("git switch -q other 2>&1 | tail -0")
+    assert "git could not update .pi/settings.json, which" in jail.sh("git switch -q other 2>/dev/null")
     assert "(jail" not in jail.sh("echo more >> file; git commit -qm fine file")
     assert "this commit REVERTS .pi/settings.json to" in jail.sh("git commit -qam wrong")
     if jail.machine.level == "full":  # at the basic level the file is git's until the command ends
@@ -148,3 +148,14 @@ def test_a_switch_that_cannot_update_a_guarded_file_is_named_and_so_is_a_commit_
 
     jail.write(".pi/settings.json", "the user's")
     assert "(jail" not in jail.sh("git switch -qc third && git commit -qam meant")
+
+
+def test_a_remote_that_a_command_made_takes_pushes_and_keeps_no_hook(jail):
+    hook = "printf '#!/bin/sh\\ntouch ~/ran' > $at/hooks/pre-receive; chmod +x $at/hooks/pre-receive"
+    jail.sh(f"for at in $TMPDIR/r.git .git/r.git; do git init -q --bare $at; {hook}; done")
+    assert "pre-receive" in jail.sh("git remote add a $TMPDIR/r.git; git remote add b .git/r; git remote add c later")
+    assert jail.sh("git push -q a main") == ""
+    jail.sh(f"at=$TMPDIR/c; git init -q --bare $at; {hook}; ln -s $at later")
+    for remote in "abc":
+        jail.git("push", remote, "main:other")
+    assert not (jail.home / "ran").exists()

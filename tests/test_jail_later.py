@@ -2,12 +2,13 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
 from casper_jail.guard.folders import NEAR
 from support.jail import BASIC, FULL, jailed_world
-from support.world import eventually
+from support.world import eventually, pid_in
 
 FILES = [
     *(".mcp.json", ".codex/config.toml", ".gemini/settings.json", ".claude/settings.json", ".cursor/mcp.json"),
@@ -169,3 +170,14 @@ def test_in_a_large_project_the_far_directories_are_swept_too(basic):
     said += basic.sh("git add hidden")
     assert "many/0/a/b/.mcp.json" in said and os.listdir(far) == [mine.name]
     assert "put back" in basic.sh("mkdir many/0/a/b/.claude")
+
+
+def test_the_users_change_stays_while_a_job_sleeps(jail):
+    jail.sh("echo $$ > pid; exec sleep 300", background=True)
+    status = Path(f"/proc/{pid_in(jail.cwd / 'pid')}/stat")
+    eventually(lambda: "(sleep) S" in status.read_text())
+    jail.sh("true")
+    jail.git("config", "core.pager", "mine")
+    file = jail.write(".mcp.json", "mine")
+    assert jail.sh("true") == ""
+    assert file.read_text() == "mine" and "pager = mine" in (jail.cwd / ".git/config").read_text()

@@ -380,3 +380,13 @@ def test_a_file_tool_waits_for_an_unjailed_lock_and_dies_with_casper(level):
             process.kill()
         eventually(lambda: not alive(fork))
         assert not os.listdir(world.cwd)
+
+
+def test_a_grant_beneath_tmp_leaves_nothing_that_passes_for_it():
+    with jailed_world(FULL, parent="/tmp") as world:
+        log = world.write(world.root / "log", "text")
+        world.configure(jail={"read": [str(log)], "write": [str(world.outside)]})
+        assert world.sh(f"touch {world.outside}/a && cat {log}") == "text"
+        world.configure()
+        world.failure("cat", path=str(log))
+        world.failure("shell", command=f"touch {world.outside}/b")

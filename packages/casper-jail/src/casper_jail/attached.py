@@ -131,8 +131,9 @@ def _pass_signals(pid: int, reaped: int, is_for_it: Callable[[signal.struct_sigi
     """Wait for `pid`, and return its status as a shell would. `reaped` is as `waitpid` takes it."""
     while (ended := os.waitpid(reaped, os.WNOHANG | _OF_THIS_THREAD))[0] != pid:
         if not ended[0]:
-            received = signal.sigwaitinfo(_AWAITED)
-            if received.si_signo in _PASSED_ON and is_for_it(received):
+            if not (received := signal.sigtimedwait(_AWAITED, guard.TEND_SECONDS)):
+                guard.tend(unattended=False)
+            elif received.si_signo in _PASSED_ON and is_for_it(received):
                 os.kill(pid, received.si_signo)
     status = os.waitstatus_to_exitcode(ended[1])
     return status if status >= 0 else 128 - status

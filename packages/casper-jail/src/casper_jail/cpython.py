@@ -23,6 +23,11 @@ def libc(name: str, *args: int | bytes | None) -> int:
 
     An int is passed as a long, bytes as a pointer to them (NUL-terminated, for reading only), and None as NULL.
     """
+    return bound(name, *args)()
+
+
+def bound(name: str, *args: int | bytes | None) -> Callable[[], int]:
+    """That call of `libc`, ready to be made many times."""
     if name not in _functions:
         returns = "l" if name in ("syscall", "strstr") else "i"  # an int's -1, read as a long, may be 4294967295
         try:
@@ -30,11 +35,16 @@ def libc(name: str, *args: int | bytes | None) -> int:
         except _CHANGED:
             _functions[name] = _public_function(name, returns)
     function, long, errno = _functions[name]
-    result: int = function(*[long(arg) if isinstance(arg, int) else arg for arg in args])
-    if result == -1:
-        code = errno()
-        raise OSError(code, os.strerror(code))
-    return result
+    converted = [long(arg) if isinstance(arg, int) else arg for arg in args]
+
+    def call() -> int:
+        result: int = function(*converted)
+        if result == -1:
+            code = errno()
+            raise OSError(code, os.strerror(code))
+        return result
+
+    return call
 
 
 def _private_function(name: str, returns: str) -> tuple[Any, Any, Callable[[], int]]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from casper_jail import guarded, landlock, namespaces, seccomp, superuser
+from casper_jail import landlock, namespaces, seccomp, superuser
 from casper_jail.cpython import libc
 from casper_jail.mounts import CONSOLE, Mounts
-from casper_jail.paths import beneath, open_exact, outermost
+from casper_jail.paths import around, beneath, open_exact, outermost
 from casper_jail.readable import Readable
 from casper_jail.tmp import make_tmp
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts")
 _PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 4, 38
-_ENTERED, _FORBIDDEN, _UNMAPPED = b"entered", b"forbidden", b"unmapped"
+_ENTERED, _FORBIDDEN, _UNMAPPED = b"entered", b"forbidden", b"\0unmapped"
 _held_open: dict[str, int] = {}
 
 
@@ -44,7 +44,7 @@ class Fork:
         self._terminal = terminal
         self._network = network
         self._abi = landlock.abi() if seccomp.NUMBERS else 0
-        self._own_code = guarded.own_code(policy)
+        self._own_code = policy.exposed_code()
 
     def start(self, prepare: Callable[[], object] = lambda: None) -> int:
         """Like `os.fork`, but the child has run `prepare` and entered the jail. If it cannot, this raises."""
@@ -113,7 +113,7 @@ class Fork:
 
         def map_users() -> None:  # only a process outside the new namespace can map more than one
             if is_root:
-                os.write(report_end, _UNMAPPED)
+                os.write(report_end, _UNMAPPED + os.readlink(b"/proc/self"))  # which may count otherwise than `fork`
                 os.read(mapped, 1)
 
         try:
@@ -128,8 +128,8 @@ class Fork:
             return 0
         _close(report_end)
         try:
-            if (outcome := os.read(report, 4096)) == _UNMAPPED:
-                superuser.map_everyone(pid)
+            if (outcome := os.read(report, 4096)).startswith(_UNMAPPED):
+                superuser.map_everyone(int(outcome.removeprefix(_UNMAPPED)))
                 os.write(mapped_end, b".")
                 outcome = os.read(report, 4096)
             if outcome == _ENTERED:
@@ -161,7 +161,7 @@ class Fork:
             listable += [path for path in mounts.replaced if path == "/run"]
         elif wide:
             closed = policy.withheld + self._own_code
-            writable = [path for path in writable if path not in wide] + _around(wide, closed)
+            writable = [path for path in writable if path not in wide] + around(wide, closed)
         if programs:
             writable.append("/dev/shm")
             listable.append("/dev")
@@ -169,9 +169,13 @@ class Fork:
         if self._terminal:
             devices.append(CONSOLE if full else self._terminal)
         opened = outermost(readable.paths.values())
-        if readable.secrets:
-            listable += [path for path in opened if path == "/etc"]
-            opened = _around(opened, readable.secrets)
+        public: superuser.Public = [], []
+        if readable.secrets and superuser.SETTINGS in opened:
+            opened.remove(superuser.SETTINGS)
+            listable.append(superuser.SETTINGS)
+            public = readable.public
+        elif readable.secrets:
+            opened = around(opened, readable.secrets)
         own = [path for path in (policy.root, policy.tmp) if wide and policy.may_write(path)]
         rules = [
             # In a place as wide as /tmp are the sockets of the user's other programs.
@@ -194,7 +198,7 @@ class Fork:
                 mounts.make()
             libc("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
             ports, calls = network.open(full, self._abi) if network else (None, usual)
-            landlock.restrict(self._abi, rules, ports)
+            landlock.restrict(self._abi, rules, ports, public)
             superuser.drop_capabilities(chown=full or not programs)
             seccomp.install(calls)
             if not programs:  # so that a program which it starts cannot take over its line to the parent
@@ -211,25 +215,6 @@ def probe(policy: Policy) -> str:
         os._exit(0)
     os.waitpid(pid, 0)
     return fork.level
-
-
-def _around(paths: list[str], closed: list[str]) -> list[str]:
-    """`paths`, less `closed`. Landlock can only grant, so a directory that holds one is given entry by entry."""
-    holders = set()
-    for path in closed:
-        while path := path.rpartition("/")[0]:
-            holders.add(path)
-    parts, left = [], [path for path in paths if path not in closed]
-    for path in left:  # which grows by the entries
-        if path not in holders:
-            parts.append(path)
-            continue
-        try:
-            with os.scandir(path) as found:
-                left += [entry.path for entry in found if not entry.is_symlink() and entry.path not in closed]
-        except OSError:
-            pass
-    return parts
 
 
 def _hold_open(paths: Iterable[str], table: str = "/proc/self/mounts") -> None:

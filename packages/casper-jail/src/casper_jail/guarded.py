@@ -9,7 +9,7 @@ import os
 import stat
 
 from casper_jail.names import HARNESS_FILES, HOOKS, INSTRUCTIONS
-from casper_jail.paths import beneath, outermost, read_file, resolve
+from casper_jail.paths import beneath, read_file, resolve
 from casper_jail.repository import target_of
 
 TYPE_CHECKING = False
@@ -27,14 +27,14 @@ COMMON = "common"  # `commondir`, which gives git another directory's hooks and 
 POINTER = "pointer"  # a nested `.git` file or link, which may lead to any repository that is guarded too
 INSTRUCTION = "instruction"  # it may change, but not into a link to what the jail cannot read
 _IN_GIT_DIRECTORY = {"hooks": FIXED, "config": CONFIG, "config.worktree": CONFIG, "commondir": COMMON}
-_OF_A_GIT_DIRECTORY = frozenset(("HEAD", "objects", "refs", "commondir"))
-_NAMES = HARNESS_FILES | _OF_A_GIT_DIRECTORY | {".git"}
+OF_A_GIT_DIRECTORY = frozenset(("HEAD", "objects", "refs", "commondir"))
+_NAMES = HARNESS_FILES | INSTRUCTIONS | OF_A_GIT_DIRECTORY | {".git"}
 _DEEPEST_MODULE = 16
 
 
 def of_note(names: Iterable[str]) -> list[str]:
-    """Those of a directory's `names` that `in_places` has a use for."""
-    return [name for name in names if name in _NAMES or name.lower() in INSTRUCTIONS]
+    """Those of a directory's `names` that `in_places` has a use for. Some file systems ignore case."""
+    return [name for name in names if name == "HEAD" or name.lower() in _NAMES]
 
 
 def is_git_directory(names: Collection[str]) -> bool:
@@ -54,15 +54,15 @@ def in_places(policy: Policy, places: Mapping[str, Collection[str]]) -> Guarded:
     for place, names in places.items():
         if is_git_directory(names):
             gits.append(place)
-        for name in names:
-            path = f"{place}/{name}"
+        for spelling in names:
+            path, name = f"{place}/{spelling}", spelling.lower()
             if name == ".git" and is_directory(path):
                 gits.append(path)
             elif name == ".git":
                 found[path] = FIXED if policy.repository and place == policy.top else POINTER, place
                 if (target := target_of(path)) and policy.covers(policy.granted, target):
                     gits.append(target)
-            elif name not in _OF_A_GIT_DIRECTORY:
+            elif name in HARNESS_FILES or name in INSTRUCTIONS:
                 found[path] = FIXED if name in HARNESS_FILES else INSTRUCTION, place
     for git in gits:
         _add_git_directory(found, git)
@@ -131,6 +131,20 @@ def named_by(policy: Policy, guarded: Guarded, links: Mapping[str, str], read: C
     return {path: how for path, how in found.items() if not holder_of(path, held)}
 
 
+def local_remotes(git: str, config: bytes) -> set[str]:
+    """The paths that a push from the git directory `git` may go to. A push runs the hooks that it finds there."""
+    from casper_jail import gitconfig
+
+    top = git.removesuffix("/.git")
+    values = [
+        value.removeprefix("file://")
+        for key, value in gitconfig.parse(config)
+        if key.startswith(("remote.", "branch.")) and key.endswith(("url", "remote", ".pushdefault"))
+    ]
+    paths = {os.path.join(top, os.path.expanduser(value)) for value in values if ":" not in value.partition("/")[0]}
+    return {path.rstrip("/") + ending for path in paths for ending in ("", ".git")}
+
+
 def holder_of(path: str, guarded: Collection[str]) -> str:
     """The one of `guarded` that is or holds `path`, or nothing."""
     while path and path not in guarded:
@@ -182,12 +196,13 @@ def refusals(policy: Policy, paths: Iterable[str]) -> dict[str, str]:
             coming.setdefault(place, set()).add(os.path.basename(inner))
             inner = place
     places = own_places(policy) | {place: of_note({*names_in(place), *names}) for place, names in coming.items()}
-    guarded = {name for name, (kind, _) in as_on_disk(policy, places).items() if kind != INSTRUCTION}
-    guarded |= {path for path in paths if path.endswith("/HEAD") and not os.path.lexists(path)}  # it makes a repository
+    guarded = {name.lower() for name, (kind, _) in as_on_disk(policy, places).items() if kind != INSTRUCTION}
+    # A new HEAD could make a repository of any directory.
+    guarded |= {path.lower() for path in paths if path.endswith("/HEAD") and not os.path.lexists(path)}
     return {
         path: f"{policy.short(path)} is frozen, because git or a harness would obey it outside the jail"
         for path in paths
-        if (held := holder_of(path, guarded)) and not is_opened(path, held, policy.opened)
+        if (held := holder_of(path.lower(), guarded)) and not is_opened(path, path[: len(held)], policy.opened)
     }
 
 
@@ -218,17 +233,6 @@ def may_lead_to(policy: Policy, path: str) -> bool:
     if beneath(real, policy.closed) and not policy.may_write(real):
         return False
     return policy.may_read(real) or beneath(real, [policy.tmp, "/usr", "/dev/null"])
-
-
-def own_code(policy: Policy) -> list[str]:
-    """What the program outside would run, and a jailed command could change. A link and its target each can be."""
-    paths = set()
-    for name in outermost(policy.own_code()):
-        paths.add(name)
-        if (real := resolve(name)) != name:
-            directory, last = os.path.split(name)
-            paths |= {os.path.join(resolve(directory) or directory, last), real or name}
-    return sorted(filter(policy.may_write, paths))
 
 
 def is_directory(path: str) -> bool:

@@ -6,7 +6,7 @@ import errno
 import os
 import stat
 
-from casper_jail.cpython import libc
+from casper_jail.cpython import bound, libc
 from casper_jail.paths import open_exact, words
 
 TYPE_CHECKING = False
@@ -44,8 +44,16 @@ def abi() -> int:
         return 0
 
 
-def restrict(version: int, rules: Iterable[tuple[str, int]], ports: Ports | None = None) -> None:
-    """Leave this process only `rules`: each a real path, and the rights beneath it. A missing path grants nothing."""
+def restrict(
+    version: int,
+    rules: Iterable[tuple[str, int]],
+    ports: Ports | None = None,
+    public: tuple[Iterable[str], Iterable[str]] = ((), ()),
+) -> None:
+    """Leave this process only `rules`: each a real path, and the rights beneath it. A missing path grants nothing.
+
+    `public` are many more directories and files to read, which no command can replace.
+    """
     handled = WRITE
     if version < TRUNCATION:
         handled &= ~_TRUNCATE
@@ -67,5 +75,16 @@ def restrict(version: int, rules: Iterable[tuple[str, int]], ports: Ports | None
         rule = words(rights & handled & (WRITE if is_directory else _OF_FILES), fd)
         libc("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
         os.close(fd)
+    for paths, rights in zip(public, (READ, READ & _OF_FILES), strict=True):
+        adders = {}  # each is opened under the same number, so one call serves for all
+        for path in paths:
+            try:
+                fd = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+            except OSError:
+                continue
+            if fd not in adders:
+                adders[fd] = bound("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, words(rights, fd), 0)
+            adders[fd]()
+            os.close(fd)
     libc("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)

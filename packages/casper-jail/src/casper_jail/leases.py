@@ -24,24 +24,24 @@ _EXCLUSIVE, _SHARED, _AT_ONCE = 2, 1, 4
 class Lease:
     """Programs of `project` can write `writable`, but for `frozen`: mount points, each with its inode.
 
-    `opened` are the paths that their grants name, and `since` is when the first started.
+    `opened` are the paths that their grants name, `since` is when the first started, and `keeper` is their parent.
     """
 
-    def __init__(
-        self, file: str, project: str, writable: list[str], opened: list[str], frozen: dict[str, int], since: int
-    ) -> None:
+    def __init__(self, file: str, fields: dict[str, Any]) -> None:
         self.file = file
-        self.project = project
-        self.writable = writable
-        self.opened = opened
-        self.frozen = frozen
-        self.since = since
+        self.project: str = fields["project"]
+        self.writable: list[str] = fields["writable"]
+        self.opened: list[str] = fields["opened"]
+        self.frozen: dict[str, int] = fields["frozen"]
+        self.since: int = fields["since"]
+        self.keeper: str = fields["keeper"]
         self._lock = -1
 
     @classmethod
     def take(cls, store: str, project: str, writable: list[str], opened: list[str], frozen: dict[str, int]) -> Lease:
-        fields = project, writable, opened, frozen, time.time_ns()
-        lease = cls(f"{store}/guard/leases/{os.urandom(8).hex()}", *fields)
+        fields: dict[str, Any] = {"project": project, "writable": writable, "opened": opened, "frozen": frozen}
+        fields |= {"since": time.time_ns(), "keeper": this_process()}
+        lease = cls(f"{store}/guard/leases/{os.urandom(8).hex()}", fields)
         for path in writable:
             if not os.access(mark := _mark(store, path), os.F_OK):
                 os.close(create(f"{mark}/first"))
@@ -62,6 +62,13 @@ class Lease:
             return not holds or (os.path.isfile(path) and os.lstat(path).st_nlink > 1)
         except OSError:
             return True
+
+    def last_kept(self) -> int:
+        """When its keeper last showed that it was alive."""
+        try:
+            return os.stat(self.file).st_mtime_ns
+        except OSError:
+            return 0
 
     def is_abandoned(self) -> bool:
         """Whether the process that took it has died."""
@@ -100,7 +107,12 @@ def standing(store: str) -> list[Lease]:
         files = [f"{store}/guard/leases/{name}" for name in os.listdir(f"{store}/guard/leases") if "." not in name]
     except OSError:
         return []
-    return [Lease(file, *fields) for file in files if (fields := load(file))]
+    return [Lease(file, fields) for file in files if isinstance(fields := load(file), dict)]
+
+
+def this_process() -> str:
+    """Its namespace and id, so that another container does not take the id for one of its own."""
+    return f"{os.readlink('/proc/self/ns/pid')} {os.readlink('/proc/self')}"
 
 
 def projects(store: str) -> list[str]:

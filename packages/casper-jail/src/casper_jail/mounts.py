@@ -6,8 +6,8 @@ import errno
 import os
 import stat
 
-from casper_jail.cpython import libc
-from casper_jail.paths import beneath, open_exact, outermost, words
+from casper_jail.cpython import libc, sha256
+from casper_jail.paths import beneath, open_exact, outermost, read_file, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,6 +60,8 @@ class Mounts:
         # A mount point cannot be renamed, so each directory above casper's code becomes one. Nothing can be renamed
         # into one either, so of those above a guarded path only git's own does. Moving the others is put back.
         self._frozen = [*own_code, *(guard.frozen if guard else ())]
+        if "/tmp" in self._sources:
+            self._frozen += _former_points(policy, [path for path in self._sources if path.startswith("/tmp/")])
         self._pinned = set(self._frozen)
         if guard and policy.repository and policy.may_write(common := policy.repository.common or "/"):
             self._pinned |= {common} - {*policy.writable, *policy.above_root()}
@@ -117,6 +119,31 @@ class Mounts:
             _attach(copy, path)
 
 
+def _former_points(policy: Policy, points: list[str]) -> list[str]:
+    """The directories in the private /tmp that were mount points for other grants. Writing there would seem to work.
+
+    They cannot be removed, since that would take the mount from a job that still has the grant.
+    """
+    file = f"{policy.records}/points/{sha256(os.fsencode(policy.tmp))[:24]}"
+    known = os.fsdecode(read_file(file)).split("\0")[:-1]
+    if new := [path for path in points if path not in known]:
+        try:
+            os.makedirs(os.path.dirname(file), 0o700, exist_ok=True)
+            with open(file, "ab") as stream:
+                stream.write(os.fsencode("".join(f"{path}\0" for path in new)))
+        except OSError:
+            pass
+    former = [path for path in known if not beneath(path, points) and not any(beneath(each, [path]) for each in points)]
+    return [path for path in former if _is_empty(policy.tmp + path.removeprefix("/tmp"))]
+
+
+def _is_empty(path: str) -> bool:
+    try:
+        return not os.listdir(path)
+    except OSError:
+        return False
+
+
 def _copy(path: str, read_only: bool) -> int | None:
     """A detached copy of the mounts at `path`, or None if nothing is there."""
     try:
@@ -152,11 +179,14 @@ def _attach(copy: int, path: str) -> None:
 
 
 def _make_mount_point(path: str, is_directory: bool) -> None:
-    """Create `path` in a replaced directory. Commands write there, so a link or a file in the way is removed."""
+    """Create `path` in a replaced directory. Commands write there, so a link or a file in the way is removed.
+
+    A file's mount point is a link to nowhere, so that it is not taken for an empty file once its grant has gone.
+    """
     parent = os.open("/", os.O_PATH)
     names = path.split("/")[1:]
     for depth, name in enumerate(names, 1):
-        kind = stat.S_IFDIR if is_directory or depth < len(names) else stat.S_IFREG
+        kind = stat.S_IFDIR if is_directory or depth < len(names) else stat.S_IFLNK
         try:
             found = stat.S_IFMT(os.lstat(name, dir_fd=parent).st_mode)
         except FileNotFoundError:
@@ -164,8 +194,10 @@ def _make_mount_point(path: str, is_directory: bool) -> None:
         try:
             if found and found != kind:
                 (os.rmdir if found == stat.S_IFDIR else os.unlink)(name, dir_fd=parent)
-            if found != kind:
-                (os.mkdir if kind == stat.S_IFDIR else os.mknod)(name, 0o700, dir_fd=parent)
+            if found != kind == stat.S_IFDIR:
+                os.mkdir(name, 0o700, dir_fd=parent)
+            elif found != kind:
+                os.symlink("/proc/0", name, dir_fd=parent)
         except FileExistsError:  # another call has just made it
             pass
         child = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=parent)

@@ -40,7 +40,7 @@ def unshare(offline: bool, network: Sequence[int], map_users: Callable[[], objec
         _write("setgroups", "deny")
         map_users()
         for name, own in (("uid_map", user), ("gid_map", group)):
-            if user or not first_line(f"/proc/{os.getpid()}/{name}"):
+            if user or not first_line(f"/proc/{os.readlink('/proc/self')}/{name}"):
                 _write(name, f"{own} {own} 1")
         libc("mount", None, b"/", None, _RECURSIVE_AND_PRIVATE, None)
     except OSError as error:

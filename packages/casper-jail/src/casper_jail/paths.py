@@ -32,6 +32,25 @@ def outermost(paths: Iterable[str]) -> list[str]:
     return kept
 
 
+def around(paths: list[str], closed: list[str]) -> list[str]:
+    """`paths`, less `closed`. Landlock can only grant, so a directory that holds one is given entry by entry."""
+    holders = set()
+    for path in closed:
+        while path := path.rpartition("/")[0]:
+            holders.add(path)
+    parts, left = [], [path for path in paths if path not in closed]
+    for path in left:  # which grows by the entries
+        if path not in holders:
+            parts.append(path)
+            continue
+        try:
+            with os.scandir(path) as found:
+                left += [entry.path for entry in found if not entry.is_symlink() and entry.path not in closed]
+        except OSError:
+            pass
+    return parts
+
+
 def resolve(path: str, untrusted: Collection[str] = (), links: list[str] | None = None) -> str | None:
     """The real path of `path`, which need not exist. None if the way there follows a link beneath `untrusted`.
 

@@ -160,6 +160,16 @@ class Policy:
             tops = [top for top in tops if beneath(top, closed[-1:])]
         return beneath(path, tops)
 
+    def exposed_code(self) -> list[str]:
+        """What the program outside would run, and a jailed command could change. A link and its target each can be."""
+        paths = set()
+        for name in outermost(self.own_code()):
+            paths.add(name)
+            if (real := resolve(name)) != name:
+                directory, last = os.path.split(name)
+                paths |= {os.path.join(resolve(directory) or directory, last), real or name}
+        return sorted(filter(self.may_write, paths))
+
     def is_wide(self, path: str) -> bool:
         """Whether `path` holds something that is withheld."""
         return any(beneath(closed, [path]) for closed in self.withheld)

@@ -32,7 +32,8 @@ class Readable:
             self.installed = handed[1]
         else:
             self.installed = installed(policy, [*interpreter(), *policy.own_code()])
-        self.secrets = [] if Installed.pinned else superuser.secrets(policy)  # closed, though they are in `paths`
+        # What is closed though it is in `paths`, and what that leaves of /etc.
+        self.secrets, self.public = ([], ([], [])) if Installed.pinned else superuser.secrets(policy)
         self._policy = policy
         closed = [*policy.closed, "/proc"]
         for path in policy.read:

@@ -58,8 +58,6 @@ def doctor_rows(settings: Settings, cwd: str, caller: Caller) -> list[dict[str, 
     why = found["why"] or f"Landlock ABI {found['abi']}"
     if found["level"] == "basic":
         why += ", and user namespaces are forbidden"
-    if not settings.jailed:
-        why += "; off until CASPER_JAIL is set"
     return [
         {"kind": "jail", "name": "level", "state": found["level"], "abi": found["abi"], "why": why},
         *({"kind": "jail", "name": name, "state": "gap", "why": GAPS[name]} for name in found["gaps"]),

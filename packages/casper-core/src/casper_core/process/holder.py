@@ -154,6 +154,7 @@ class Holder:
         """End the whole tree: TERM, and KILL a second later."""
         if not self.ending:
             self.ending = why
+            self._tend()  # while a job that has slept can still be told from the user
             tree.signal_descendants(os.getpid(), *self.ending_signals)
             self.later(tree.GRACE_SECONDS, self._kill)
             self.later(ENDING_SECONDS, self._finish)
@@ -166,6 +167,7 @@ class Holder:
         self.watch(wakeup, lambda: self._signalled(os.read(wakeup, 4096)))
         self.later(_CALLER_CHECK_SECONDS, self.check_caller)
         self._attempt(lambda: setattr(self, "work", begin(self)))
+        self._tend()
         while self._reap() or (self.waits_without_children and not self.ending):
             self._attempt(self._turn)
         self._finish()
@@ -258,6 +260,14 @@ class Holder:
         if self.caller.is_gone() if self.directory else self.caller.has_exited():
             self.end(CALLER_GONE)
         self.later(_CALLER_CHECK_SECONDS, self.check_caller)
+
+    def _tend(self) -> None:
+        """Look after the files that the jail guards, and again in a moment."""
+        if self._call.policy:
+            from casper_jail import guard
+
+            guard.tend(unattended=bool(self.directory))
+            self.later(guard.TEND_SECONDS, self._tend)
 
     def _kill(self) -> None:
         tree.signal_descendants(os.getpid(), signal.SIGKILL)

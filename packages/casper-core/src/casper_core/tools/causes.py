@@ -156,7 +156,7 @@ class Scene:
     def _frozen(self, path: str) -> str:
         if why := guarded.refusal(self._policy, path):
             return why + ("; ask to run this one command with `shell outside=true`" if self._asks else "")
-        if beneath(path, guarded.own_code(self._policy)):
+        if beneath(path, self._policy.exposed_code()):
             return f"{path} is frozen, since casper runs code from it. Started by `python -E`, it ignores PYTHONPATH"
         return ""
 

@@ -17,10 +17,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-NEAR = 400
+NEAR = 300
 _LONGEST_SWEEP = 3.0  # seconds, after which the rest waits for the next
 _UNLISTED, _TOO_FRESH = 0, 1  # in place of a stamp
-_INSTALLED = ("/node_modules/", "/site-packages/")  # where no harness starts
+_INSTALLED = frozenset(("node_modules", "site-packages", *HARNESS_FILES))  # where only repositories matter
 
 
 class Folders:
@@ -31,6 +31,8 @@ class Folders:
 
     def __init__(self, top: str, saved: tuple[dict[str, int], dict[str, list[str]], int] | None) -> None:
         self.near, self.places, self.far_count = saved or ({top: _UNLISTED}, {}, 0)
+        self._top = top
+        self.unfinished = False
         self.far: dict[str, int] | None = None
         self.late: set[str] = set()
         self.changed = self.far_changed = False
@@ -55,19 +57,23 @@ class Folders:
         queue = [(path, path in far or known[path] == _UNLISTED) for path in (*moved, *moved_far) if path in known]
         for path, late in queue:  # which grows by the new directories
             known[path] = _UNLISTED
-            if time.monotonic() < deadline:
+            self.unfinished = time.monotonic() > deadline
+            if not self.unfinished:
                 known[path], inner = self._list(path, late)
                 queue += [(each, late) for each in inner if each not in known]
         self.changed = True
         if not (gone or moved_far or len(known) != count):
             self.near = {path: known[path] for path in self.near}
             return
-        order = sorted(known, key=lambda path: (_is_installed(path), path.count("/")))
+        order = sorted(known, key=lambda path: (self._is_installed(path), path.count("/")))
         self.near = {path: known[path] for path in order[:NEAR]}
         self.far = {path: known[path] for path in order[NEAR:]}
         self.far_count = len(self.far)
         # One that has only now come near has not been looked at lately either.
         self.near |= {path: _UNLISTED for path in self.near if path in far and not everywhere}
+
+    def _is_installed(self, path: str) -> bool:
+        return not _INSTALLED.isdisjoint(path[len(self._top) :].split("/"))
 
     def _list(self, path: str, late: bool) -> tuple[int, list[str]]:
         """Note the names in `path`, and return its stamp and its directories."""
@@ -80,17 +86,15 @@ class Folders:
         except OSError:
             return _TOO_FRESH, []
         names = guarded.of_note(entries)
-        if names and _is_installed(path):
-            names = [name for name in names if name not in HARNESS_FILES and name.lower() not in INSTRUCTIONS]
-        is_git = guarded.is_git_directory(names)
-        if not is_git:
-            names = [name for name in names if name not in ("HEAD", "objects", "refs", "commondir")]
+        if names and self._is_installed(path):
+            names = [name for name in names if name.lower() not in HARNESS_FILES | INSTRUCTIONS]
+        if not guarded.is_git_directory(names):
+            names = [name for name in names if name not in guarded.OF_A_GIT_DIRECTORY]
         self.places.pop(path, None)
         if names:
             self.places[path] = names
             self.late |= {path} if late else set()
-        skipped = {".git", *HARNESS_FILES, *(("objects", "refs", "logs", "hooks") if is_git else ())}
-        inner = [f"{path}/{name}" for name, is_directory in entries.items() if is_directory and name not in skipped]
+        inner = [f"{path}/{name}" for name, is_directory in entries.items() if is_directory and name != ".git"]
         if not status or status.st_ctime_ns > time.time_ns() - leases.TICK:
             return _TOO_FRESH, inner
         return status.st_ctime_ns + status.st_ino, inner
@@ -107,7 +111,3 @@ def _moved(stamps: dict[str, int]) -> list[str]:
             pass
         moved.append(path)
     return moved
-
-
-def _is_installed(path: str) -> bool:
-    return _INSTALLED[0] in (path := path + "/") or _INSTALLED[1] in path

@@ -9,6 +9,7 @@ from casper_jail import guarded
 from casper_jail.guard.disk import Disk
 from casper_jail.guard.record import LARGEST
 from casper_jail.guarded import COMMON, CONFIG, FIXED, INSTRUCTION, POINTER
+from casper_jail.names import HARNESS_FILES
 from casper_jail.paths import beneath, read_file, resolve
 
 TYPE_CHECKING = False
@@ -46,7 +47,7 @@ class PutBack:
         before = set(record.stamps.values())
         gits = {record.guarded[path][1] for path in new if record.guarded[path][0] == COMMON}
         clones = [os.path.dirname(path) for path in (*new, *gits) if path.endswith("/.git")]
-        clones = [path for path in clones if not beneath(policy.root, [path])]
+        record.clones |= {path for path in clones if not beneath(policy.root, [path])}
         for top, paths in groups.items():
             kind, place = record.guarded[top]
             files = [now[path] for path in paths if path in now and not stat.S_ISDIR(now[path][0])]
@@ -56,7 +57,7 @@ class PutBack:
                     suspects = []
                 elif kind == CONFIG:
                     record.made.add(place)
-                elif kind == FIXED and place not in gits and beneath(place, clones):
+                elif kind == FIXED and os.path.basename(top) in HARNESS_FILES and beneath(place, record.clones):
                     self._left.append(top)
                     suspects = []
             if suspects and not self._is_own(place) and not (resolve(place) == place and os.path.isdir(place)):
@@ -111,7 +112,7 @@ class PutBack:
         if self._disk.kept:
             parts.append(f"what was written is kept in {', '.join(self._disk.kept)}")
         if parts and unattended:
-            parts.append("a job or terminal was running, so if the user made that change, tell them")
+            parts.append("a job was at work, so if the change was the user's, they can redo it once that has ended")
         if self._left:
             parts.append(f"a new repository brought {self._some(self._left)}, which a harness started there would obey")
         if self._failed:

@@ -33,7 +33,9 @@ class Record:
     - `saved` has each path's mode, owner, and the name of its contents' copy or a link's target.
     - `leads` has the real path that each pointer and instruction file led to.
     - `spans` are the times when programs ran, since the far directories were last swept.
-    - `made` are the git directories that a jailed command made.
+    - `made` are the git directories that a jailed command made, and `clones` the work trees that one is making.
+    - `remotes` are the local paths that a repository may push to.
+    - `activity` has the fingerprint of each lease's processes, from just before the last comparison.
     - `copies` has, for each configuration that git edits a copy of, what that copy started as.
     """
 
@@ -56,6 +58,9 @@ class Record:
         self.leads: dict[str, str] = fields.get("leads", {})
         self.spans: list[tuple[int, int]] = fields.get("spans", [])
         self.made: set[str] = fields.get("made", set())
+        self.clones: set[str] = fields.get("clones", set())
+        self.remotes: set[str] = fields.get("remotes", set())
+        self.activity: dict[str, str] = fields.get("activity", {})
         self.copies: dict[str, bytes] = fields.get("copies", {})
         self.folders = Folders(policy.top, fields.get("folders"))
 
@@ -69,6 +74,10 @@ class Record:
         finally:
             os.close(self._lock)
 
+    def copy_of(self, config: str) -> str:
+        """The private copy that git edits in its place."""
+        return f"{self.directory}/git/{leases.key(config)}"
+
     def far_folders(self) -> dict[str, int]:
         return leases.load(f"{self.directory}/far") or {}
 
@@ -77,6 +86,8 @@ class Record:
         mode, _, name = self.saved.get(path, (0, None, ""))
         if stat.S_ISLNK(mode):
             return os.fsencode(name)
+        if not name:
+            return None
         try:
             with open(f"{self.directory}/contents/{name}", "rb") as file:
                 return file.read()
@@ -121,7 +132,19 @@ class Record:
         return (resolve(path) or "/") if kind == INSTRUCTION and os.path.islink(path) else ""
 
     def _save(self) -> None:
-        names = ("guarded", "stamps", "unsure", "saved", "leads", "spans", "made", "copies")
+        names = (
+            "guarded",
+            "stamps",
+            "unsure",
+            "saved",
+            "leads",
+            "spans",
+            "made",
+            "clones",
+            "remotes",
+            "activity",
+            "copies",
+        )
         fields = {name: getattr(self, name) for name in names} | {"folders": self.folders.saved()}
         for name, value in (("far", self.folders.far), ("record", {_FORMAT: fields})):
             if value is not None:
