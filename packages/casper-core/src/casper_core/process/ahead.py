@@ -14,14 +14,17 @@ import os
 import select
 import stat
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
 
-from casper_core.call import Call
 from casper_core.errors import Failure
 from casper_core.process.confined import JailedFork
 from casper_jail import paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from casper_core.call import Call
 
 # The functions that tell what a name is, and those that tell what it holds.
 _NAMING = ((os, "access"), (os, "readlink"))
@@ -41,7 +44,7 @@ class Ahead:
         self._call = call
         self.looks = Looks()
         try:
-            with self.looks.recording():
+            with self.looks:
                 if call.policy:
                     call.fork = JailedFork(call, call.policy)
         except (Failure, OSError):  # the call meets the same, and says so
@@ -57,7 +60,7 @@ class Ahead:
 
 
 class Looks:
-    """What some code saw of the file system."""
+    """What the code in a `with` block saw of the file system."""
 
     def __init__(self) -> None:
         self._seen: dict[tuple[str, bool], tuple[int, ...] | None] = {}
@@ -69,33 +72,30 @@ class Looks:
         self._table = open("/proc/self/mountinfo", "rb", buffering=0)  # noqa: SIM115
         self._mounts.register(self._table, select.POLLPRI)
 
-    @contextmanager
-    def recording(self) -> Iterator[None]:
-        originals = [(owner, name, getattr(owner, name)) for owner, name in (*_NAMING, *_READING)]
+    def __enter__(self) -> None:
+        self._originals = [(owner, name, getattr(owner, name)) for owner, name in (*_NAMING, *_READING)]
+        for owner, name, function in self._originals:
+            setattr(owner, name, self._recorded(function, (owner, name) in _READING))
 
-        def restore() -> None:
-            for owner, name, function in originals:
-                setattr(owner, name, function)
-
-        def recorded(function: Callable[..., Any], reads: bool) -> Callable[..., Any]:
-            def look(*args: Any, **options: Any) -> Any:
-                if os.getpid() != self._owner:  # a fork, which never leaves the block
-                    restore()
-                else:
-                    for path in args:
-                        if isinstance(path, (str, bytes, os.PathLike)):
-                            self._note(os.fsdecode(path), reads)
-                return function(*args, **options)
-
-            return look
-
-        for owner, name, function in originals:
-            setattr(owner, name, recorded(function, (owner, name) in _READING))
-        try:
-            yield
-        finally:
-            restore()
+    def __exit__(self, *_: object) -> None:
+        self._restore()
         self._summarise()
+
+    def _restore(self) -> None:
+        for owner, name, function in self._originals:
+            setattr(owner, name, function)
+
+    def _recorded(self, function: Callable[..., Any], reads: bool) -> Callable[..., Any]:
+        def look(*args: Any, **options: Any) -> Any:
+            if os.getpid() != self._owner:  # a fork, which never leaves the block
+                self._restore()
+            else:
+                for path in args:
+                    if isinstance(path, (str, bytes, os.PathLike)):
+                        self._note(os.fsdecode(path), reads)
+            return function(*args, **options)
+
+        return look
 
     def still_hold(self) -> bool:
         if not self.settled or self._mounts.poll(0):
