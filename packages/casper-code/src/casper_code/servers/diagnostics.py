@@ -96,6 +96,7 @@ def _users(project: Project, server: Server, root: str, changed: list[Document])
             reached |= more
         documents = [each for each in documents if each.path in paths | reached]
     stems = {os.path.basename(path).partition(".")[0] for path in sorted(paths)[:20]}
+    documents.sort(key=lambda each: each.path)
     return sorted(documents, key=lambda each: (each.path not in paths, not any(stem in each.text for stem in stems)))
 
 
@@ -149,6 +150,7 @@ def _report(project: Project, found: dict[str, list[_Finding]], names: list[str]
     if not names:
         return []
     rows = [f"{sample([project.name(path)])}:{each.line}: {each.message}" for path in found for each in found[path]]
+    rows = list(dict.fromkeys(rows))
     noun = "new error" if new else "error"
     head = counted(len(rows), noun) if rows else f"no {noun}s"
     shown = fitted(rows, budget)

@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 NAME = "name"  # an identifier that stands alone
 MEMBER = "member"  # one that belongs to something else: `a.word`, `f(word=1)` or `{word: 1}`
+SHORTHAND = "shorthand"  # JavaScript's `{word}`, which is a key and a name at once
 EXPORT = "export"  # a string in Python's `__all__`
 
 _IDENTIFIERS = ("identifier", "name", "constant", "word", "preproc_arg")  # the last is all of a C macro's body
@@ -68,6 +69,8 @@ def _kind(node: Node, source: bytes) -> str:
         return EXPORT if whole and source.startswith(b"__all__", holder.start_byte) else ""
     if node.child_count or not any(part in node.type for part in _IDENTIFIERS):
         return ""
+    if node.type == "shorthand_property_identifier":
+        return SHORTHAND
     labels = node.parent and node.parent.type == "keyword_argument" and not node.prev_sibling
     follows = source[max(node.start_byte - 200, 0) : node.start_byte].rstrip(b" ").endswith((b".", b"->"))
     return MEMBER if labels or follows or node.type in ("property_identifier", "field_identifier") else NAME

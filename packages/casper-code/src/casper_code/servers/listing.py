@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from casper_code.lookup import Match
 from casper_code.outline import counted, fitted, sample, size
+from casper_code.rules.common import VARIABLE
 from casper_code.servers.documents import Document, Place
 from casper_code.servers.project import Project
 
@@ -63,4 +64,5 @@ def excerpt(line: str, column: int, width: int = _WIDTH) -> str:
 
 def _holder(definitions: list[Match], line: int) -> str:
     around = [each for each in definitions if each.definition["first"] <= line <= each.definition["last"]]
+    around = [each for each in around if each.definition["role"] != VARIABLE or each.definition["first"] < line]
     return f"{'.'.join(max(around, key=lambda each: len(each.parts)).parts)[-_WIDTH:]}: " if around else ""

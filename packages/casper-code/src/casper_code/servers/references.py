@@ -22,7 +22,7 @@ def references(call: Call, name: str, path: str, texts: dict[str, str], foreign:
     symbol = symbols.find(project, name, path)
     try:
         with session_for(project, symbol) as session:
-            found = {*map(session.place_of, session.references(symbol.places))}
+            found = {*map(session.place_of, session.references(session.with_declarations(symbol.places)))}
             if not found:
                 raise ServerFailure(f"{session.name} does not know this definition")
             uses = sorted(found - set(symbol.places))

@@ -60,8 +60,8 @@ def rename(
 
     edits, unresolved = plan.edits, plan.unresolved
     said = [f"renamed {symbol.label} to {to}: {extent(edits, 'place')}"]
-    if relatives := [place for place in plan.definitions if place not in symbol.places]:
-        said.append(f"(with the methods that override it or that it overrides: {_some(project, relatives)})")
+    if plan.relatives:
+        said.append(f"(with the methods that override it or that it overrides: {_some(project, plan.relatives)})")
     if unresolved:
         said.append(f"left {extent(unresolved, 'possible use')} that {session.name} could not resolve; look at each:")
         said += listed(project, unresolved, budget // 2)
@@ -80,11 +80,12 @@ class _Plan:
 
     def __init__(self, project: Project, session: Session, symbol: Symbol, to: str, own: set[str]) -> None:
         self._project, self._session, self._symbol, self._to, self._own = project, session, symbol, to, own
-        self.definitions = list(symbol.places)
+        self.relatives: list[Place] = []
         self.edits: dict[Place, _Edit] = {}
         self._known: set[Place] = set()  # the places that the server gives as references
         self._words = {place for document in session.documents.values() for place in document.places(symbol.word)}
-        self._add_answers(symbol.places)
+        self.definitions = [place for place in session.with_declarations(symbol.places) if place in self._words]
+        self._add_answers(self.definitions)
 
         kinds = identifiers.kinds(session.documents, sorted(self._words - self.edits.keys()), symbol.word)
         code = [place for place, kind in kinds.items() if kind != identifiers.EXPORT]
@@ -92,20 +93,20 @@ class _Plan:
         if symbol.is_member and session.server.name == "python":  # the servers of other languages do this themselves
             self._add_relatives([place for place in code if place in targets[place]])
 
-        ours = {*self.definitions, *self.edits}
-        for place in code:  # a member's name that stands alone is a variable that was made from it
-            if (targets[place] & ours or place in self._known) and (
-                not symbol.is_member or kinds[place] == identifiers.MEMBER
-            ):
-                self.edits.setdefault(place, _Edit(symbol.word, to))
+        self._add_traced(targets, kinds)
         changed = {path for path, _ in self.edits}
         for place, kind in kinds.items():
             if kind == identifiers.EXPORT and place[0] in changed and not symbol.is_member:
                 self.edits[place] = _Edit(symbol.word, to)
         _require_own(project, own, [path for path, _ in self.edits])
 
-        self.unresolved = [place for place in code if not targets[place] and place not in self.edits]
-        alone = [place for place in self.unresolved if kinds[place] == identifiers.NAME and not symbol.is_member]
+        left = [place for place in code if place not in self.edits]
+        self.unresolved = [place for place in left if not targets[place] or targets[place] & set(self.definitions)]
+        alone = [
+            place
+            for place in self.unresolved
+            if kinds[place] != identifiers.MEMBER and not targets[place] and not symbol.is_member
+        ]
         if doubts := self.unresolved if len(self.unresolved) > len(self.edits) else alone:
             raise Failure("\n".join([
                 f"the rename would be partial: {session.name} finds {extent(self.edits, 'place')}, but cannot tell "
@@ -130,6 +131,20 @@ class _Plan:
             raise Failure(f"{session.name} does not offer to rename this definition; {_BY_TEXT}")
         self._known |= {*map(session.place_of, session.references(places))} & self._words
 
+    def _add_traced(self, targets: dict[Place, set[Place]], kinds: dict[Place, str]) -> None:
+        """Add the identifiers that lead only to what is being renamed, or that the server knows as references."""
+        word, to = self._symbol.word, self._to
+        # A member's name that stands alone is a variable that was made from it.
+        left = {place for place in targets if not self._symbol.is_member or kinds[place] == identifiers.MEMBER}
+        while True:
+            ours = {place for place, edit in self.edits.items() if edit.new == to}
+            left -= self.edits.keys()
+            traced = [place for place in left if (targets[place] <= ours if targets[place] else place in self._known)]
+            if not traced:
+                return
+            for place in traced:
+                self.edits[place] = _Edit(word, f"{word}: {to}" if kinds[place] == identifiers.SHORTHAND else to)
+
     def _add_relatives(self, others: list[Place]) -> None:
         """Add those of the `others` definitions that override one of ours, or that one of ours overrides."""
         candidates = self.definitions + others
@@ -138,7 +153,7 @@ class _Plan:
         while joined := [group for group in groups if group & ours and not group <= ours]:
             ours = ours.union(*joined)
         if relatives := sorted(ours & self._words - set(self.definitions)):
-            self.definitions += relatives
+            self.definitions, self.relatives = self.definitions + relatives, relatives
             self._add_answers(relatives)
 
     def verify(self) -> None:
@@ -200,4 +215,4 @@ def _text_edits(answer: Any) -> Iterator[tuple[str, Any]]:
 
 def _some(project: Project, places: Iterable[Place], documents: dict[str, Document] | None = None) -> str:
     found = [((documents or project.documents)[path], offset) for path, offset in sorted(places)]
-    return sample([f"{document.name}:{document.line_and_column(offset)[0] + 1}" for document, offset in found], 5)
+    return sample([*{f"{document.name}:{document.line_and_column(at)[0] + 1}": None for document, at in found}], 5)

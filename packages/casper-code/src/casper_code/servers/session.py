@@ -95,8 +95,13 @@ class Session:
         results = self.ask("references", places, context={"includeDeclaration": True})
         return [location for result in results for location in result or ()]
 
+    def with_declarations(self, places: list[Place]) -> list[Place]:
+        """The definitions at `places`, and their prototypes. clangd may take one in a header for another function."""
+        found = self.targets("declaration", places) if self.offers("declaration") else []
+        return [*places, *sorted({place for each in found for place in each if place[0] in self.documents} - {*places})]
+
     def targets(self, method: str, places: Sequence[Place]) -> list[set[Place]]:
-        """Where `definition` or `implementation` leads from each place."""
+        """Where `definition`, `declaration` or `implementation` leads from each place."""
         results = self.ask(method, places, lenient=True)
         return [{*map(self.place_of, [found] if isinstance(found, dict) else found or ())} for found in results]
 
