@@ -42,10 +42,13 @@ attempts = dict(
     multipath=lambda: connect("{ADDRESS}", 80, 2, 262),
     fast_open=lambda: socket.socket().sendto(b"GET / HTTP/1.0\\r\\n\\r\\n", socket.MSG_FASTOPEN, ("{ADDRESS}", 80)),
     datagram=lambda: socket.socket(2, 2).sendto(b"x", ("{ADDRESS}", 9)),
+    message=lambda: socket.socket(10, 2).sendmsg([b"x"], [], 0, ("::ffff:{ADDRESS}", 9)),
+    connected_datagram=lambda: socket.socket(2, 2).connect(("{ADDRESS}", 9)),
     lookup=lambda: socket.gethostbyname("docs.test"),
     service=lambda: connect("127.0.0.1", 5432),
     any=lambda: connect("0.0.0.0", 5432),
     granted=lambda: connect("127.0.0.1", 6379),
+    idle_datagram=lambda: socket.socket(2, 2).bind(("", 0)),
     own=lambda: own(2, ("127.0.0.1", 0)),
     own_unix=lambda: own(1, "socket"),
 )
@@ -194,15 +197,16 @@ def test_a_program_that_ignores_the_proxy_reaches_only_its_own_servers_and_grant
         world.write("direct.py", DIRECT)
         command = f"{sys.executable} -S direct.py; rm -f socket; curl -s docs.test || true"
         out, err = jailed(world, "--allow docs.test --allow localhost:6379", command)
-        assert out.split() == ["granted", *(["own", "own_unix"] if supervised else []), "proxied"]
+        idle = ["idle_datagram"] if level == "full" or world.machine.abi >= 10 else []  # as Gradle needs
+        assert out.split() == ["granted", *idle, *(["own", "own_unix"] if supervised else []), "proxied"]
         if level == "basic" and supervised:
             assert f"{ADDRESS} was dialled directly" in err and "add --allow localhost:5432" in err
         gaps = world.verb("jail", "--packages")["result"][0]["gaps"]
         assert ("listen" in gaps, "port" in gaps) == (level == "basic", not supervised)
 
         out, err = jailed(world, "", command)
-        assert {"granted", "proxied", "host", "service"}.isdisjoint(out.split())
-        assert ("own" in out.split()) == (level == "full")
+        offline = ["own_unix"] if world.machine.abi >= 9 else []
+        assert out.partition("jail:")[0].split() == ([*idle, "own", "own_unix"] if level == "full" else offline)
         assert ("docs.test cannot be reached, as this jail has no network" in err) == supervised
         assert (world.internet.requests, set(world.internet.looked_up)) == (["docs.test/"], {"docs.test"})
 
@@ -260,9 +264,24 @@ def test_a_server_is_published_while_it_listens_and_later_calls_reach_it_after_a
     assert internet.get(8000) == b"from inside"
     assert not internet.is_listening(8000, ADDRESS)
     online.verb("allow", "docs.test")
-    assert online.sh("curl -s localhost:8000") == "from inside"
+    assert online.sh("curl -s localhost:8000 --next --noproxy '' -s localhost:8000") == "from inside" * 2
     online.said("job", id=only_job(online), kill=True)
     eventually(lambda: not internet.is_listening(8000))
+
+
+def test_a_terminal_has_the_proxy_and_its_server_is_published(full):
+    only_programs(full)
+    full.write("server.py", SERVER)
+    command = f"curl -s docs.test; {sys.executable} -S server.py 127.0.0.1 8000"
+    said = full.said("term", command=command, until="ready")
+    assert "allow host=docs.test" in said and "localhost:8000" in said
+    assert full.internet.get(8000) == b"from inside"
+
+
+def test_a_narrower_jail_does_not_share_the_loopback(online):
+    serve_inside(online, 8000)
+    online.profile()
+    assert "from inside" not in online.sh("curl -s localhost:8000 || true")
 
 
 def test_the_reply_says_who_can_reach_a_server(full):
@@ -349,20 +368,20 @@ def test_the_proxy_and_published_ports_end_with_caspers_death(level, door):
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the program is written for x86")
 def test_a_32_bit_program_runs_and_is_held_to_the_same_limits(online):
-    # Its status has a bit for each call that was refused: a datagram socket, socketcall, and keyctl.
+    # Its status has a bit for each call that was refused: a socket that is no IP socket, socketcall, and keyctl.
     online.write(
         "old.c",
         """static int call(int n, int a, int b, int c) {
             __asm__ volatile("int $128" : "+a"(n) : "b"(a), "c"(b), "d"(c) : "memory"); return n; }
         int tcp[] = {2, 1, 0};
         void _start(void) {
-            int datagram = call(359, 2, 2, 0) < 0, multiplexed = call(102, 1, (int)tcp, 0) < 0;
-            call(1, datagram + 2 * multiplexed + 4 * (call(288, 0, -2, 1) < 0), 0, 0);
+            int other = call(359, 40, 1, 0) < 0, multiplexed = call(102, 1, (int)tcp, 0) < 0;
+            call(1, other + 2 * multiplexed + 4 * (call(288, 0, -2, 1) < 0), 0, 0);
         }""",
     )
     subprocess.run([program("gcc"), "-m32", "-nostdlib", "-static", "-fno-pie", "old.c"], cwd=online.cwd, check=True)
     try:
-        assert subprocess.run([online.cwd / "a.out"]).returncode in (0, 4)  # a container may refuse keyctl
+        assert subprocess.run([online.cwd / "a.out"]).returncode & 2 == 0  # a container may refuse the others
     except OSError:
         pytest.skip("this kernel runs no 32-bit programs")
-    jailed(online, "--packages", "./a.out", status=6 if online.machine.level == "full" else 7)
+    jailed(online, "--packages", "./a.out", status=7)

@@ -1,16 +1,20 @@
 """The proxy against a server on 127.0.0.1, with requests that no real client sends."""
 
-import contextlib
 import os
 import random
 import socket
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
+from casper_jail import Policy
 from casper_jail.network import listeners, proxy
 from casper_jail.network.events import Events
+from casper_jail.network.gateway import Gateway
 from casper_jail.network.hosts import Entry
 from casper_jail.network.rule import Rule
 
@@ -23,7 +27,7 @@ class Proxy:
         self.place = b"127.0.0.1:%d" % server.getsockname()[1]
         self.events = events = Events()
         rule = Rule("allowed", [Entry(*server.getsockname()), Entry("behind.test")])
-        events.serve(front, lambda client: proxy.serve(client, rule, events.refused))
+        events.serve(front, lambda client: proxy.serve(client, rule, events.refused, lambda *place: None))
         events.start(tuple)
 
     def send(self, request):
@@ -116,10 +120,22 @@ def test_a_download_that_breaks_does_not_look_complete(served, request_):
         rest(client)
 
 
-def test_a_connection_tells_its_user():
-    with socket.create_server(("127.0.0.1", 0)) as server, contextlib.ExitStack() as stack:
-        client = stack.enter_context(socket.create_connection(server.getsockname()))
-        accepted = stack.enter_context(server.accept()[0])
-        assert listeners.user_of(accepted) == os.geteuid()
-        client.close()
-        assert listeners.user_of(accepted) is None
+@pytest.mark.parametrize("is_owner", [True, False])
+def test_with_no_namespace_it_serves_no_other_user(is_owner, tmp_path, monkeypatch):
+    gateway, user = Gateway(Policy(tmp_path)), os.geteuid()
+    monkeypatch.setattr(os, "geteuid", lambda: user if is_owner else user + 1)
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()) as client:
+        client.sendall(b"CONNECT a.test:443 HTTP/1.1\r\n\r\n")
+        with server.accept()[0] as accepted, suppress(TimeoutError):
+            gateway._proxy(accepted)
+    assert bool(gateway.news(ports=False)["refused"]) == is_owner
+
+
+def test_a_supervised_program_cannot_get_a_listener_with_which_to_answer_itself():
+    script = """
+import sys
+from casper_jail import seccomp
+seccomp.libc("prctl", 38, 1, 0, 0, 0)
+seccomp.install(seccomp.program(ip="streams", unix=False))
+sys.exit(seccomp.supervise_connect() is not None)"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -2,10 +2,12 @@
 
 import random
 import socket
+import time
 
 import pytest
 
-from casper_jail.network import addresses, hosts, indexes, upstream
+from casper_jail import Policy
+from casper_jail.network import addresses, hosts, indexes, managers, sources, upstream
 from casper_jail.network.hosts import Entry, canonical, entry
 from casper_jail.network.managers import Source
 from casper_jail.network.rule import Refused, Rule
@@ -190,3 +192,14 @@ def test_an_index_cannot_keep_its_files_nearer_than_it_is(index, files, allowed)
     found = indexes._Index(Source(f"http://{index}/simple", "pip"), None)
     found._note(entry(files))
     assert (files in map(str, found.found)) == allowed
+
+
+@pytest.mark.parametrize("answered", [True, False])
+def test_an_answer_that_is_not_complete_is_soon_asked_for_again(answered, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    answers = [[Source("https://b.org", "go")], [Source("https://a.org", "go")]]
+    monkeypatch.setattr(managers, "ask", lambda policy: (answers.pop(), answered))
+    policy, later = Policy(tmp_path / "project"), time.time() + 120
+    assert list(map(str, sources.known(policy))) == ["a.org"]
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert list(map(str, sources.known(policy))) == (["a.org"] if answered else ["b.org", "a.org"])

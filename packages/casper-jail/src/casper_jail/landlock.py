@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterable
 
 # The ABI that brings each.
-RENAMES, TRUNCATION, TCP, SCOPES, UNIX_SOCKETS = 2, 3, 4, 6, 9
+RENAMES, TRUNCATION, TCP, SCOPES, UNIX_SOCKETS, UDP = 2, 3, 4, 6, 9, 10
 
 _EXECUTE, _WRITE_FILE, _READ_FILE, LIST, _TRUNCATE, _CONNECT = 1, 2, 4, 8, 1 << 14, 1 << 16
 READ = _EXECUTE | _READ_FILE | LIST
@@ -25,12 +25,12 @@ _OF_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _CONNECT
 _SIGNALS_AND_ABSTRACT_SOCKETS = 3
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION = _PATH_BENEATH = 1
-_BIND_TCP, _CONNECT_TCP, _PORT = 1, 2, 2
+_BIND_TCP, _CONNECT_TCP, _BIND_UDP, _SEND_UDP, _PORT = 1, 2, 4, 8, 2
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EACCES)
 
 
 class Ports:
-    """The TCP ports that may be connected to, on any host, and whether one may be bound."""
+    """The TCP ports that may be connected to, on any host, and whether any may be bound. No UDP may be sent."""
 
     def __init__(self, connect: Collection[int], bind: bool) -> None:
         self.connect, self.bind = connect, bind
@@ -59,10 +59,14 @@ def restrict(
         handled &= ~_TRUNCATE
     if version < UNIX_SOCKETS:
         handled &= ~_CONNECT
-    tcp = _CONNECT_TCP | (0 if ports.bind else _BIND_TCP) if ports and version >= TCP else 0
-    attributes = words(handled, tcp, _SIGNALS_AND_ABSTRACT_SOCKETS if version >= SCOPES else 0)
+    network = 0
+    if ports and version >= TCP:
+        network = _CONNECT_TCP | _SEND_UDP | (0 if ports.bind else _BIND_TCP | _BIND_UDP)
+    if version < UDP:
+        network &= _CONNECT_TCP | _BIND_TCP
+    attributes = words(handled, network, _SIGNALS_AND_ABSTRACT_SOCKETS if version >= SCOPES else 0)
     ruleset = libc("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
-    for port in ports.connect if ports and tcp else ():
+    for port in ports.connect if ports and network else ():
         libc("syscall", _ADD_RULE, ruleset, _PORT, words(_CONNECT_TCP, port), 0)
     for path, rights in rules:
         try:

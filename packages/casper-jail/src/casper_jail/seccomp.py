@@ -41,7 +41,7 @@ _DENIED = ("add_key", "request_key", "keyctl", "mount", "umount", "umount2", "pi
 _NEWER_MOUNT_CALLS = (428, 429, 430, 431, 432, 433, 442, 467)
 _TYPING = (0x5412, 0x541C)  # TIOCSTI and TIOCLINUX, which type into the user's terminal
 _UNIX, _INET, _INET6, _NETLINK = 1, 2, 10, 16
-_STREAM, _SEQPACKET, _TYPE_MASK, _TCP = 1, 5, 0xF, 6
+_STREAM, _DATAGRAM, _SEQPACKET, _TYPE_MASK, _TCP, _UDP = 1, 2, 5, 0xF, 6, 17
 _FAST_OPEN = 0x20000000  # a flag by which sending connects
 _X32 = 0x40000000
 
@@ -52,10 +52,11 @@ _PR_SET_SECCOMP, _MODE_FILTER, _SET_FILTER = 22, 2, 1
 _NEW_LISTENER, _UNINTERRUPTED = 8, 32  # with the second, no signal restarts a call that is being answered
 
 
-def program(ip: Sockets, unix: Sockets, accept: bool = True) -> list[bytes]:
+def program(ip: Sockets, unix: Sockets, accept: bool = True, udp: bool = False) -> list[bytes]:
     """The filter. `ip` and `unix` say which sockets may be made, and `accept` whether a server may take a client.
 
     With "streams", they are those that reach nobody but by `connect`, which something else must guard.
+    It must guard `udp` too, if that is let in beside them.
     """
     families = [_NETLINK, *((_INET, _INET6) if ip is True else ()), *((_UNIX,) if unix is True else ())]
     kind = [_argument(1), step(_AND, _TYPE_MASK)]
@@ -64,8 +65,11 @@ def program(ip: Sockets, unix: Sockets, accept: bool = True) -> list[bytes]:
     if unix == "streams":
         sockets += _when(_UNIX, streams)
     if ip == "streams":
-        tcp = [*kind, *_when(_STREAM, [_argument(2), *_return_for((0, _TCP), _ALLOW)]), step(_RETURN, _DENY)]
-        sockets += _when(_INET, tcp) + _when(_INET6, tcp)
+        usual = list(kind)
+        for socket_type, protocol in [(_STREAM, _TCP), *([(_DATAGRAM, _UDP)] if udp else ())]:
+            usual += _when(socket_type, [_argument(2), *_return_for((0, protocol), _ALLOW), step(_RETURN, _DENY)])
+        usual.append(step(_RETURN, _DENY))
+        sockets += _when(_INET, usual) + _when(_INET6, usual)
     checked = {
         "ioctl": [_argument(1), *_return_for(_TYPING, _DENY), step(_RETURN, _ALLOW)],
         "socket": [*sockets, step(_RETURN, _DENY)],

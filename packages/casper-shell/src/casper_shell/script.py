@@ -129,7 +129,11 @@ def _place(state: ShellState) -> list[str]:
         steps.append(f"command cd -- {_quote(state.directory)} 2>&1 || exit 126")
         changes = changes | {"OLDPWD": state.env.get("OLDPWD")}
     for name, value in changes.items():
-        if name.isidentifier() and name not in ("SHELLOPTS", "BASHOPTS"):  # the rest are read at start-up
+        if name.isidentifier() and name not in (
+            "SHELLOPTS",
+            "BASHOPTS",
+            "JAVA_TOOL_OPTIONS",
+        ):  # the rest are read at start-up
             steps.append(f"command unset -v {name}" if value is None else f"command export {name}={_quote(value)}")
     return steps
 

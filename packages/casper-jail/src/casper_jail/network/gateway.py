@@ -21,6 +21,7 @@ from casper_jail.network.variables import with_proxy
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Mapping
+    from socket import socket
 
     from casper_jail.network.events import News, State
     from casper_jail.network.forwarding import Inside, Published
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     Place = tuple[str, int]  # an address and a port
 
 _MOST_DESCRIPTORS = 250  # in one message
+_MOST_SEARCHES = 2  # one can miss a server that is just becoming a daemon
 _TICKS_BEFORE_FORWARDING = 3  # time for another gateway to withdraw a published port whose server has gone
 
 
@@ -55,7 +57,8 @@ class Gateway:
         self._netlink: _socket.socket | None = None  # in the jail's own network, if it has one
         self._forwarded: dict[Place, _socket.socket] = {}
         self._waited: dict[Place, int] = {}
-        self._is_ours: dict[int, bool] = {}  # by each listener's inode
+        self._searches: dict[int, int] = {}  # for the owner of each listener, which is known by its inode
+        self._own: set[int] = set()
         self._of_kin: set[int] = set()
         self._told: dict[int, State] = {}
         self._rule: Rule | None = None
@@ -90,7 +93,9 @@ class Gateway:
     def _basic_limits(self, abi: int, supervised: bool, proxy: int) -> tuple[landlock.Ports | None, list[bytes]]:
         online, unix = bool(self._policy.reach), abi >= landlock.UNIX_SOCKETS
         if supervised:
-            calls = seccomp.program(ip="streams", unix=unix or "streams", accept=online or unix)
+            calls = seccomp.program(
+                ip="streams", unix=unix or "streams", accept=online or unix, udp=abi >= landlock.UDP
+            )
             return landlock.Ports(connect=(), bind=online), calls
         if online and abi >= landlock.TCP:
             ports = {proxy, *(port for _, port in self._services)}
@@ -155,7 +160,25 @@ class Gateway:
         from casper_jail.network import proxy
 
         if self._netlink or listeners.user_of(client) == os.geteuid():  # with no namespace, other users can connect
-            proxy.serve(client, self._the_rule(), self._events.refused)
+            proxy.serve(client, self._the_rule(), self._events.refused, self._dial_inside)
+
+    def _dial_inside(self, host: str, port: int) -> socket | None:
+        """A connection to one of the jail's own servers, for a client that takes no notice of NO_PROXY."""
+        import socket
+
+        for address in hosts.loopback_addresses(listeners.ANY.get(host, host)):
+            takers = listeners.answering(listeners.listeners(self._netlink), address, port)
+            if takers and (self._netlink or self._are_of_kin(takers)):
+                family = listeners.family_of(address)
+                with self._the_inside().socket(address) if self._netlink else socket.socket(family) as server:
+                    if not server.connect_ex((address, port)):
+                        return server.dup()
+        return None
+
+    def _are_of_kin(self, inodes: set[int]) -> bool:
+        if not inodes <= self._of_kin:
+            self._of_kin |= inodes & listeners.held_beneath([os.getpid(), *self.kin()])
+        return inodes <= self._of_kin
 
     def _check(self, address: str, port: int) -> None:
         """With no namespace, allow what one would: the proxy, the granted services, and the jail's own servers."""
@@ -165,9 +188,7 @@ class Gateway:
         if hosts.is_loopback(address):
             if not (takers := listeners.answering(listeners.listeners(), address, port)):
                 raise OSError(errno.ECONNREFUSED, "nothing listens there")
-            if not takers <= self._of_kin:
-                self._of_kin = takers & listeners.held_beneath([os.getpid(), *self.kin()]) | self._of_kin
-            if takers <= self._of_kin:
+            if self._are_of_kin(takers):
                 return
         from casper_jail.network.rule import Refused
 
@@ -196,10 +217,11 @@ class Gateway:
     def _own_listeners(self) -> list[Listener]:
         gateways = {*self._forwarded, *(("127.0.0.1", port) for port in self._proxies)}
         found = [listener for listener in listeners.listeners(self._netlink) if listener[:2] not in gateways]
-        if any(inode not in self._is_ours for _, _, inode in found):
-            held = listeners.held_beneath([os.getpid()])
-            self._is_ours = {inode: inode in held for _, _, inode in found}
-        return [listener for listener in found if self._is_ours[listener[2]]]
+        inodes = {inode for _, _, inode in found}
+        if any(self._searches.get(inode, 0) < _MOST_SEARCHES for inode in inodes - self._own):
+            self._own = inodes & (self._own | listeners.held_beneath([os.getpid()]))
+            self._searches = {inode: self._searches.get(inode, 0) + 1 for inode in inodes}
+        return [listener for listener in found if listener[2] in self._own]
 
     def _follow_services(self) -> None:
         """A granted port is held inside only while its service runs. At other times the jail may use it itself."""
@@ -243,8 +265,7 @@ def _services(policy: Policy) -> set[Place]:
     return {
         (address, port)
         for entry in (*granted, *sources.local(policy))
-        if hosts.is_loopback(entry.host)
-        for address in (hosts.LOOPBACKS if entry.host == hosts.LOCALHOST else [entry.host])
+        for address in hosts.loopback_addresses(entry.host)
         for port in entry.ports
     }
 

@@ -93,6 +93,13 @@ def is_loopback(host: str) -> bool:
     return host in (LOCALHOST, "::1") or (host.startswith("127.") and is_address(host))
 
 
+def loopback_addresses(host: str) -> tuple[str, ...]:
+    """Those that `host` stands for with no look-up, if any."""
+    if host == LOCALHOST or (host.endswith(f".{LOCALHOST}") and not host.startswith("*")):
+        return LOOPBACKS
+    return (host,) if is_loopback(host) else ()
+
+
 def spelt(host: str, port: int) -> str:
     return (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
 

@@ -46,6 +46,7 @@ class Source:
 class _Asker:
     def __init__(self, policy: Policy, scratch: str) -> None:
         self.scratch = scratch
+        self.all_answered = True
         self._untrusted = [*policy.untrusted, policy.tmps]
         self.env = dict(os.environ)
         if "npm_config_local_prefix" in self.env:  # npm started the harness, and exported a project's .npmrc
@@ -91,6 +92,7 @@ class _Asker:
                 try:
                     process.wait(_ANSWER_SECONDS)
                 except subprocess.TimeoutExpired:
+                    self.all_answered = False
                     os.killpg(process.pid, signal.SIGKILL)
             said.seek(0)
             return said.read().decode(errors="replace")
@@ -111,14 +113,14 @@ class _Asker:
         """Some systems have no pip but the one that each new virtual environment is given."""
         bundled = sysconfig.get_config_var("WHEEL_PKG_DIR") or f"{sysconfig.get_path('stdlib')}/ensurepip/_bundled"
         wheels = [(os.path.realpath(sys.executable), f"{wheel}/pip") for wheel in glob(f"{bundled}/pip-*.whl")]
-        for argv in (("pip",), ("pip3",), *wheels):
+        for argv in (("pip",), ("pip3",), *(wheels if shutil.which("python3", path=self.env["PATH"]) else ())):
             if said := self.run(*argv, *words, PIP_NO_INPUT="1"):  # so that there is a setting to list
                 return said
         return ""
 
 
-def ask(policy: Policy) -> list[Source]:
-    """Where every installed manager points. One that is set to work offline points nowhere."""
+def ask(policy: Policy) -> tuple[list[Source], bool]:
+    """Where every installed manager points, and whether all answered in time. Offline, one points nowhere."""
     with tempfile.TemporaryDirectory(prefix="casper-jail-", ignore_cleanup_errors=True) as scratch:
         asker = _Asker(policy, scratch)
 
@@ -134,7 +136,7 @@ def ask(policy: Policy) -> list[Source]:
         answers = [pool.submit(answer, manager) for manager, pool in pools.items()]
         for pool in pools.values():
             pool.shutdown()
-        return [source for answered in answers for source in answered.result()]
+        return [source for answered in answers for source in answered.result()], asker.all_answered
 
 
 def _found(text: object, manager: str, protocol: Protocol = "") -> Iterator[Source]:

@@ -20,13 +20,15 @@ _HEADER = re.compile(rb"([\w!#$%&'*+.^`|~-]+):([^\r\0]*)")
 _CHUNK = re.compile(rb"([0-9A-Fa-f]{1,15})(;[^\r\n]*)?\r\n")
 _OF_ONE_HOP = (b"connection", b"keep-alive", b"proxy-connection", b"proxy-authorization", b"upgrade", b"host")
 
+Dial = Callable[[str, int], socket.socket | None]
 Headers = list[tuple[bytes, bytes]]
 
 
-def serve(connection: _socket.socket, rule: Rule, refused: Callable[[Refused], object]) -> None:
+def serve(connection: _socket.socket, rule: Rule, refused: Callable[[Refused], object], inside: Dial) -> None:
+    """`inside` connects to a server of the jail's own, if that is what is asked for."""
     with socket.socket(fileno=connection.detach()) as client, client.makefile("rb") as incoming:
         try:
-            server, carry = _open(client, incoming, rule)
+            server, carry = _open(client, incoming, rule, inside)
         except Refused as error:
             refused(error)
             _answer(client, 403, f"jail: {error}")
@@ -42,7 +44,9 @@ def serve(connection: _socket.socket, rule: Rule, refused: Callable[[Refused], o
                 carry()
 
 
-def _open(client: socket.socket, incoming: BufferedReader, rule: Rule) -> tuple[socket.socket, Callable[[], None]]:
+def _open(
+    client: socket.socket, incoming: BufferedReader, rule: Rule, inside: Dial
+) -> tuple[socket.socket, Callable[[], None]]:
     """Read a request and dial its host. Return that connection, and what carries the rest."""
     client.settimeout(_HEAD_SECONDS)
     first, *lines = _head(incoming)
@@ -57,7 +61,9 @@ def _open(client: socket.socket, incoming: BufferedReader, rule: Rule) -> tuple[
     headers = _headers(lines)
     body = _body(incoming, headers)
     try:
-        server, upstream = rule.dial_http(host, port) if url else (rule.dial(host, port), None)
+        server, upstream = inside(host, port), None
+        if not server:
+            server, upstream = rule.dial_http(host, port) if url else (rule.dial(host, port), None)
     except Refused:
         raise
     except OSError as error:

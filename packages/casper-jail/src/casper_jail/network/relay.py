@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _socket
+import gc
 import os
 import select
 import signal
@@ -56,6 +57,7 @@ def in_fork(keep: Collection[int], work: Callable[[], object]) -> int:
     if pid := os.fork():
         return pid
     try:
+        gc.disable()  # a socket that was collected would close a number that has been used again
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         for fd in {*map(int, os.listdir("/proc/self/fd"))} - {*keep}:
             with suppress(OSError):

@@ -112,8 +112,8 @@ class Rule:
 def resolve(host: str) -> list[str]:
     if hosts.is_address(host):
         return [host]
-    if host == LOCALHOST or host.endswith(f".{LOCALHOST}"):
-        return list(LOOPBACKS)
+    if loopbacks := hosts.loopback_addresses(host):
+        return list(loopbacks)
     found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(hosts.canonical(str(address[0]).partition("%")[0]) for *_, address in found))
 

@@ -7,7 +7,7 @@ from casper_jail.paths import home, read_file, resolve
 _VARIABLES = ("PIP_", "UV_", "NPM_CONFIG_", "PNPM_CONFIG_", "YARN_", "CARGO_", "GOPROXY", "GOSUMDB", "CONDA", "MAMBA")
 _NAMED_BY = ("PIP_CONFIG_FILE", "UV_CONFIG_FILE", "NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "CONDARC", "GOENV")
 _IN_HOME = (".pip/pip.conf", ".npmrc", ".yarnrc", ".yarnrc.yml", ".condarc", ".conda/.condarc", ".mambarc")
-_IN_CONFIG = ("pip/pip.conf", "uv/uv.toml", "pnpm/rc", "go/env", "conda/.condarc")
+_IN_CONFIG = ("pip/pip.conf", "uv/uv.toml", "pnpm/rc", "pnpm/config.yaml", "go/env", "conda/.condarc")
 _IN_SYSTEM = ("/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml", "/etc/npmrc", "/etc/conda/.condarc")
 
 

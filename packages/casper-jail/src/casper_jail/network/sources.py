@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     Row = tuple[str, int, bool, str]  # an entry's host, port and trust, and who names it
 
-_DAY, _MINUTE = 86_400, 60  # how long an answer is kept, and one that an index failed to complete
+_DAY, _MINUTE = 86_400, 60  # how long an answer is kept, and one that is not complete
 
 
 def rule_for(policy: Policy | None, allow: Sequence[str] = ()) -> Rule:
@@ -64,7 +64,9 @@ def _rows(policy: Policy, settings: bytes, at_any_age: bool) -> list[Row]:
         return rows
     from casper_jail.network import indexes, managers
 
-    found, complete = indexes.with_file_hosts(managers.ask(policy))
+    named, answered = managers.ask(policy)
+    found, explored = indexes.with_file_hosts(named)
+    complete = answered and explored
     rows = list(dict.fromkeys(found if complete else found + rows))
     try:
         os.makedirs(os.path.dirname(file), 0o700, exist_ok=True)

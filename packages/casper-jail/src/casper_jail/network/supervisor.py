@@ -63,7 +63,7 @@ class Supervisor:
         try:
             address = call.address()
             family = int.from_bytes(address[:2], "little")
-            if family in _ADDRESS_BYTES:
+            if family in _ADDRESS_BYTES and call.is_tcp():
                 start, end = _ADDRESS_BYTES[family]
                 self._check(from_bytes(address.ljust(end, b"\0")[start:end]), int.from_bytes(address[2:4]))
                 call.connect(family, address)
@@ -100,11 +100,18 @@ class _Call:
         self.thread, self._fd, self._length = thread & 0xFFFFFFFF, fd & 0xFFFFFFFF, min(length & 0xFFFFFFFF, 128)
 
     def address(self) -> bytes:
-        memory = os.open(f"/proc/{self.thread}/mem", os.O_RDONLY)
+        """Empty if the program hides its memory."""
+        try:
+            memory = os.open(f"/proc/{self.thread}/mem", os.O_RDONLY)
+        except PermissionError:
+            return b""
         try:
             return os.pread(memory, self._length, self._pointer & (1 << 56) - 1)  # arm64 may tag a pointer
         finally:
             os.close(memory)
+
+    def is_tcp(self) -> bool:
+        return os.getxattr(f"/proc/{self.thread}/fd/{self._fd}", "system.sockprotoname").startswith(b"TCP")
 
     def connect(self, family: int, address: bytes) -> None:
         try:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ipaddress import ip_address, ip_network
 from urllib.parse import unquote_to_bytes, urlsplit
 
-from casper_jail.network.hosts import is_loopback, spelt, split
+from casper_jail.network.hosts import loopback_addresses, spelt, split
 
 MOST_HEAD_BYTES = 1 << 16
 
@@ -44,7 +44,7 @@ def proxy_for(scheme: str, host: str, port: int) -> Upstream | None:
     """The proxy that the environment names for this host, if any."""
     url = _variable(f"{scheme}_proxy") or _variable("all_proxy")
     exceptions = _variable("no_proxy").replace(",", " ").split()
-    if not url or is_loopback(host) or any(_excepts(pattern, host, port) for pattern in exceptions):
+    if not url or loopback_addresses(host) or any(_excepts(pattern, host, port) for pattern in exceptions):
         return None
     with suppress(ValueError):  # whose text may hold the password
         parts = urlsplit(url if "://" in url else f"http://{url}")
