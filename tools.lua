@@ -553,7 +553,7 @@ do
   local MAX_BYTES = 64 * 1024 * 1024 -- a larger file is refused before it is read
   local LINES_NAMED = 20
 
-  local LISTED = 20
+  local LISTED, COMMAND_NAMED = 20, 60
 
   -- The options that every change takes, added to its own.
   local function options(own)
@@ -612,7 +612,7 @@ do
         path = { type = "string", description = "The file" },
         contents = { type = "string", description = "Its whole text" },
         append = { type = "boolean" },
-        force = { type = "boolean", description = "Even if changed since read" },
+        force = { type = "boolean", description = "Past a refusal" },
         encoding = { type = "string" },
       },
       required = { "path", "contents" },
@@ -717,11 +717,12 @@ do
       properties = {
         patch = { type = "string", description = "The patch's text" },
         path = { type = "string", description = "The directory that its names start from; default the current one" },
+        force = { type = "boolean" },
       },
       required = { "patch" },
     },
     run = function(args)
-      local done = casper.must(casper.fs.apply(args.patch, options({ path = args.path, guard = true })))
+      local done = casper.must(casper.fs.apply(args.patch, options({ path = args.path, guard = true, force = args.force })))
       local said = {}
       for number, file in ipairs(done.files) do
         if file.from and file.from:match("%.[^./]*$") ~= file.path:match("%.[^./]*$") then file.before = nil end
@@ -738,28 +739,40 @@ do
     return seconds .. " s ago"
   end
 
+  local function made_by(change)
+    if change.undoes then return "undo of " .. change.undoes end
+    if not change.command then return change.tool end
+    local command = change.command:gsub("%s+", " "):gsub("%c", "?")
+    local beyond = utf8.len(command) and utf8.offset(command, COMMAND_NAMED + 1)
+    return ("%s `%s`"):format(change.tool, beyond and beyond <= #command and command:sub(1, beyond - 1) .. "…" or command)
+  end
+
   -- "12  3 min ago  apply  a.py, b.py and 4 more (yours, undone)"
   local function history_line(change)
-    local named, marks = math.min(#change.files, 3), { change.own and "yours" or nil }
-    local files = table.concat(change.files, ", ", 1, named):gsub("%c", "?")
-    if change.count > named then files = ("%s and %d more"):format(files, change.count - named) end
+    local marks = { change.own and "yours" or nil }
     if change.undone > 0 then marks[#marks + 1] = change.undone == change.count and "undone" or "partly undone" end
     if not change.kept then marks[#marks + 1] = "too large to keep" end
-    local tool = change.undoes and "undo of " .. change.undoes or change.tool
-    local line = ("%d  %s  %s  %s"):format(change.id, ago(change.seconds), tool, files)
+    local line = ("%d  %s  %s  %s"):format(change.id, ago(change.seconds), made_by(change), change.summary)
     return #marks > 0 and ("%s (%s)"):format(line, table.concat(marks, ", ")) or line
   end
 
-  local function history(path, id)
-    local changes, lines = casper.must(casper.fs.history({ path = path, id = id, limit = LISTED + 1 })), {}
+  local function history(path, id, by)
+    local changes, lines = casper.must(casper.fs.history({ path = path, id = id, by = by, limit = LISTED + 1 })), {}
     for number, change in ipairs(changes) do
       lines[number] = number <= LISTED and history_line(change) or ("(more with list=true id=%d)"):format(change.id)
     end
     return #lines > 0 and table.concat(lines, "\n") or "(no changes in the history)"
   end
 
+  local function change_id(args, name)
+    if (args[name] or "") == "" then return nil end
+    local digits = args[name]:match("^%s*(%d+)%s*$")
+    local id = digits and math.tointeger(tonumber(digits))
+    return (casper.must(id, ("`%s` is a number from `list`"):format(name)))
+  end
+
   casper.tool("undo", {
-    description = "Take back your last write, edit or apply; again, the one before. Not commands.",
+    description = "Take back your last change to files or git, a command's too; again, the one before.",
     needs = "write",
     strict = true,
     parameters = {
@@ -768,22 +781,23 @@ do
         path = { type = "string", description = "Only this file" },
         list = { type = "boolean", description = "Show history" },
         id = { type = "string", description = "From `list`" },
+        to = { type = "string", description = "All yours from this id on" },
+        by = { type = "string", description = "All of this agent's" },
         force = { type = "boolean", description = "Over later work" },
       },
     },
     run = function(args)
-      local id = args.id and args.id:match("^%s*(%d+)%s*$")
-      id = id and math.tointeger(tonumber(id))
-      if not id and (args.id or "") ~= "" then return { said = "`id` is a number from `list`", failed = true } end
-      if args.list then return history(args.path, id) end
-      local wanted = { path = args.path, id = id, force = args.force, diff = casper.paint.wanted }
+      local id, to = change_id(args, "id"), change_id(args, "to")
+      if args.list then return history(args.path, id, args.by) end
+      local wanted = { path = args.path, id = id, to = to, by = args.by, force = args.force, diff = casper.paint.wanted }
       local done = casper.must(casper.fs.undo(wanted))
       local change = done.change
-      local whose = change.own and "" or " by another caller"
-      local said = { ("took back change %d (%s%s, %s)"):format(change.id, change.tool, whose, ago(change.seconds)) }
-      for _, file in ipairs(done.files) do
-        said[#said + 1] = (file.action == "unchanged" and "already as before: " or file.action .. " ") .. file.path
+      local whose = (change.own or change.tool == "nobody") and "" or " by another caller"
+      local what = ("change %d (%s%s, %s)"):format(change.id, made_by(change), whose, ago(change.seconds))
+      if #done.ids > 1 and (to or (args.by or "") ~= "") then
+        what = ("%d changes%s, from %d to %d"):format(#done.ids, whose, change.id, done.ids[#done.ids])
       end
+      local said = { "took back " .. what, table.unpack(done.brief) }
       if done.left > 0 then
         said[#said + 1] = ("(not its %s; id=%d does that)"):format(counted(done.left, "other file"), change.id)
       end
@@ -881,6 +895,7 @@ do
 
   local function in_background(args, timeout, pattern, remarks)
     local options = { background = true, cwd = args.cwd, pattern = pattern, timeout = timeout or UNTIL_WAIT }
+    options.force = args.force
     local started = casper.must(casper.shell.run(args.command, options))
     local head, job = ("job %s started"):format(started.job), started.read
     if job then
@@ -910,6 +925,7 @@ do
         timeout = { type = "number", minimum = 0, description = ("Seconds (default %d)"):format(TIMEOUT) },
         background = { type = "boolean", description = "Return at once, and run it as a job" },
         ["until"] = { type = "string", description = "With `background`: a regex to wait for" },
+        force = { type = "boolean" },
         outside = casper.asks and { type = "boolean", description = "Ask the person to run it with no jail" } or nil,
       },
       required = { "command" },
@@ -922,7 +938,7 @@ do
       if args.background then return in_background(args, timeout, pattern, remarks) end
       casper.must(not pattern, "nothing was run: `until` needs `background`, which leaves the command running")
       timeout = timeout or TIMEOUT
-      local options = { timeout = timeout, cwd = args.cwd, outside = args.outside }
+      local options = { timeout = timeout, cwd = args.cwd, outside = args.outside, force = args.force }
       if args.outside then
         local directory, stop = casper.allow(args, { command = args.command, cwd = args.cwd })
         if not directory then return stop end
@@ -1135,6 +1151,7 @@ if casper.term then
         wait = { type = "number", minimum = 0, description = ("Most seconds (%d for `until`)"):format(FOR_PATTERN) },
         only_new = { type = "boolean", description = "Say only the lines drawn since the last reply" },
         close = { type = "boolean" },
+        force = { type = "boolean" },
         rows = { type = "integer", minimum = 0, description = ("Default %d"):format(ROWS) },
         cols = { type = "integer", minimum = 0, description = ("Default %d"):format(COLS) },
       },
@@ -1160,6 +1177,7 @@ if casper.term then
       local term = casper.must(casper.term.use(id, {
         type = args.type, paste = args.paste, press = args.press, pattern = pattern, wait = wait, rows = rows,
         cols = cols, close = args.close, only_new = args.only_new or args.only_new == nil and casper.compact,
+        force = args.force,
       }))
       if term.brackets and (args.type or ""):find("\n[ \t]+%S") then
         table.insert(remarks, "(this program may indent typed lines itself; `paste` sends them as they are)")

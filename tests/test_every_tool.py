@@ -119,7 +119,7 @@ DIGEST = {"_sha256", "_sha2"}  # for the names of the caller's state, and for wh
         (["tools"], set()),
         (["run", "ls", "path=."], DIGEST),
         (["run", "cat", "path=a.py"], DIGEST),
-        (["run", "shell", "command=true"], DIGEST | {"select"}),
+        (["run", "shell", "command=true"], DIGEST | {"select", "fcntl", "errno"}),
     ],
 )
 def test_a_plain_call_imports_almost_nothing(casper, argv, more):

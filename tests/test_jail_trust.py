@@ -48,6 +48,7 @@ REACHING = {
     "fs.write": 'out .. "/new", "x"',
     "shell.run": COMMAND,
     "term.start": COMMAND,
+    "fs.changed": None,
     "fs.stat": None,  # Landlock does not hide that a path exists
     # These have tests of their own: they act on what an earlier call left, or are refused.
     **dict.fromkeys(["fs.history", "fs.undo", "job.list", "job.news", "job.read", "shell.directory", "term.list"]),
@@ -59,7 +60,8 @@ PURE = ("code.", "games.", "json.", "knows", "paint.", "serves", "text.")
 def test_every_primitive_is_accounted_for():
     named = {name for name in DISTRIBUTION.primitives if not name.startswith((*PURE, "agents."))}
     assert named == REACHING.keys()
-    assert not any(DISTRIBUTION.primitives[name].outside for name in named if name.startswith("fs."))
+    outside = {name for name in named if name.startswith("fs.") and DISTRIBUTION.primitives[name].outside}
+    assert outside == {"fs.changed", "fs.history", "fs.undo"}  # they read the history, and enter the jail themselves
 
 
 @pytest.mark.parametrize("name", [name for name, args in REACHING.items() if args])

@@ -56,7 +56,7 @@ def test_a_fork_reaches_only_entries_of_the_journal(call, tmp_path, function):
 
 def test_a_fork_cannot_file_an_entry_under_another_jail(call):
     pieces = entries.encode({"policy": None}, [])
-    for request in ((history._write, pieces), (journal._write, f"{journal._directory()}/1-1", pieces)):
+    for request in ((history._write, "project", pieces, {}), (journal._write, f"{journal._directory()}/1-1", pieces)):
         with pytest.raises(Failure, match="must name the jail"):
             confined.confined(call, lambda call: call.unconfined(*request))  # noqa: B023
 

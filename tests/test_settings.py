@@ -17,7 +17,7 @@ def test_needs_lists_the_settings(casper):
     assert {name: row["kind"] for name, row in rows.items()} == {
         "tools": "table", "load": "text", "output_bytes": "number", "paint": "flag", "agents": "table",
         "compact": "flag", "literal_paths": "flag", "image_bytes": "number", "jail": "table",
-        "shell_prefix": "text",
+        "shell_prefix": "text", "undo_commands": "flag",
         "shell_path": "text",
     }  # fmt: skip
     assert rows["output_bytes"]["default"] == 262144 and not any(row["required"] for row in rows.values())
@@ -122,7 +122,7 @@ def test_a_planted_state_directory_is_not_used(casper):
     (casper.runtime / "casper").symlink_to(casper.home)
     assert "is a link" in configure(casper, "casper.paint = false")["error"]
     assert "could not be kept" in casper.said("shell", command="cd /")
-    assert not list(casper.home.iterdir())
+    assert [path.name for path in casper.home.iterdir()] == [".local"]  # the history
 
 
 def test_configure_outranks_what_an_earlier_call_left_for_its_surface(casper):

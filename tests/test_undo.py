@@ -44,7 +44,7 @@ def test_it_takes_back_one_change_at_a_time_and_shows_the_diff(casper, patched):
     )
     assert [{"role": "removed", "text": "-B"}] in result["shown"]["lines"]
     assert files(casper) == PATCHED
-    assert "restored a\nremoved d/new\nrestored gone\nrestored old\n" in casper.said("undo")
+    assert "restored a, gone, old\nremoved d/new\n" in casper.said("undo")
     assert files(casper) == FIRST and not (casper.cwd / "d").exists()
     assert "no change of yours left" in casper.failure("undo")
 
@@ -113,11 +113,6 @@ def test_an_id_is_a_number(casper, bad):
     assert "`id` is a number" in casper.failure("undo", id=bad)
 
 
-def test_a_change_that_the_history_cannot_hold_says_so(casper):
-    casper.env["XDG_STATE_HOME"] = str(casper.write(casper.root / "not a directory", ""))
-    assert "`undo` cannot take this back" in casper.said("write", path="f", contents="")
-
-
 def test_a_jail_does_not_see_what_was_done_outside_one(casper):
     casper.write("f", "secret")
     casper.said("write", path="f", contents="")
@@ -140,6 +135,7 @@ def test_a_jailed_change_is_taken_back_inside_its_jail(casper):
     assert all(str(granted) in json.loads(entry.partition("\n")[0])["policy"]["write"] for entry in entries)
 
 
+@pytest.mark.parametrize("patched", [""], indirect=True)
 def test_with_literal_paths_it_touches_only_the_path(casper, patched):
     casper.said("write", path=".git/info/x", contents="")
     casper.configure(literal_paths=True)

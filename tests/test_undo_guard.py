@@ -114,21 +114,46 @@ def test_another_callers_reading_and_writing_are_its_own(casper, file):
     assert is_blocked(casper)
 
 
-def test_a_file_that_was_read_in_part_is_replaced_with_a_warning(casper):
-    casper.write("f", "1\n2\n3\n4\n")
+def test_a_file_that_was_read_in_part_is_not_replaced(casper):
+    file = casper.write("f", "1\n2\n3\n4\n")
     casper.said("cat", path="f", offset=3)
-    assert "only part of f" in casper.said("write", path="f", contents="a\nb\nc\n")
-    casper.write("f", "1\n2\n3\n4\n")
+    casper.said("shell", command="echo 5 >> f")
+    assert "only part of f" in casper.failure("write", path="f", contents="a\n")
+    assert "only part of f" in casper.failure("apply", patch=REWRITE)
+    assert file.read_text() == "1\n2\n3\n4\n5\n"
     casper.said("cat", path="f", limit=2)
     casper.said("cat", path="f", offset=3)
-    assert "only part" not in casper.said("write", path="f", contents="a\n")
+    casper.said("write", path="f", contents="a\n")
+
+
+def test_overwrite_is_not_force(casper):
+    casper.said("write", path="f", contents="one\n", overwrite=True)
+    casper.write("f", "mine\n")
+    assert "has changed since" in casper.failure("write", path="f", contents="ONE\n", overwrite=True)
+
+
+def test_a_rename_and_its_undo_do_not_hide_an_outside_change(casper):
+    casper.said("write", path="old", contents="one\n")
+    casper.write("old", "mine\n")
+    casper.said("apply", patch="*** Begin Patch\n*** Update File: old\n*** Move to: f\n*** End Patch")
+    assert is_blocked(casper)
+    casper.said("undo")
+    assert "has changed since" in casper.failure("write", path="old", contents="ONE\n")
+
+
+def test_another_callers_write_during_its_command_is_not_its_own(casper):
+    casper.said("write", path="f", contents="one\n")
+    said = casper.said("shell", command="CASPER_SESSION=other casper run write path=f contents=theirs >/dev/null")
+    assert "change" not in said
+    assert is_blocked(casper)
 
 
 def test_a_file_too_large_to_hash_is_guarded_by_its_time(casper):
     file = casper.write("f", "line\n" * 1_000_000 + "end\n")
     casper.said("cat", path="f", offset=-1)
     casper.said("edit", path="f", old="end", new="END")
-    casper.said("write", path="f", contents="more\n" * 1_000_000)
+    casper.said("write", path="f", contents="more\n" * 1_000_000, force=True)
+    casper.said("write", path="f", contents="MORE\n" * 1_000_000)
     file.write_text("mine\n" * 1_000_000)
     assert is_blocked(casper)
 

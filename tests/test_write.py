@@ -77,12 +77,16 @@ def test_a_limit_on_file_size_loses_nothing(casper, path):
     )
 
 
-def test_only_a_change_that_needs_the_journal_needs_a_home(casper):
+def test_without_a_home_a_change_needs_force_and_one_that_needs_the_journal_is_refused(casper):
     casper.env["HOME"] = str(casper.write("not a directory", ""))
-    casper.said("write", path="d/f", contents="a")
-    casper.said("edit", path="d/f", old="a", new="b")
+    for tool, args in [
+        ("write", {"path": "d/f", "contents": "a\n"}),
+        ("apply", {"patch": "--- d/f\n+++ d/f\n@@\n-a\n+b\n\\ No newline at end of file\n"}),
+    ]:
+        assert "set `force`" in casper.failure(tool, **args)
+        assert "`undo` cannot take this back" in casper.said(tool, **args, force=True)
     os.link(casper.cwd / "d/f", casper.cwd / "h")
-    assert "XDG_STATE_HOME" in casper.failure("write", path="h", contents="c")
+    assert "XDG_STATE_HOME" in casper.failure("write", path="h", contents="c", force=True)
     assert (casper.cwd / "h").read_text() == "b"
 
 
@@ -123,7 +127,7 @@ LONG = "".join(f"def f{n}():\n    return {n}\n\n" for n in range(30))
 
 
 @pytest.mark.parametrize(
-    ("line", "warns"),
+    ("line", "refused"),
     [
         ("# ... rest of the code unchanged ...", True),
         ("    // ... existing code ...", True),
@@ -137,20 +141,21 @@ LONG = "".join(f"def f{n}():\n    return {n}\n\n" for n in range(30))
         ("# Wait for the lock...", False),
     ],
 )
-def test_it_says_how_many_lines_there_were_and_warns_of_a_stand_in(casper, line, warns):
-    casper.write("f", LONG)
-    said = casper.said("write", path="f", contents=f"def f0():\n    return -1\n\n{line}\n")
-    assert said.startswith("replaced f (4 lines) (it had 90)")
-    assert ("`undo`" in said) == warns
-    assert "`undo`" not in casper.said("write", path="f", contents=f"{line}\n")
+def test_it_says_how_many_lines_there_were_and_refuses_a_stand_in(casper, line, refused):
+    file = casper.write("f", LONG)
+    args = {"path": "f", "contents": f"def f0():\n    return -1\n\n{line}\n"}
+    if refused:
+        assert "seems to stand for old text" in casper.failure("write", **args)
+        assert file.read_text() == LONG
+    assert casper.said("write", **args, force=refused) == "replaced f (4 lines) (it had 90)"
+    casper.said("write", path="f", contents=f"{line}\n")
 
 
-def test_a_stand_in_in_an_edit_or_a_patch_warns_too(casper):
+def test_a_stand_in_in_a_patch_is_refused_too(casper):
     casper.write("f", LONG)
-    assert "`undo`" in casper.said("edit", path="f", old=LONG[:200], new="# ... existing code ...\n")
-    casper.said("undo")
-    hunk = "-def f0():\n-    return 0\n-\n+# ... existing code ...\n"
-    assert "`undo`" in casper.said("apply", patch=f"--- f\n+++ f\n@@\n{hunk}")
+    patch = "--- f\n+++ f\n@@\n-def f0():\n-    return 0\n-\n+# ... existing code ...\n"
+    assert "set `force`" in casper.failure("apply", patch=patch)
+    casper.said("apply", patch=patch, force=True)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +175,7 @@ def test_a_stand_in_in_an_edit_or_a_patch_warns_too(casper):
 def test_writing_back_what_casper_showed_only_in_part_is_refused(casper, name, data, reading):
     before = casper.write(name, data).read_bytes()
     shown = casper.said(reading[0], **reading[1])
-    assert "was not changed" in casper.failure("write", path=name, contents=shown)
+    assert "`edit`" in casper.failure("write", path=name, contents=shown)
     assert (casper.cwd / name).read_bytes() == before
     casper.said("write", path=name, contents=shown, force=True)
 

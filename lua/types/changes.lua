@@ -16,7 +16,7 @@
 ---@field append? boolean Add to the end of the file.
 ---@field encoding? string The encoding to write in. With `append`, the one that the file has.
 ---@field guard? boolean The contents are the model's: apply the guard, and check for text left out.
----@field force? boolean Write in spite of the guard.
+---@field force? boolean Go on in spite of the guard, or though the history cannot be written.
 
 ---@class casper.Written: casper.Texts
 ---@field action "created"|"changed"|"unchanged"
@@ -58,6 +58,7 @@ function casper.fs.edit(path, edits, options) end
 ---@class casper.ApplyOptions: casper.ChangeOptions
 ---@field path? string The directory that the patch's names start from, and may not leave. The default is the call's.
 ---@field guard? boolean The patch is the model's: refuse to delete, unseen, a file that has changed since it was read.
+---@field force? boolean As for `write`.
 
 ---@class casper.AppliedFile: casper.Texts Only the first 200 files have texts.
 ---@field action "created"|"changed"|"unchanged"|"deleted"|"renamed"|"copied"
@@ -77,33 +78,46 @@ function casper.fs.apply(patch, options) end
 
 ---@class casper.Change
 ---@field id integer
----@field tool "write"|"edit"|"apply"|"undo"
+---@field tool string Such as "edit", "shell" or "undo"; "nobody" for what changed between calls.
+---@field command? string The start of the command's text.
+---@field summary string Its files in a few words.
 ---@field seconds integer How long ago it was made.
 ---@field own boolean Whether this caller made it.
 ---@field files string[] The first ten.
 ---@field count integer How many files it has.
 ---@field undone integer How many of them have been taken back.
----@field kept boolean False if it was too large to keep.
----@field undoes? integer For an undo, the id that it took back.
+---@field kept boolean False if an earlier release found it too large to keep.
+---@field undoes? integer For an undo, the oldest id that it took back.
 
----The project's changes from every caller, newest first: from `id` back, at or beneath `path`, and 20 by default.
----@param options? { path?: string, id?: integer, limit?: integer }
+---The project's changes, newest first: from `id` back, at or beneath `path`, and 20 by default. They are every
+---caller's, or those of the one whose `CASPER_SESSION` is `by`.
+---@param options? { path?: string, id?: integer, by?: string, limit?: integer }
 ---@return casper.Change[]?
 ---@return string? why
 function casper.fs.history(options) end
 
 ---@class casper.Undone
----@field change casper.Change What was taken back.
+---@field change casper.Change What was taken back, or the oldest of that.
+---@field ids integer[] Of all that was.
+---@field brief string[] `files`, in a line for each action.
 ---@field files { path: string, action: "restored"|"removed"|"unchanged" }[]
 ---@field left integer How many of its other files stand.
 ---@field id? integer That of the undo itself.
 ---@field diff? string
 
 ---Take back a change, as the tool `undo` does.
----@param options? { path?: string, id?: integer, force?: boolean, diff?: boolean }
+---@param options? { path?: string, id?: integer, to?: integer, by?: string, force?: boolean, diff?: boolean }
 ---@return casper.Undone?
 ---@return string? why
 function casper.fs.undo(options) end
+
+---The regular files that differ from what they were before this caller, or one of its commands, first changed them;
+---the latest first. `endings` keeps only such names, `limit` is 200, and `more` counts the rest. A text file of at most
+---`texts` bytes has its earlier text in `before`. Paths are absolute.
+---@param options? { endings?: string[], texts?: integer, limit?: integer }
+---@return { files: { path: string, created: boolean, before?: string }[], more: integer }?
+---@return string? why
+function casper.fs.changed(options) end
 
 ---The unified diff that gives `old` the contents of `new`. It is empty if they are the same, and one sentence if either
 ---is binary or only their encodings differ.

@@ -6,6 +6,7 @@ casper has no setting for any of this, so the World runs it through a launcher o
 import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -90,7 +91,9 @@ class Jailed(World):
             self.env["CASPER_JAIL"] = profile
 
     def sh(self, command, **args):
-        return self.said("shell", command=command, **args).rstrip("\n")
+        """What a command says, without the line about what it changed."""
+        said = self.said("shell", command=command, **args)
+        return re.sub(r"(?m)^\(change \d+: .*\)$\n?", "", said).rstrip("\n")
 
     def git(self, *argv, cwd=None):
         """The host's git."""

@@ -57,6 +57,7 @@ MANIFEST = Manifest(
     },
     settings=[Setting("undo_commands", "flag", "false: what commands change is not recorded for `undo`", _flag, True)],
     requests={
+        "frozen.offer_config": "casper_files.change.frozen:offer_config",
         "history.discard": "casper_files.change.commit.history:discard",
         "history.finish": "casper_files.change.commit.history:finish",
         "history.read": "casper_files.change.timeline:read",
@@ -79,7 +80,7 @@ MANIFEST = Manifest(
         "store.receive": "casper_files.change.commands.intake:receive",
     },
     before_call=[_recover],
-    around_command=[_guard],
+    around_command=[_record, _guard],
     doctor=[lambda call: resolve("casper_files.change.commit.eviction:doctor_rows")(call)],
     programs={"rg": "speeds up `grep`; without it, a built-in search runs", "pdftotext": "lets `cat` read a PDF"},
 )

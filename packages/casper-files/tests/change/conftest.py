@@ -1,13 +1,17 @@
+import contextlib
 import os
 import re
 import shutil
 import stat
 import subprocess
+import traceback
 from pathlib import Path
 
 import pytest
 
 from casper_core.call import Call
+from casper_files.change.commands.recording import Recording
+from casper_jail.cpython import libc
 
 
 class Project:
@@ -29,6 +33,19 @@ class Project:
 
     def read(self, name):
         return (self.root / name).read_bytes()
+
+    @contextlib.contextmanager
+    def command(self, call=None, force=False):
+        """A block that is recorded as a command. It gives the notes that end its reply."""
+        call = call or self.call
+        call.notes.clear()
+        with Recording(call, "a command", "shell", force):
+            yield call.notes
+
+    def run(self, command, stdin="", **options):
+        with self.command(**options) as notes:
+            subprocess.run(command, shell=True, cwd=self.root, input=stdin.encode(), capture_output=True, check=True)
+        return "\n".join(notes)
 
     def remarks(self):
         """The call's notes, but for those that name the encoding or the endings that a file kept."""
@@ -53,6 +70,32 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     return Project(Path(os.path.realpath(tmp_path)) / "project")
+
+
+@pytest.fixture
+def quick_disk(monkeypatch):
+    """A kill loses nothing that is in the page cache."""
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    monkeypatch.setattr("casper_files.change.commit.disk.libc", lambda *_: None)
+
+
+@pytest.fixture
+def as_ordinary_user(project):
+    """Runs a function in a fork that file modes bind, as they do not bind root."""
+
+    def run(function):
+        if not (pid := os.fork()):
+            try:
+                if not os.geteuid():
+                    libc("capset", (0x20080522).to_bytes(8, "little"), bytes(24))
+                function()
+                os._exit(0)
+            except BaseException:
+                traceback.print_exc()
+                os._exit(1)
+        assert os.waitpid(pid, 0)[1] == 0
+
+    return run
 
 
 @pytest.fixture

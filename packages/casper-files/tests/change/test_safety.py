@@ -20,6 +20,7 @@ from casper_files.change.commit.journal import recover
 from casper_files.change.edit import edit
 from casper_files.change.undo import list_changes, undo
 from casper_files.change.write import write
+from casper_files.manifest import MANIFEST
 
 PATCH = """*** Begin Patch
 *** Update File: plain
@@ -42,12 +43,7 @@ PATCH = """*** Begin Patch
 *** End Patch
 """
 STEPS = ["write", "rename", "unlink", "link", "mkdir", "rmdir", "ftruncate", "fsync", "chmod"]
-
-
-@pytest.fixture(autouse=True)
-def _quick_disk(monkeypatch):
-    """A kill loses nothing that is in the page cache."""
-    monkeypatch.setattr(os, "fsync", lambda _: None)
+pytestmark = pytest.mark.usefixtures("quick_disk")
 
 
 def prepare(project):
@@ -140,9 +136,8 @@ def test_many_files_reach_the_disk_together_before_any_is_renamed(project, monke
     apply(project.call, "*** Begin Patch\n" + "".join(f"*** Delete File: {name}\n" for name in files) + "*** End Patch")
     singly, together = [], []
 
-    def libc(*arguments, real=disk.libc):
+    def libc(*arguments):
         together.append([len(list(project.root.glob(glob))) for glob in ("*/.casper-*.tmp", "*/f")])
-        return real(*arguments)
 
     monkeypatch.setattr(os, "fsync", singly.append)
     monkeypatch.setattr(disk, "libc", libc)
@@ -441,6 +436,64 @@ def test_a_killed_edit_leaves_the_old_file_and_the_next_tidies_up(project):
             break
         assert project.read("f") in (b"old\n", b"new\n")
     assert project.files() == {"f": b"new\n"}
+
+
+def test_a_write_that_was_killed_before_its_rename_blocks_no_undo(project):
+    project.fill({"f": "original"})
+    write(project.call, "f", "v1")
+    write(project.call, "f", "v2")
+    assert was_killed(lambda: write(project.call, "f", "v3"), 0, ["rename"])
+    for contents in (b"v1", b"original"):
+        undo(project.call)
+        assert project.files() == {"f": contents}
+
+
+@pytest.mark.parametrize("size", [10, 300_000])
+def test_an_append_that_a_kill_cut_short_is_rolled_back_by_the_next_call(project, size):
+    project.fill({"log": "x" * size})
+    assert was_killed(lambda: write(project.call, "log", "0123456789", append=True), 0, ["write"])
+    assert project.read("log").endswith(b"x01234")
+    MANIFEST.before_call[0](project.call)
+    assert project.read("log") == b"x" * size
+    assert "rolled back" in project.call.notes[0] and not list_changes(project.call)
+
+
+def test_a_kill_at_any_step_of_recording_a_command_loses_nothing(project):
+    def command():
+        with project.command():
+            os.system(f"cd {project.root}; echo new > a; rm -r d")
+
+    steps = ["rename", "replace", "unlink", "pwrite", "open", "mkdir"]
+    for at in itertools.count():
+        project.clear()
+        shutil.rmtree(directories.state(), ignore_errors=True)
+        project.fill({"a": "a", "d/b": "b"})
+        first = project.state()
+        write(project.call, "earlier", "")
+        killed = was_killed(command, at, steps)
+        recover(project.call)
+        if project.read("a") != b"a":
+            assert undo(project.call)["change"]["tool"] == "shell", at
+        undo(project.call)
+        assert project.state() == first, at
+        if not killed:
+            break
+    assert at > 30
+
+
+def test_a_kill_at_any_step_of_undoing_a_command_loses_nothing(project):
+    project.fill({"a": "a", "d/b": "b" * 200_000})
+    first = project.state()
+    for at in itertools.count():
+        project.run("echo new > a; mv d e; ln -s e d")
+        wrecked = project.state()
+        killed = was_killed(lambda: undo(project.call), at)
+        recover(project.call)
+        if project.state() == wrecked:
+            undo(project.call)
+        assert project.state() == first, at
+        if not killed:
+            break
 
 
 def test_a_system_without_unnamed_files_is_served_too(project, monkeypatch):

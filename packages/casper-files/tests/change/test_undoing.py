@@ -1,15 +1,11 @@
-import json
 import os
 import random
 import stat
-import time
-from pathlib import Path
 
 import pytest
 
 from casper_core.errors import Failure
 from casper_files.change.apply import apply
-from casper_files.change.commit import history
 from casper_files.change.edit import edit
 from casper_files.change.undo import list_changes, undo
 from casper_files.change.write import write
@@ -142,77 +138,3 @@ def test_one_file_does_not_come_back_beneath_the_file_that_replaced_its_director
         undo(project.call, path="d/e/f")
     undo(project.call, path="d")
     assert project.files() == {"d/e/f": b"x\n"}
-
-
-def entries():
-    return sorted(Path(history.directory()).glob("[0-9]*"), key=lambda path: int(path.name))
-
-
-def test_the_history_is_private_and_names_its_format(project):
-    write(project.call, "f", "a")
-    assert stat.S_IMODE(os.stat(history.directory()).st_mode) == 0o700
-    assert stat.S_IMODE(entries()[0].stat().st_mode) == 0o600
-    assert json.loads(entries()[0].read_bytes().partition(b"\n")[0])["format"] == 1
-
-
-def test_the_oldest_changes_make_room(project, monkeypatch):
-    monkeypatch.setattr(history, "MOST_BYTES", 1_000_000)
-    for number in range(40):
-        write(project.call, "f", f"{number:100000}")
-        assert sum(entry.stat().st_size for entry in entries()) <= 1_000_000
-    assert [entry.name for entry in entries()][-7:] == [str(number) for number in range(34, 41)]
-
-
-def test_old_changes_go_and_their_ids_are_not_used_again(project, monkeypatch):
-    write(project.call, "f", "a")
-    monkeypatch.setattr(time, "time", lambda real=time.time: real() + 31 * 86_400)
-    assert not list_changes(project.call)
-    write(project.call, "f", "b")
-    assert [entry.name for entry in entries()] == ["2"]
-
-
-def test_a_lost_counter_overwrites_nothing(project):
-    write(project.call, "f", "a")
-    Path(history.directory(), "counter").write_text("nonsense")
-    write(project.call, "f", "b")
-    assert [change["id"] for change in list_changes(project.call)] == [2, 1]
-
-
-def test_a_change_too_large_to_keep_says_so_and_is_not_passed_over(project, monkeypatch):
-    monkeypatch.setattr(history, "MOST_BYTES_EACH", 10)
-    write(project.call, "f", "more than ten bytes")
-    assert not project.call.notes
-    write(project.call, "f", "b")
-    assert "too large for `undo` to keep" in project.call.notes[0]
-    with pytest.raises(Failure, match="too large to keep"):
-        undo(project.call)
-    write(project.call, "g", "a")
-    project.fill({"g": "later work of many bytes"})
-    with pytest.raises(Failure, match="too large for the history"):
-        undo(project.call, force=True)
-
-
-@pytest.mark.parametrize("spoil", [lambda data: data[:-1], lambda data: data.replace(b"\nold", b"\n\0\0\0")])
-def test_a_damaged_entry_is_not_restored(project, spoil):
-    project.fill({"f": "old"})
-    write(project.call, "f", "new")
-    entries()[0].write_bytes(spoil(entries()[0].read_bytes()))
-    with pytest.raises(Failure, match="damaged"):
-        undo(project.call)
-    assert project.files() == {"f": b"new"}
-
-
-def test_an_entry_of_a_later_format_is_passed_over_aloud(project):
-    write(project.call, "f", "a")
-    entries()[0].write_bytes(entries()[0].read_bytes().replace(b'"format":1', b'"format":2'))
-    assert not list_changes(project.call)
-    assert "a later casper" in project.call.notes[0]
-
-
-def test_an_undo_that_cannot_be_recorded_is_not_made(project):
-    write(project.call, "f", "a")
-    Path(history.directory(), "counter").unlink()
-    Path(history.directory(), "counter").mkdir()
-    with pytest.raises(Failure, match="history could not be written"):
-        undo(project.call)
-    assert project.files() == {"f": b"a"}

@@ -39,7 +39,7 @@ _CHOICES: dict[tuple[str, str], tuple[str, bool]] = {
     ("mode", "rewrite"): ("append", False),
     ("mode", "write"): ("append", False),
     ("mode", "w"): ("append", False),
-    ("overwrite", "true"): ("force", True),
+    ("overwrite", "true"): ("append", False),
     ("outputmode", "content"): ("files_only", False),
     ("outputmode", "count"): ("count", True),
     ("outputmode", "fileswithmatches"): ("files_only", True),

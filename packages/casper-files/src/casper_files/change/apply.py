@@ -103,7 +103,7 @@ class _Apply:
     def plan(self) -> list[Change]:
         self._missing = 0
         overlay = Overlay(self._root, self._max_bytes)
-        self._plan = plan = Plan(overlay, self._files, self._max_bytes, self._explain_missing)
+        self._plan = plan = Plan(overlay, self._files, self._max_bytes, self._explain_missing, self._guard)
         if plan.problems:
             raise Failure("the patch does not apply, so nothing was changed:\n" + "\n".join(plan.problems))
         if self._call.settings.literal_paths:
@@ -111,7 +111,7 @@ class _Apply:
         if self._guard and plan.unchecked:
             for path, record in seen.recall(self._call, list(plan.unchecked)).items():
                 if (node := overlay.original(path)) and node.kind == stat.S_IFREG:
-                    plan.notes += unseen.require_seen(record, node, plan.unchecked[path])
+                    plan.notes += unseen.require_seen(record, node, plan.unchecked[path], ", or set `force`")
         self.label["moves"] = plan.moves
         return plan.changes
 

@@ -36,18 +36,27 @@ def require_whole(old: str, new: str, name: str) -> None:
         )
 
 
+def require_no_stand_in(old: str, new: str, name: str) -> None:
+    """Fail if `new`, which replaces `old`, seems to stand in for some of it."""
+    if doubt := _doubt(old, new):
+        raise Failure(f"{name} was not changed: {doubt}. Send the real text; or if this is meant, set `force`")
+
+
 def warnings(old: str, new: str, name: str) -> list[str]:
-    """A note if `new`, which replaces `old`, has a line that seems to stand for some of it, or `cat`'s numbers."""
+    """The same as a note, for text that is not the model's."""
+    return [f"(warning: in {name}, {doubt}. If so, call `undo`)"] if (doubt := _doubt(old, new)) else []
+
+
+def _doubt(old: str, new: str) -> str:
     if new.startswith("1\t") and "\n2\t" in new and not old.startswith("1\t"):
-        return [f"(warning: {name} now has line numbers in it. If they are those of `cat`, call `undo`)"]
+        return "the new text seems to have the line numbers of `cat` in it"
     shrinks = len(new) < len(old)
     lines = (line.strip() for line in new.split("\n") if len(line) < _LONGEST_LINE)
     suspects = [line for line in lines if line.startswith(_OPENERS) and _stands_in(line, shrinks)]
     known = {line.strip() for line in old.split("\n")} if suspects else set()
-    for line in suspects:
-        if line not in known:
-            return [f"(warning: {line!r} was written into {name} as it is. If it stood for the old text, call `undo`)"]
-    return []
+    return next(
+        (f"{line!r} seems to stand for old text, which it would replace" for line in suspects if line not in known), ""
+    )
 
 
 def _stands_in(line: str, shrinks: bool) -> bool:

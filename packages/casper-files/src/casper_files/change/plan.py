@@ -40,8 +40,14 @@ class Plan:
     """The effect of a patch on a directory: its `changes` and `outcomes`, or the `problems` that forbid them."""
 
     def __init__(
-        self, overlay: Overlay, files: list[FilePatch], max_bytes: int, explain_missing: Callable[[str], str]
+        self,
+        overlay: Overlay,
+        files: list[FilePatch],
+        max_bytes: int,
+        explain_missing: Callable[[str], str],
+        guard: bool,
     ) -> None:
+        self._guard = guard
         self.outcomes: list[Outcome] = []
         self.notes: list[str] = []
         self.problems: list[str] = []
@@ -177,7 +183,8 @@ class Plan:
         if file.rewrite:
             rewrite = Rewrite(_added(file), file.name)
             data = rewrite.encode(old)
-            rewrite.check_for_omissions()
+            if self._guard:
+                rewrite.check_for_omissions()
             self.notes += [f"({file.name} was deleted and added, which rewrites it)", *rewrite.notes]
             return data
         if not file.hunks:
@@ -197,8 +204,8 @@ class Plan:
         data = text.encode(result, "it")
         self.notes += [f"{file.name}: {note}" for note in patcher.notes] + (text.remarks(file.new) if file.new else [])
         for hunk in file.hunks:
-            if sum(mark == "-" for mark, _ in hunk.steps) > 2 and not file.old_id:
-                self.notes += omissions.warnings("".join(hunk.old), "".join(hunk.new), file.name)
+            if sum(mark == "-" for mark, _ in hunk.steps) > 2 and not file.old_id and self._guard:
+                omissions.require_no_stand_in("".join(hunk.old), "".join(hunk.new), "it")
         return data
 
     def _run_hunks(self, text: Text, file: FilePatch) -> Patcher:

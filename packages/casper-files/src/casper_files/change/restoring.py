@@ -26,6 +26,12 @@ if TYPE_CHECKING:
 
     Part = tuple[Entry, list[str]]  # a change, and those of its files to take back
 
+    class Wishes(TypedDict):
+        force: bool
+        diff: bool
+        trusting: bool  # whether to restore what a jailed program may have planted
+        busy: bool  # whether one is running
+
     class UndoneFile(TypedDict):
         path: str
         action: Literal["restored", "removed", "unchanged"]
@@ -46,7 +52,15 @@ def title(entry: Entry) -> str:
 
 def restore(call: Call, parts: list[Part], label: history.Label, force: bool, diff: bool) -> Restored:
     """Take back `parts`, which are in the order that they were made."""
-    return inside(call, _restore, parts, label, force, diff, policy=_jail_for(call, parts))
+    policy, busy = _jail_for(call, parts), False
+    if policy:
+        from casper_files.change.frozen import is_busy
+
+        busy = is_busy(policy)
+        if not (busy or call.policy or any(entry["header"]["caller"] for entry, _ in parts)):
+            policy = None  # the person's own saves may be of files that the jail cannot write
+    wishes: Wishes = {"force": force, "diff": diff, "trusting": force and not call.policy, "busy": busy}
+    return inside(call, _restore, parts, label, wishes, policy=policy)
 
 
 def _jail_for(call: Call, parts: list[Part]) -> Policy | None:
@@ -81,11 +95,11 @@ def _writes_within(policy: Policy, other: Policy) -> bool:
     return not policy.fault and all(other.may_write(path) or path == policy.tmp for path in policy.writable)
 
 
-def _restore(call: Call, parts: list[Part], label: history.Label, force: bool, diff: bool) -> Restored:
-    operation = _Undo(call, parts, label, force)
+def _restore(call: Call, parts: list[Part], label: history.Label, wishes: Wishes) -> Restored:
+    operation = _Undo(call, parts, label, wishes)
     result = transact(call, operation)
     git.restore_objects(call, operation.objects, operation.directories)  # now that no file is in their way
-    if diff:
+    if wishes["diff"]:
         shown = [c for c in operation.changes if c.affects_file and c.before is not c.after and not in_git(c.path)]
         start = os.path.realpath(call.cwd)
         sides = [(name_of(call, c.path, start), _file(c.before), _file(c.after)) for c in shown]
@@ -96,24 +110,27 @@ def _restore(call: Call, parts: list[Part], label: history.Label, force: bool, d
 class _Undo:
     """The `Operation` that takes back some files of some changes."""
 
-    def __init__(self, call: Call, parts: list[Part], label: history.Label, force: bool) -> None:
+    def __init__(self, call: Call, parts: list[Part], label: history.Label, wishes: Wishes) -> None:
         self.label = label
         self._call = call
         self._parts = parts
-        self._force = force
+        self._wishes = wishes
+        self._force = wishes["force"]
+        self._configs: list[Change] = []
+        self._frozen: list[str] = []
         first, last = parts[0][0], parts[-1][0]
         self._refused = (
             f"{title(first)} was" if first is last else f"changes {first['id']} to {last['id']} were"
         ) + " not taken back"
 
     def prepare(self) -> set[str]:
-        self._sum, self._links = Sum(), {}
+        self._sum, self._links = Sum(), dict[str, str]()
         for entry, files in self._parts:
             self._sum.add(self._part(entry, set(files)))
             self._links |= entry["header"]["links"]
         made = self._without_damaged(self._sum.changes())
-        self.objects = [change for change in made if git.is_object(change.path)]
-        self._made = [change for change in made if not git.is_object(change.path)]
+        self.objects = [change for change in made if git.is_kept_object(change.before)]
+        self._made = [change for change in made if not git.is_kept_object(change.before)]
         self.directories = {c.path: c.before for c in made if c.before and is_directory(c.before)}
         regain_access(self._made)
         return {change.path for change in self._made}
@@ -143,7 +160,7 @@ class _Undo:
         """Those whose earlier contents can be had. Leaving any out takes `force`."""
         wanted: dict[str, list[str]] = {}
         for change in made:
-            for node in () if git.is_object(change.path) else (change.before, change.after):
+            for node in () if git.is_kept_object(change.before) else (change.before, change.after):
                 if node and isinstance(node.contents, store.Stored) and node.contents.digest:
                     wanted.setdefault(node.contents.key, []).append(node.contents.digest)
         self._lacking = {*wanted.pop("", ()), ""}
@@ -173,10 +190,36 @@ class _Undo:
                 "change that `list` shows first; or set `force`, and the later work goes into the history"
             )
         self._left = reversal.left
-        self.changes = reversal.changes
+        self.changes = self._unfrozen(call.policy, reversal.changes) if call.policy else reversal.changes
         # First, so that no ref comes back before what it names.
         self._objects_back = git.restore_objects(call, self.objects, self.directories)
         return self.changes
+
+    def _unfrozen(self, policy: Policy, changes: list[Change]) -> list[Change]:
+        from casper_files.change.frozen import Frozen
+
+        headers = [entry["header"] for entry, _ in self._parts]
+        since = headers[0].get("began", 0) / 1e9 or headers[0]["time"]
+        frozen = Frozen(policy, changes, since, self._wishes["trusting"])
+        if frozen.comes_back and not (self._wishes["trusting"] or all(header["caller"] for header in headers)):
+            raise Failure(f"{self._refused}: only the user can bring back {name_of(self._call, frozen.comes_back)}")
+        if frozen.comes_back and self._wishes["busy"]:
+            raise Failure(
+                f"{self._refused}: {name_of(self._call, frozen.comes_back)} is obeyed outside the jail, and cannot "
+                "come back while a jailed program could change it. End the jobs and terminals, and try again"
+            )
+        self._configs, self._frozen = frozen.configs, frozen.left
+        return frozen.allowed
+
+    def _offer_configs(self) -> list[str]:
+        """Return those that the jail took."""
+        taken = []
+        for change in self._configs:
+            from casper_files.change.frozen import offer_config
+
+            took = change.after and self._call.unconfined(offer_config, change.path, change.after.data)
+            (taken if took else self._frozen).append(change.path)
+        return taken
 
     def report(self, number: int | None) -> Restored:
         call, start = self._call, os.path.realpath(self._call.cwd)
@@ -187,7 +230,11 @@ class _Undo:
             call.note(f"({some(call, self._left, 3)} is now too large for the history, or unreadable, so it stays)")
         changes = [change for change in listed(self.changes) if not _has_stayed(change)]
         actions = {change.path: _action(change) for change in changes}
-        actions |= dict.fromkeys(self._objects_back, "restored")
+        actions |= dict.fromkeys([*self._objects_back, *self._offer_configs()], "restored")
+        if self._frozen:
+            names = ", ".join(name_of(call, path, start) for path in self._frozen[:_NAMED])
+            more = f" and {len(self._frozen) - _NAMED:,} more" if len(self._frozen) > _NAMED else ""
+            call.note(f"(left as it is, since programs outside the jail obey it: {names}{more}. Tell the user)")
         brief = []
         for action in ("restored", "removed", "unchanged"):
             paths = [path for path in actions if actions[path] == action]

@@ -140,6 +140,10 @@ class Reversal:
             self.obstacles[path] = "a directory has taken its place"
             return
         wanted = before and self._restored(before, after, now)
+        if wanted and before:
+            wanted.doubted = before.doubted
+        if now:
+            now.doubted = not after or after.doubted or not same_contents(now, after)
         if equivalent(path, now, wanted):
             self.changes.append(Change(path, now, now))
             return
@@ -150,6 +154,8 @@ class Reversal:
                 require_writable(path, now, "it")
             except Failure as failure:
                 self.obstacles[path] = str(failure)
+        if now and wanted and not (now.inode or (before and before.inode)) and _is_for_in_place(path, now, wanted):
+            now.inode = wanted.inode = identity(path)
         self.changes.append(change := Change(path, now, wanted))
         if before and before.inode and wanted and not wanted.inode:
             change.link_to = self._other_name(before, path)
@@ -179,6 +185,13 @@ class Reversal:
                     if gained := [name for name in files + directories if f"{directory}/{name}" not in leaving]:
                         self.obstacles[change.path] = f"it is a directory, and holds {directory}/{gained[0]}"
                         break
+
+
+def _is_for_in_place(path: str, now: Node, wanted: Node) -> bool:
+    """Whether only a file's mode is to change, or its directory could not take a new one."""
+    if not now.kind == wanted.kind == stat.S_IFREG:
+        return False
+    return same_contents(now, wanted) or (not os.access(os.path.dirname(path), os.W_OK) and os.access(path, os.W_OK))
 
 
 def _differs_only_in_data(before: Node, after: Node) -> bool:

@@ -40,11 +40,11 @@ class Rewrite:
         return data + encoded if appends and self._raw else encoded
 
     def check_for_omissions(self) -> None:
-        """Fail if the contents certainly stand in for some of the old text, and add a note if they seem to."""
+        """Fail if the contents seem to stand in for some of the old text."""
         from casper_files.change import omissions
 
         omissions.require_whole(self.old.string, self.contents, self._name)
-        self.notes += omissions.warnings(self.old.string, self.contents, self._name)
+        omissions.require_no_stand_in(self.old.string, self.contents, self._name)
 
 
 def _with_endings_of(old: str, new: str) -> str:

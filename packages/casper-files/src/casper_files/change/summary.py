@@ -20,20 +20,20 @@ def name_of(call: Call, path: str, start: str = "") -> str:
 
 
 def in_git(path: str) -> bool:
-    return "/.git/" in path
+    return ".git/" in path
 
 
 def folded(paths: Iterable[str]) -> list[str]:
     """`paths`, with each repository's own files as one, after the others."""
     paths = list(paths)
-    gits = dict.fromkeys(path.partition("/.git/")[0] + "/.git" for path in paths if in_git(path))
+    gits = dict.fromkeys(path.partition(".git/")[0] + ".git" for path in paths if in_git(path))
     return [*(path for path in paths if not in_git(path) and path not in gits), *gits]
 
 
 def some(call: Call, paths: Iterable[str], named: int) -> str:
     """Such as `a.py, b.py and 4 more`, or `212 in docs/`."""
     paths = folded(paths)
-    gits = [path for path in paths if path.endswith("/.git")][:1] if len(paths) > named else []
+    gits = [path for path in paths if path.endswith(".git")][:1] if len(paths) > named else []
     paths = [path for path in paths if path not in gits] or [gits.pop()] if paths else []
     if len(paths) > max(named, 3) and (top := name_of(call, os.path.commonpath(paths))) != "." and top[:1] != "/":
         text = f"{len(paths):,} in {_plain(top)}/"

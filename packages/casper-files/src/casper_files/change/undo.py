@@ -22,7 +22,7 @@ from casper_files.read.locate import mention_shell, require_short
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import NotRequired, TypedDict
+    from typing import TypedDict
 
     from casper_core.call import Call
     from casper_files.change.restoring import Part, Restored
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     class Undone(Restored):
         change: Listed  # the oldest
         left: int  # how many of the change's files were not asked for, and stand
-        ids: NotRequired[list[int]]  # of the changes, if there were several
+        ids: list[int]  # of all the changes
 
 
 _NAMED = 10
@@ -109,10 +109,7 @@ def undo(
     if id is None and to is None and not by:
         _mention_nobodys(call, timeline, chosen[0])
     left = sum(len(set(entry["standing"]).difference(files)) for entry, files in parts)
-    result: Undone = {**restored, "change": _listed(call, parts[0][0]), "left": left}
-    if len(parts) > 1:
-        result["ids"] = [entry["id"] for entry, _ in parts]
-    return result
+    return {**restored, "change": _listed(call, parts[0][0]), "left": left, "ids": [entry["id"] for entry, _ in parts]}
 
 
 def _key_of(session: str) -> str:
@@ -192,6 +189,7 @@ def _parts(chosen: list[Entry], paths: list[str], only_standing: bool) -> list[P
             (entry, _with_moves(files, entry["header"].get("moves", [])))
             for entry in reversed(chosen)
             if (files := among(entry["standing"] if standing else list(entry["header"]["files"]), paths))
+            or not (paths or entry["header"]["files"])  # the undo of changes that came to nothing
         ]
         if parts:
             break

@@ -91,12 +91,17 @@ def use(
         "paint": call.settings.paint,
         "only_new": only_new or bool(call.policy),  # in which a denial is sought, so that it is told once
     }
-    # The first use starts the program. Nothing may stand in the way of closing one.
+    # The first use starts the program. Nothing may stand in the way of only looking, or of closing one.
     text = entry.start().get("command", "") if id in _first_channels else type + paste
-    with call.around_command(text, "terminal", force or (close and not (text or items))):
-        seen = _ask(entry, arguments)
-        if close:
+    try:
+        with call.around_command(text, "terminal", force or not (text or items)):
+            seen = _ask(entry, arguments)
+            if close:
+                ledger.end([entry.path], "closed")
+    except Failure:
+        if id in _first_channels:  # it was refused, and would otherwise start when this process has gone
             ledger.end([entry.path], "closed")
+        raise
     if seen and "matched" in seen:
         report = _with_text(call, seen, only_new)
         report["id"] = id

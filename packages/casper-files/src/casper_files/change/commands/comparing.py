@@ -8,11 +8,11 @@ import time
 
 from casper_files.change.commands import coverage, git, intake
 from casper_files.change.commands.attribution import News
-from casper_files.change.commands.recording import inside
+from casper_files.change.commands.recording import inside, is_exposed
 from casper_files.change.commands.scan import Directories, scan
 from casper_files.change.commit import history
 from casper_files.change.commit.inventory import UNSURE, stamp
-from casper_files.change.commit.nodes import Change, Node, ancestors, is_directory
+from casper_files.change.commit.nodes import Change, Node, alike, ancestors, is_directory
 from casper_files.change.commit.store import Store, Stored, cut
 from casper_jail.paths import beneath
 
@@ -62,7 +62,8 @@ class _Comparison:
             inventory.save()
             return self._found
         kept = self._keep_objects(scanned)
-        layers = self._differences(scanned, news, new_tops)
+        doubted = bool(command and command["policy"]) or inventory.exposed or is_exposed(self._tops[0])
+        layers = self._differences(scanned, news, new_tops, doubted)
         nobody = {"tool": "nobody", "command": "", "caller": "", "root": self._tops[0], "policy": inventory.policy}
         for changes in layers:
             self._record(changes, command or nobody)
@@ -91,9 +92,7 @@ class _Comparison:
 
     def _keep_objects(self, scanned: Scanned) -> int:
         """Return how many bytes the new ones have."""
-        objects = [
-            path for path, record in scanned["records"].items() if git.is_object(path) and stat.S_ISREG(record[0])
-        ]
+        objects = [path for path, record in scanned["records"].items() if git.is_object_name(record[1])]
         size = 0
         with Directories() as directories:
             for number, path in enumerate(objects):
@@ -112,7 +111,7 @@ class _Comparison:
                     scanned["stamps"][path] = UNSURE
         return size
 
-    def _differences(self, scanned: Scanned, news: News, new_tops: list[str]) -> list[list[Change]]:
+    def _differences(self, scanned: Scanned, news: News, new_tops: list[str], doubted: bool) -> list[list[Change]]:
         """Update the inventory, and return the changes. A path that took several steps has one in each list."""
         inventory, gone = self._inventory, set(scanned["gone"]) - scanned["stamps"].keys()
         self._note_losses(scanned, gone)
@@ -127,15 +126,18 @@ class _Comparison:
         layers: list[list[Change]] = []
         for path, before in earlier.items():
             now = inventory.records.get(path)
-            if (new_tops and not before and beneath(path, new_tops)) or path in unseen:
+            if new_tops and not before and beneath(path, new_tops):
                 continue
-            if path not in news.changes and (before and before[:2]) == (now and now[:2]):
-                if before and now:
-                    inventory.records[path] = (*now[:7], before[7])
+            same = (before and before[:2]) == (now and now[:2])
+            if now:
+                told = news.changes[path][-1].after if path in news.changes else None
+                inherited = told.doubted if told and alike(self._node(now), told) else doubted
+                inventory.records[path] = now = (*now[:7], before[7] if before and same else inherited)
+            if path in unseen or (same and path not in news.changes):
                 continue
             if not (before or now) and not inventory.uncovered.keys().isdisjoint(ancestors(f"{path}/")):
                 continue
-            if git.is_object(path) and not before:
+            if now and git.is_object_name(now[1]) and not before:
                 continue
             if before and not before[1] and not stat.S_ISDIR(before[0]):  # it had outgrown the history
                 continue
@@ -207,7 +209,7 @@ class _Comparison:
 def _apart(change: Change) -> Change:
     """An inode's number is soon given out again, so `after` keeps it only where it is the very file as before."""
     before, after = change.before, change.after
-    if after and after.inode and not change.in_place:
-        after = after.with_data(after.contents)
+    if after and isinstance(after.contents, Stored) and after.inode and not change.in_place:
+        after = after.kept_as(after.contents)
         after.inode = ""
     return Change(change.path, before, after)

@@ -29,9 +29,9 @@ def is_rebuilt(directory: str, names: list[str]) -> bool:
     return directory.rpartition("/")[2] in _REBUILT_NAMES or any(sign in names for sign in _REBUILT_SIGNS)
 
 
-def is_passing(path: str) -> bool:
+def is_passing(path: str, tops: list[str]) -> bool:
     """Whether it is a file that a program has only while it works."""
-    return is_temporary(path.rpartition("/")[2]) or git.is_passing(path)
+    return is_temporary(path.rpartition("/")[2]) or git.is_passing(path, tops[1:])
 
 
 def foreign(tops: list[str]) -> list[str]:

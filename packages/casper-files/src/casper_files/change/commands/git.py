@@ -10,10 +10,11 @@ from casper_files.change.commit.disk import write_changes
 from casper_files.change.commit.nodes import Change, Node, alike, ancestors
 from casper_files.change.commit.project import Project
 from casper_files.change.commit.store import Damaged, Stored
+from casper_jail.paths import beneath
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable, Iterator, Sequence
 
     from casper_core.call import Call
 
@@ -21,13 +22,21 @@ _PACKED = ("pack", "idx", "rev", "bitmap", "mtimes")  # each ends with its own c
 _AT_ONCE = 4 << 20
 
 
-def is_own(path: str) -> bool:
-    """Whether `path` is in a git directory: a `.git`, or a bare one such as `name.git`."""
-    return ".git/" in path or "/.bare/" in path
+def is_own(path: str, directories: Sequence[str] = ()) -> bool:
+    """Whether `path` is in a git directory: one that is named like it, or one of `directories`."""
+    return ".git/" in path or beneath(path, directories)
 
 
-def is_object(path: str) -> bool:
-    if "/objects/" not in path or not is_own(path):
+def is_kept_object(node: Node | None) -> bool:
+    return bool(node and isinstance(node.contents, Stored) and is_object_name(node.contents.digest))
+
+
+def is_object_name(digest: str) -> bool:
+    return "-" in digest
+
+
+def is_object(path: str, directories: Sequence[str] = ()) -> bool:
+    if "/objects/" not in path or not is_own(path, directories):
         return False
     above, folder, name = path.rsplit("/", 2)
     if not above.endswith("/objects"):
@@ -37,10 +46,11 @@ def is_object(path: str) -> bool:
     return len(folder) == 2 and len(name) in (38, 62) and not (folder + name).strip("0123456789abcdef")
 
 
-def is_passing(path: str) -> bool:
+def is_passing(path: str, directories: Sequence[str]) -> bool:
     """Whether it is a file of a git that is at work. Restored, a lock would stop every later one."""
     name = path.rpartition("/")[2]
-    return is_own(path) and (name.endswith(".lock") or name.startswith(("tmp_obj_", "tmp_pack_", "tmp_idx_", ".tmp-")))
+    passing = name.endswith(".lock") or name.startswith(("tmp_obj_", "tmp_pack_", "tmp_idx_", ".tmp-"))
+    return passing and is_own(path, directories)
 
 
 def object_name(path: str, status: os.stat_result) -> str:
@@ -162,7 +172,7 @@ def equivalent(path: str, found: Node | None, meant: Node | None) -> bool:
     """Whether they are alike, or are two indexes of which one is the other refreshed, as by `git status`."""
     if alike(found, meant):
         return True
-    if not (found and meant and path.endswith("/index") and is_own(path) and found.kind == meant.kind == stat.S_IFREG):
+    if not (found and meant and path.endswith("/index") and found.kind == meant.kind == stat.S_IFREG):
         return False
     try:
         return _staged(found.data) == _staged(meant.data)

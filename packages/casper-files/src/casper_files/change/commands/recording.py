@@ -73,7 +73,11 @@ class Recording:
                 else:
                     self._mark()
         except (Failure, OSError) as error:
-            if self._force or self._kind == "job" or not self._text:  # those only wait, or read
+            if call.policy:
+                from casper_jail.entering import probe
+
+                probe(call.policy)  # if no program can run in this jail, that is the cause to name
+            if self._force or self._kind == "job":  # which only waits
                 call.note(f"(`undo` cannot take back what this changes, since {_why(error)})")
                 return
             raise Failure(
@@ -103,6 +107,9 @@ class Recording:
             with project:
                 inventory = self._inventory if (alone := self._inventory.is_current()) else Inventory(project)
                 found = _look(call, project, inventory, self._inventory.tops, self.command)
+                if (call.policy or inventory.exposed) and inventory.exposed != is_exposed(inventory.tops[0]):
+                    inventory.exposed = not inventory.exposed
+                    inventory.save()
                 storage.remove(path)
             if found or not alone:
                 from casper_files.change.commands.reply import tell
@@ -142,6 +149,15 @@ def inside(call: Call, function: Callable[..., T], *args: object, policy: Policy
     from casper_core.process.confined import confined
 
     return confined(call, function, *args, policy=policy)
+
+
+def is_exposed(root: str) -> bool:
+    """Whether a jailed program is running that can write in the project."""
+    from casper_jail import leases
+    from casper_jail.paths import beneath, resolve
+
+    tops = leases.projects(resolve(directories.cache()) or directories.cache())
+    return any(beneath(root, [top]) or beneath(top, [root]) for top in tops)
 
 
 def running(project: Project) -> list[tuple[str, bool]]:
@@ -218,5 +234,6 @@ def _say_uncovered(call: Call, root: str, why: str) -> None:
 
 
 def _why(error: Failure | OSError) -> str:
-    cause = f"{history_directory()}: {error.strerror}" if isinstance(error, OSError) else error
-    return f"the history could not be written ({cause})"
+    if isinstance(error, OSError):
+        return f"the history could not be written ({error.filename or history_directory()}: {error.strerror})"
+    return f"the project could not be looked at ({error})"

@@ -38,8 +38,8 @@ def _summary(call: Call, changes: list[Change]) -> str:
     net: dict[str, Change] = {}
     for change in changes:
         net[change.path] = Change(change.path, net.get(change.path, change).before, change.after)
-    gits = {path: change for path, change in net.items() if path.endswith("/.git")}
-    changed, deleted, added = [], [], []
+    gits = {path: change for path, change in net.items() if path.endswith(".git")}
+    changed, deleted, added = list[str](), list[str](), list[str]()
     for change in listed([change for change in net.values() if change.before or change.after]):
         if in_git(change.path):  # it counts as what became of the whole repository
             change = gits.get(top := folded([change.path])[0], Change(top, None, None))

@@ -169,7 +169,7 @@ class _Scanner:
     def _is_new(self, path: str) -> bool:
         if path in self._records or path in self._uncovered or path in self._foreign:
             return False
-        return len(path) < coverage.LONGEST_PATH and not coverage.is_passing(path)
+        return len(path) < coverage.LONGEST_PATH and not coverage.is_passing(path, self._tops)
 
     def _is_shut(self, directory: str, known: bool) -> bool:
         """Whether it lies in a directory that is not covered. One that is being looked at again may be, by now."""
@@ -243,7 +243,7 @@ class _Scanner:
         try:
             if kind == stat.S_IFLNK:
                 digest = self._store(os.fsencode(os.readlink(name, dir_fd=self._directories.get(above))))
-            elif kind == stat.S_IFREG and git.is_object(path):
+            elif kind == stat.S_IFREG and git.is_object(path, self._tops[1:]):
                 digest = git.object_name(path, status)
             elif kind == stat.S_IFREG and status.st_size <= MAX_BYTES:
                 flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY

@@ -7,7 +7,7 @@ import os
 import stat
 
 from casper_files.change.commit.locks import fingerprint
-from casper_files.change.commit.nodes import ancestors, is_directory
+from casper_files.change.commit.nodes import ancestors, is_directory, same_contents
 from casper_jail.cpython import libc
 
 TYPE_CHECKING = False
@@ -243,7 +243,8 @@ def _best_effort(action: Callable[..., None], *arguments: object) -> None:
 
 def _overwrite(path: str, before: Node, after: Node) -> None:
     """Rewrite a file in place, which keeps its hard links and its owner."""
-    if (data := after.data) != before.data:
+    if not same_contents(before, after):
+        data = after.data
         descriptor = os.open(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         try:
             _write_all(descriptor, data)  # over the old blocks, so that going back needs no new ones
@@ -251,7 +252,7 @@ def _overwrite(path: str, before: Node, after: Node) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-    if (before.mode ^ after.mode) & 0o777:
+    if (before.mode ^ after.mode) & 0o777 or before.mode & ~after.mode:
         os.chmod(path, stat.S_IMODE(after.mode))
     elif after.mode & 0o6000:  # which writing clears
         _best_effort(os.chmod, path, stat.S_IMODE(after.mode))

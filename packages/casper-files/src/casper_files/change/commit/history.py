@@ -51,7 +51,7 @@ if TYPE_CHECKING:
         format: int
         time: float
         project: NotRequired[str]  # its key
-        files: dict[str, str]  # each with its stamp before the change, or "" if it did not exist
+        files: dict[str, str]  # each with the stamp of what it led to before the change, or ""
         links: dict[str, str]  # for the inode of each hard-linked file that it removes, a name that stays
         appends: NotRequired[bool]
         digest: str | None  # of the changes. In format 1, None if they were too large to keep
@@ -112,7 +112,7 @@ def compose(label: Label, made_by: Maker, key: str, changes: list[Change], links
         **made_by,
         "time": time.time(),
         "project": key,
-        "files": {change.path: change.before.stamp if change.before else "" for change in listed(changes)},
+        "files": {c.path: c.before.stamp if c.before else stamp_now(c.path) for c in listed(changes)},
         "links": links,
         "appends": any(change.appends for change in changes),
         "digest": digest(changes),

@@ -24,8 +24,8 @@ class Node:
     Without an `owner` it is yet to be created, so the umask applies to its `mode`. An `inode` marks a file that must
     be rewritten in place, since a new one could not have the same hard links or the same owner. One that was
     read from the disk has a `stamp`, which tells whether it is still there. `contents` that are in the history's store
-    are fetched at each use, so that a change may be larger than the memory. A node is `doubted` if it was first seen
-    while a jailed program could have been writing it.
+    are fetched at each use, so that a change may be larger than the memory. A node is `doubted` if it may have been
+    written from inside a jail.
     """
 
     __slots__ = ("contents", "doubted", "inode", "mode", "owner", "stamp", "xattrs")
@@ -70,7 +70,9 @@ class Node:
 
     def kept_as(self, stored: Stored) -> Node:
         """The same node, whose contents are also in the store."""
-        return Node(self.mode, stored, self.owner, self.xattrs, self.inode, self.stamp)
+        node = Node(self.mode, stored, self.owner, self.xattrs, self.inode, self.stamp)
+        node.doubted = self.doubted
+        return node
 
 
 class Change:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import time
 
@@ -86,8 +85,6 @@ def try_lock(descriptor: int, length: int = 0) -> bool:
     """Lock a file from its position on, if no other process has. Unlike `flock`'s, the lock passes to no fork."""
     try:
         os.lockf(descriptor, os.F_TLOCK, length)
-    except OSError as error:
-        if error.errno not in (errno.EACCES, errno.EAGAIN):
-            raise
+    except (BlockingIOError, PermissionError):
         return False
     return True

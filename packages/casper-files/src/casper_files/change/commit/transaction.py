@@ -68,7 +68,7 @@ def transact(call: Call, operation: Operation[Result], force: bool = False) -> R
                 trouble = "the links that lead to the patch's files keep changing"
                 continue
             try:
-                recorded = changes or "undoes" in operation.label
+                recorded = touched or "undoes" in operation.label
                 number = _commit(call, operation.label, changes, locks, force) if recorded else None
                 break
             except Overtaken as overtaken:
@@ -106,6 +106,8 @@ def _commit(call: Call, label: history.Label, changes: list[Change], locks: Lock
     if policy := call.policy:
         if label["tool"] != "undo":
             _refuse_guarded(policy, changes)
+            for node in (node for change in changes for node in (change.before, change.after) if node):
+                node.doubted = True
         for change in changes:  # a jail may grant one file without its directory
             above = os.path.dirname(change.path)
             alone = not policy.may_write(above) or policy.is_wide(above)
