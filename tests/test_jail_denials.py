@@ -35,6 +35,9 @@ def test_a_path_is_named_with_the_call_that_asks_whatever_the_status(jail):
     )
     assert note(jail, f"mkdir {out}/new", tool="term", until="never") == unwritable
     assert note(jail, "mkdir -p ~/.tool/a").endswith(f"`allow write={jail.home}/.tool`")
+    assert note(jail, f"(cd {out} && cat 'my book')") == unreadable
+    assert note(jail, f"wc {out}/my*") == f"{out} cannot be read; ask with `allow read={out}`"
+    assert note(jail, f"rm '{book}'").endswith(f"`allow write={out}`")
     jail.write(jail.home / ".ssh/id", "")
     assert note(jail, "cat ~/.ssh/id").endswith("`shell outside=true`")
     jail.git("init", out)
@@ -46,6 +49,8 @@ def test_a_path_is_named_with_the_call_that_asks_whatever_the_status(jail):
 def test_another_failure_has_no_note(jail):
     jail.write("script", "")
     jail.env["UNUSED"] = "1"
+    jail.write("log", f"touch: cannot touch '{jail.outside}/a': Permission denied\nUNUSED is not set\n")
+    assert note(jail, "grep -h . log 2>&1 | tail") == ""
     command = """./script; /etc/passwd; cat absent /tmp/absent-too; git status; echo $NOWHERE; touch mine; chmod 0 mine
         cat mine; echo 'Permission denied (publickey). 404 Not Found. KEY is not set'; echo >/dev/tcp/127.0.0.1/1"""
     assert note(jail, command.rpartition(";")[0] if jail.machine.level == "basic" else command) == ""

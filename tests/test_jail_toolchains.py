@@ -5,6 +5,7 @@ import http.server
 import io
 import json
 import os
+import sys
 import tarfile
 import threading
 import zipfile
@@ -161,6 +162,24 @@ def test_git_keeps_its_settings_and_loses_its_tokens(jail):
     assert "may hold credentials" in jail.failure("cat", path="~/.work")
     jail.write(jail.home / ".gitconfig", "[include]\npath = .work\n")
     assert "a.log" not in jail.said("find", pattern="*")
+
+
+def test_programs_that_insist_on_a_closed_file_get_its_copy(jail):
+    """These stand in for Yarn and conda, which open the files in the same way."""
+    commands, home = jail.outside / "bin", jail.home
+    jail.env["PATH"] = f"{commands}:{jail.env['PATH']}"
+    read = "process.stdout.write(require('fs').readFileSync(process.env.HOME + '/.yarnrc.yml'))"
+    jail.write(commands / "yarn", f"#!{program('node')}\n{read}").chmod(0o755)
+    jail.write(commands / "conda", f"#!{sys.executable}\nprint(open('{home}/.condarc').read(), end='')").chmod(0o755)
+    jail.write(home / ".yarnrc.yml", f"\ufeffnpmAuthToken: {TOKEN}\r\nyarn: 1\r\n")
+    jail.write(home / ".condarc", f"conda: https://{TOKEN}@a.test\n")
+    jail.write(home / ".config/go/env", f"GOPROXY=https://{TOKEN}@a.test\n")
+    jail.write(home / ".gradle/gradle.properties", f"gradle=1\nrepoPassword={TOKEN}\n")
+    jail.write(home / ".m2/settings.xml", f"<maven><password>{TOKEN}</password></maven>")
+    files = "$XDG_CONFIG_HOME/go/env $GRADLE_USER_HOME/gradle.properties ${MAVEN_OPTS#*=}/.m2/settings.xml"
+    said = jail.sh(f"yarn; conda; touch $GRADLE_USER_HOME/lock; cat {files}")
+    assert said == "yarn: 1\nconda: https://a.test\nGOPROXY=https://a.test\ngradle=1\n<maven></maven>"
+    assert holds_no_token(jail)
 
 
 def test_a_token_in_a_readable_directory_is_closed_and_a_later_one_too(jail):

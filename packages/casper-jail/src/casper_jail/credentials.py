@@ -31,12 +31,11 @@ def without(value: str) -> str:
             pieces[at] = _address(pieces[at], keep_user=pieces[at - 1].endswith("ssh"))
         value = "://".join(pieces)
     for mark in ("=", "Bearer ", "bearer "):
-        first, *rest = value.split(mark)
-        value = first
-        for piece in rest:
-            if (mark != "=" or is_secret(_last_name(value))) and not piece.lstrip("\"'").startswith("$"):
-                piece = _after_word(piece)
-            value += mark + piece
+        at = 0
+        while (found := value.find(mark, at)) >= 0:
+            at = found + len(mark)
+            if (mark != "=" or is_secret(_last_name(value[:found]))) and not value[at:].lstrip("\"'").startswith("$"):
+                value = value[:at] + _after_word(value[at:])
     return value
 
 
@@ -48,8 +47,9 @@ def _address(text: str, keep_user: bool) -> str:
     """What follows `://`, without a user and password."""
     word = text[: _end(text, ' \t\r\n"')]
     authority = word.partition("/")[0]
-    if "@" not in authority and "@" in word and (port := authority.partition(":")[2]) and not port[0].isdigit():
-        authority = authority if authority.startswith("[") else word  # a password with a slash in it
+    port = authority.rpartition("]")[2].partition(":")[2]
+    if "@" not in authority and port and not (port[: _end(port, ",|")].isdigit() or port.startswith("$")):
+        authority = word  # a password with a slash in it
     user, at, _ = authority.rpartition("@")
     if at and (":" in user or not keep_user):
         text, word = text[len(user) + 1 :], word[len(user) + 1 :]

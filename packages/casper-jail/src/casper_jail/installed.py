@@ -53,8 +53,9 @@ def installed(policy: Policy, code: list[str]) -> Installed:
     file = f"{policy.records}/surveys/{sha256(ascii((given, __file__)).encode())[:32]}"
     try:
         # With a fault, the store itself may be in a writable place.
-        stamps, fields = marshal.loads(b"" if policy.fault else read_file(file, 1 << 24))
-        if all(_stamp(path, contents) == stamp for (path, contents), stamp in stamps.items()):
+        missing, stamps, fields = marshal.loads(b"" if policy.fault else read_file(file, 1 << 24))
+        has_appeared = any(map(os.access, missing, [os.F_OK] * len(missing)))
+        if not has_appeared and all(_stamp(path, contents) == stamp for path, contents, stamp in stamps):
             return Installed(fields)
     except (EOFError, ValueError, TypeError):
         pass
@@ -63,11 +64,9 @@ def installed(policy: Policy, code: list[str]) -> Installed:
     return Installed(survey(policy, env, code, _stamp, file))
 
 
-def _stamp(path: str, contents: bool) -> tuple[int, ...]:
+def _stamp(path: str | bytes, contents: bool) -> tuple[int, ...]:
     """What changes when `path` leads to another file, or also when the `contents` of that do."""
     try:
-        if not os.access(path, os.F_OK):  # most are missing, and an exception takes longer
-            return ()
         found = os.stat(path)
     except (OSError, ValueError):
         return ()

@@ -35,6 +35,7 @@ PACKAGE_MANAGERS = (
     "PIP_", "UV_", "NPM_CONFIG_", "npm_config_", "PNPM_", "pnpm_config_", "YARN_", "COREPACK_", "CARGO_", "CONDA_",
     "MAMBA_",
 )  # fmt: skip
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 _FAMILIES = (*PACKAGE_MANAGERS, "LC_", "GIT_AUTHOR_", "GIT_COMMITTER_", "ASDF_", "MISE_")
 
 
@@ -44,6 +45,8 @@ def passed(env: Mapping[str, str], proxies: bool) -> dict[str, str]:
     for name in env:
         if name in _NAMES:
             kept[name] = without(env[name])
+        elif proxies and name.upper() in _PROXIES and "@" not in env[name]:
+            kept[name] = env[name]
         elif name.startswith(_FAMILIES) and not is_secret(name) and not name.endswith("_USERNAME"):
             if not is_proxy(name):
                 kept[name] = without(env[name])

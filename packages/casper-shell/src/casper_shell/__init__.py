@@ -8,4 +8,6 @@ harness asks.
 A command that is sent to the background, or leaves something running, becomes one of the `jobs`: its holder writes the
 output to a `log`, which later calls read. The holder also saves the output of a command that was `cancelled`. A later
 call hears of both as `news`. `execute` runs one program for a plugin, with no shell.
+
+Under a jail, `jail_news` says what was denied, and `outside` prepares a command that the person has let out.
 """

@@ -18,7 +18,9 @@ SIGNS = {
         "permission denied", "read-only file system", "not permitted", "resource busy", "eacces", "erofs", "eperm",
         "accessdenied", "cross-device link", "not writable", "can be entered",
     ),
-    "missing": ("no such file", "not exist", "enoent", "not found", "cannot find", "can't open", "can't cd"),
+    "missing": (
+        "no such file", "not exist", "enoent", "not found", "cannot find", "can't open", "can't cd", "no matches found",
+    ),
     "repository": ("not a git repository", "not appear to be a git repository"),
     "login": (
         "401", "403", "404", "unauthorized", "authentication", "no matching distribution", "from versions: none",
@@ -68,11 +70,12 @@ def explain(
     call.explained = bool(output)
     lowered = output.lower()
     signs = [kind for kind, texts in SIGNS.items() if any(text in lowered for text in texts)]
-    used = [name for name in os.environ if name in command and name not in env] if env and "$" in command else []
+    used = [name for name in os.environ if name[1:] and name in command and name not in env] if env else []
     if signs or used or any(each["refused"] for each in news):
-        from casper_core.tools.causes import Scene
+        from casper_core.tools.causes import cause
+        from casper_core.tools.scene import Scene
 
         scene = Scene(call, policy, output, SIGNS, command, [*directories, call.cwd], env)
-        if cause := scene.cause(news):
+        if found := cause(scene, news):
             call.explained = True
-            call.note(f"(jail: {cause})")
+            call.note(f"(jail: {found})")

@@ -39,9 +39,11 @@ def survey(
         name: getattr(found, name)
         for name in ("readable", "closed", "copies_in", "variables", "wanted", "links", "logins")
     }
+    missing = [os.fsencode(path) for (path, _), stamp in found.stamps.items() if not stamp and "\0" not in path]
+    stamps = [(os.fsencode(path), contents, stamp) for (path, contents), stamp in found.stamps.items() if stamp]
     try:
         if not policy.fault:
-            replace_file(file, marshal.dumps((found.stamps, fields)))
+            replace_file(file, marshal.dumps((missing, stamps, fields)))
             remove_idle(os.path.dirname(file))
     except OSError:  # the next call then looks again
         pass

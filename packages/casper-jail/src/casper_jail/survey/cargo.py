@@ -54,6 +54,9 @@ def add(found: Findings) -> None:
     is_granted = found.look(tokens) and found.is_granted(tokens)
     if private:
         found.links[f"{private}/credentials.toml"] = tokens if is_granted else ""
+    for path in (tokens, tokens.removesuffix(".toml")):  # in a container, its home is often beneath /usr
+        if not found.is_granted(path):
+            found.close(path)
     if found.look(tokens) and not is_granted:
         found.logins.append(("cargo", tokens, hosts(str([source.content for source in files]))))
 

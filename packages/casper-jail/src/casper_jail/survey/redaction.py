@@ -111,6 +111,7 @@ class Redaction:
             return "" if value is None else f"<{match[1]}>{value}</{match[1]}>"
 
         whole = "httpHeaders" if self._proxies else "httpHeaders|proxies"
+        self.changed = True  # since any comment goes
         text = re.sub(rf"(?s)<!--.*?-->|<({whole})\b.*?</\1>", "", "" if "\0" in text else text)
         return re.sub(r"(?s)<([\w.-]+)\s*>((?:<!\[CDATA\[.*?\]\]>|[^<])*)</\1\s*>", element, text)
 

@@ -127,6 +127,8 @@ def _add_node(found: Findings, prefixes: list[str]) -> None:
     system = [env.get("NPM_CONFIG_GLOBALCONFIG", ""), *(f"{top}/etc/npmrc" for top in prefixes), "/etc/npmrc"]
     for number, source in reversed(list(enumerate(sources(found, "npm", system)))):
         copies[source.path] = _show(found, source, f"npmrc-{number}", "NPM_CONFIG_GLOBALCONFIG")
+    for source in sources(found, "npm", found.glob(found.place("NVM_DIR", ".nvm") + "/versions/node/*/etc/npmrc")):
+        source.show(copies.get(source.path, ""))
 
     names = (".npmrc", ".yarnrc", ".yarnrc.yml")
     paths = [*(f"{found.home}/{name}" for name in names), *files_above(found, *names)]
@@ -180,5 +182,5 @@ def _add_java(found: Findings) -> None:
     ):
         found.links[link] = ""
         for source in sources(found, program, [f"{path}/{os.path.basename(link)}"], redact):
-            source.hidden = not source.is_granted  # any property may be a password under another name
+            source.hidden = not source.is_granted  # so that the link holds when a password is added
             found.links[link] = _show(found, source, link) or source.path

@@ -75,12 +75,12 @@ def open_named(found: Findings, settings: Iterable[tuple[str, str]]) -> None:
         if re.search(_NAMES_A_PATH, key) and "/" in value:
             for word in (value.strip(" \t\"'-"), *re.split(r"""[\s,|"'\[\]]+""", value)):
                 if word.startswith("file:"):
-                    from urllib.parse import unquote, urlsplit
+                    from urllib.parse import unquote
 
-                    word = unquote(urlsplit(word).path).rstrip("/")
+                    word = unquote(re.sub(r"^file:(//[^/]*)?", "", word)).rstrip("/")
                     if word.endswith("/simple"):  # an index's pages often link to files beside it
                         found.open(word.removesuffix("simple") + "packages")
-                found.open(os.path.expanduser(word))
+                found.open(found.home + word[1:] if word.startswith("~/") else word)
 
 
 def hosts(text: str) -> list[str]:
