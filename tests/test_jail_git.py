@@ -84,6 +84,9 @@ def test_remotes_upstreams_and_renames_are_recorded_and_what_would_run_is_not(ja
     assert "alias.st=status" in config(jail)
     assert "fsmonitor = x" in next(jail.home.glob(".local/state/casper/put-back/*/.git/config")).read_text()
 
+    jail.sh("cp -a . $TMPDIR/copy && git -C $TMPDIR/copy remote remove origin")
+    assert "origin" in jail.git("remote") and not (jail.cwd / ".git/jail-config").exists()
+
     jail.git("config", "diff.external", "mine")
     assert jail.sh("git config diff.external; git config core.fsmonitor; git rev-parse --abbrev-ref @{u}").split() == [
         *("mine", "origin/main")
@@ -140,6 +143,7 @@ def test_a_switch_that_cannot_update_a_guarded_file_is_named_and_so_is_a_commit_
         jail.git("commit", "-m", text)
     jail.git("switch", "main")
     assert "git could not update .pi/settings.json, which" in jail.sh("git switch -q other 2>/dev/null")
+    jail.sh("git add .pi && git switch -q main && git switch -q other 2>/dev/null")
     assert "(jail" not in jail.sh("echo more >> file; git commit -qm fine file")
     assert "this commit REVERTS .pi/settings.json to" in jail.sh("git commit -qam wrong")
     if jail.machine.level == "full":  # at the basic level the file is git's until the command ends

@@ -133,6 +133,8 @@ def test_a_command_cannot_block_or_redirect_the_putting_back(basic):
     for attack in [
         f"rm -r .claude .git/hooks; ln -s {basic.outside} .claude; ln -s {basic.outside} .git/hooks",
         "echo x > .git/hooks/pre-commit; touch .git/hooks/pre-push; chmod 111 .git/hooks; chmod 555 .git .",
+        "touch .git/hooks/pre-push; chmod 0 .git",
+        "git init -q $TMPDIR/e; mkdir d; echo gitdir: $TMPDIR/e/.git > f; ln -s ../f d/.git",
         "git config core.pager x; touch .git/config.lock",
         "rm .git/config.lock; echo '[core]fsmonitor=x' > .git/config",
         "rm .git/config .claude/settings.json; mkfifo .git/config; mkdir .claude/settings.json",

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from casper_jail.policy import Policy
 
 _SECONDS = 20
-_MOST_NAMED, _MOST_ASKED = 6, 500
+_MOST_ASKED = 500
 
 
 class Checkouts:
@@ -64,14 +64,14 @@ class Checkouts:
         lines = []
         if reverted:
             lines.append(
-                f"this commit REVERTS {_some(reverted)} to the copy that the jail kept git from replacing. Unless that "
-                "is meant, `git reset HEAD~ -- PATH` and amend it"
+                f"this commit REVERTS {self._some(reverted)} to the copy that the jail kept git from replacing. "
+                "Unless that is meant, `git reset HEAD~ -- PATH` and amend it"
             )
         if fresh := stale - set(self._stale):
             lines.append(
-                f"git could not update {_some(fresh)}, which this jail may not change. The old copy now looks like an "
-                "edit, and `git commit -a` or `git add -A` would revert it: commit other paths by name, and have the "
-                "user run `git restore` on it"
+                f"git could not update {self._some(fresh)}, which this jail may not change. The old copy now looks "
+                "like an edit, and `git commit -a` or `git add -A` would revert it: commit other paths by name, and "
+                "have the user run `git restore` on it. To switch back, `git add` it first"
             )
         self._stale = sorted(stale)
         return lines
@@ -113,10 +113,8 @@ class Checkouts:
         found = [path for each, path in real.items() if each in frozen or not policy.may_write(each)]
         return set(sorted(found)[:_MOST_ASKED])
 
-
-def _some(paths: set[str]) -> str:
-    more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
-    return "".join(each if each.isprintable() else "?" for each in ", ".join(sorted(paths)[:_MOST_NAMED])) + more
+    def _some(self, paths: set[str]) -> str:
+        return self._policy.some([f"{self._policy.top}/{path}" for path in sorted(paths)])
 
 
 def _run(policy: Policy, words: list[str], given: bytes = b"") -> bytes:

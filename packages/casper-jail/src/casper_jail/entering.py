@@ -156,7 +156,6 @@ class Fork:
         mounts, wide = None, list(filter(policy.is_wide, writable))
         if full:
             mounts = Mounts(policy, readable.paths, self._own_code, programs, self._terminal, guard)
-            writable += [guard.copies] if guard and guard.links else []
             writable += [path for path in mounts.replaced if path == "/tmp" and policy.writable]
             listable += [path for path in mounts.replaced if path == "/run"]
         elif wide:

@@ -38,8 +38,8 @@ class Mounts:
         terminal: str,
         guard: Guard | None,
     ) -> None:
-        self._links = guard.links if guard else {}
-        self._writable = policy.writable + ([guard.copies] if guard and guard.links else [])
+        self._private = guard.copies | guard.links if guard else {}
+        self._writable = policy.writable
         self._policy = policy
         self.replaced = [path for path in ("/run", "/tmp") if not beneath(path, policy.read + policy.granted)]
         if programs:
@@ -80,11 +80,8 @@ class Mounts:
             except PermissionError:  # then no command can
                 pass
         # The copies are taken first, while they are still writable and in sight.
-        copies = {
-            name: _copy(real, read_only=not (real in self._writable or self._policy.may_write(real)))
-            for name, real in self._sources.items()
-        }
-        links = {path: _copy(link, read_only=True) for path, link in self._links.items()}
+        copies = {name: _copy(real, not self._policy.may_write(real)) for name, real in self._sources.items()}
+        private = {path: _copy(source, read_only=False) for path, source in self._private.items()}
         _make_read_only(os.open("/", os.O_PATH))
         for path in self.replaced:
             if path == "/dev/pts":
@@ -113,9 +110,9 @@ class Mounts:
         for path in sorted(self._pinned):
             if (copy := _copy(path, read_only=beneath(path, self._frozen))) is not None:
                 _attach(copy, path)
-        for path, copy in links.items():
+        for path, copy in private.items():
             if copy is None:
-                raise OSError(f"the link to git's private copy of {path} has gone")
+                raise OSError(f"what should be mounted on {path} has gone")
             _attach(copy, path)
 
 

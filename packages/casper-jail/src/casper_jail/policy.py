@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     Path = str | os.PathLike[str]
 
+_MOST_NAMED = 6
 _REACHES = (False, "allowed", True)  # the narrowest first
 
 
@@ -177,6 +178,12 @@ class Policy:
     def short(self, path: str) -> str:
         """`path` as a message spells it."""
         return path.removeprefix(self.root + "/")
+
+    def some(self, paths: Sequence[str]) -> str:
+        """The first few of `paths`, for a line of a message. A command may have chosen their names."""
+        names = [self.short(path)[:200] for path in dict.fromkeys(paths)]
+        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+        return "".join(each if each.isprintable() else "?" for each in ", ".join(names[:_MOST_NAMED])) + more
 
     def above_root(self) -> list[str]:
         """The granted directories that hold the root, the nearest first."""

@@ -73,7 +73,7 @@ def target_of(pointer: str, untrusted: Sequence[str] = (), links: list[str] | No
     try:
         named = os.readlink(pointer)
     except OSError:
-        label, _, named = first_line(pointer).partition("gitdir: ")
+        label, _, named = os.fsdecode(read_file(pointer)).rstrip("\r\n").partition("\0")[0].partition("gitdir: ")
         named = "" if label else named
     return (named and resolve(os.path.join(os.path.dirname(pointer), named), untrusted, links)) or ""
 

@@ -15,9 +15,9 @@ import os
 import stat
 import time
 
-from casper_jail import leases
+from casper_jail import guarded, leases
 from casper_jail.guard.comparison import Comparison
-from casper_jail.guard.record import Record, directory_of
+from casper_jail.guard.record import COPIES, Record, directory_of
 from casper_jail.guarded import CONFIG, FIXED
 from casper_jail.leases import Lease
 from casper_jail.names import HARNESS_FILES, INSTRUCTIONS
@@ -25,6 +25,8 @@ from casper_jail.paths import beneath, open_exact, read_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from casper_jail.policy import Policy
 
 TEND_SECONDS = 2.0
@@ -37,13 +39,17 @@ _expected = ""
 
 
 class Guard:
-    """One program's lease. The jail must freeze `frozen`, lay each of `links` over its key, and open `copies`."""
+    """One program's lease. The jail must freeze `frozen`, and mount each value of `copies` and `links` on its key.
+
+    Those lay a link over git's configuration, to a private copy in a directory beside it. git follows the link, and
+    then locks and replaces the copy. The link is relative, so that `cp -r` of the repository gets a copy of its own.
+    """
 
     def __init__(self, policy: Policy, mounts: bool) -> None:
         self.policy = policy
         self.frozen: list[str] = []
         self.links: dict[str, str] = {}
-        self.copies = f"{directory_of(policy)}/git"
+        self.copies: dict[str, str] = {}
         self._thorough = _is_telling()
         self._index = _index_time(policy)
         self._descriptors: list[int] = []
@@ -71,8 +77,9 @@ class Guard:
             except OSError:
                 continue
             inodes[path] = os.fstat(self._descriptors[-1]).st_ino
-            if kind == CONFIG and stat.S_ISREG(record.stamps[path][0]):
+            if kind == CONFIG and stat.S_ISREG(record.stamps[path][0]) and (point := _mount_point(path)):
                 self.links[path] = _link_to_copy(policy, record, path)
+                self.copies[point] = os.path.dirname(record.copy_of(path))
             else:
                 self.frozen.append(path)
         return inodes
@@ -92,6 +99,8 @@ class Guard:
                 thorough = self._thorough or due or _index_time(policy) != self._index
                 Comparison(policy, record, thorough).settle(unattended)
                 lease.end(policy.records)
+                if record.copies:
+                    _remove_mount_points(policy, record)
         finally:
             self.forget()
 
@@ -168,18 +177,45 @@ def _is_telling() -> bool:
 
 
 def _link_to_copy(policy: Policy, record: Record, config: str) -> str:
-    """A link to the private copy of `config`. git follows it, and then locks and replaces the copy."""
-    link = f"{record.directory}/links/{leases.key(config)}"
+    link = f"{record.directory}/git/link-{os.path.basename(config)}"
     if config not in record.copies or not os.path.islink(link):
         from casper_jail.guard.putback import PutBack
 
-        for directory in (os.path.dirname(link), f"{record.directory}/git"):
-            leases.make_directory(directory)
+        leases.make_directory(os.path.dirname(record.copy_of(config)))
         record.copies[config], record.changed = record.contents(config) or b"", True
         PutBack(policy, record).write_copy(record.copy_of(config), record.copies[config])
         if not os.path.islink(link):
-            os.symlink(record.copy_of(config), link)
+            os.symlink(f"{COPIES}/{os.path.basename(config)}", link)
     return link
+
+
+def _mount_point(config: str) -> str:
+    """Make the directory beside `config` where its copy is seen. Nothing if that cannot be."""
+    try:
+        _beside(config, os.mkdir)
+    except OSError:
+        pass
+    point = f"{os.path.dirname(config)}/{COPIES}"
+    return point if guarded.is_directory(point) else ""
+
+
+def _remove_mount_points(policy: Policy, record: Record) -> None:
+    """Removing one takes the mount from every jail, so any that may have it must have ended."""
+    others = leases.standing(policy.records)
+    for config in record.copies:
+        if not any(config in lease.frozen for lease in others):
+            try:
+                _beside(config, os.rmdir)
+            except OSError:
+                pass
+
+
+def _beside(config: str, change: Callable[..., None]) -> None:
+    git = open_exact(os.path.dirname(config))
+    try:
+        change(COPIES, dir_fd=git)
+    finally:
+        os.close(git)
 
 
 def _index_time(policy: Policy) -> int:

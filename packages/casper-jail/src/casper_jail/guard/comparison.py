@@ -93,8 +93,7 @@ class Comparison:
             if record.activity:  # only now, so that it covers all that `now` shows
                 slept = {file for file, seen in self._activity().items() if record.activity.get(file) == seen}
                 self._leases = [lease for lease in self._all if lease.file not in slept]
-            self.putback().judge(differing, now, new, lambda path: self._is_suspect(path, path in record.saved))
-            if not any(stat.S_ISDIR(now[path][0]) and path in record.saved for path in differing if path in now):
+            if not self.putback().judge(differing, now, new, self._is_suspect):
                 return
 
     def _activity(self) -> dict[str, str]:
@@ -102,12 +101,12 @@ class Comparison:
 
         return {lease.file: seen for lease in self._standing if (seen := fingerprint(lease.keeper))}
 
-    def _is_suspect(self, path: str, known: bool) -> bool:
+    def _is_suspect(self, path: str) -> bool:
         """Whether a jailed program may have changed `path`."""
         record = self._record
         top = guarded.holder_of(path, record.guarded)
         place = record.guarded[top][1]
-        late = not known and (place in record.folders.late or os.path.dirname(place) in record.folders.late)
+        late = path not in record.saved and not record.folders.late.isdisjoint((place, os.path.dirname(place)))
         changed = os.lstat(path).st_ctime_ns if os.path.lexists(path) else 0
         able = [
             lease

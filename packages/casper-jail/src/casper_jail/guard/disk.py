@@ -106,7 +106,7 @@ class Disk:
                 os.chmod(itself, mode | stat.S_IRWXU)
             action(opened[0], name)
         finally:
-            if closed:
+            if closed and mode & stat.S_IXUSR:  # without that, nothing in it could be checked
                 os.chmod(itself, mode)
             os.close(opened[0])
 

@@ -7,7 +7,7 @@ import stat
 
 from casper_jail import guarded
 from casper_jail.guard.disk import Disk
-from casper_jail.guard.record import LARGEST
+from casper_jail.guard.record import COPIES, LARGEST
 from casper_jail.guarded import COMMON, CONFIG, FIXED, INSTRUCTION, POINTER
 from casper_jail.names import HARNESS_FILES
 from casper_jail.paths import beneath, read_file, resolve
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from casper_jail.guard.record import Record
     from casper_jail.guarded import Stamp
     from casper_jail.policy import Policy
-
-_MOST_NAMED = 6
 
 
 class PutBack:
@@ -37,9 +35,12 @@ class PutBack:
 
     def judge(
         self, differing: Collection[str], now: dict[str, Stamp], new: Collection[str], suspect: Callable[[str], bool]
-    ) -> None:
-        """`new` are the guarded paths that the record lacked. `suspect` says whether a command may have changed one."""
-        record, policy = self._record, self._policy
+    ) -> bool:
+        """Say whether any was put back.
+
+        `new` are the guarded paths that the record lacked. `suspect` says whether a command may have changed one.
+        """
+        record, policy, acted = self._record, self._policy, False
         groups: dict[str, list[str]] = {}
         for path in sorted(differing):
             if not self._is_as_it_was(path, now.get(path)):
@@ -68,9 +69,11 @@ class PutBack:
                     if path not in suspects or self._may_stay(path, kind, top, now.get(path)):
                         record.accept(path, now.get(path))
                     else:
+                        acted = True
                         self._put_back(path, kind if path == top else FIXED)
                 except OSError as error:
                     self._failed.append(f"{policy.short(path)} ({error.strerror})")
+        return acted
 
     def merge(self, config: str, base: bytes, theirs: bytes) -> None:
         """Give the real `config` what may last of the change from `base` to `theirs`."""
@@ -101,29 +104,23 @@ class PutBack:
 
     def lines(self, unattended: bool) -> list[str]:
         """`unattended` says that a program ran between calls, when the user may have been at work too."""
-        short = self._policy.short
+        some = self._policy.some
         parts = []
         if self._restored:
-            parts.append(f"put back {self._some(self._restored)}, which git or a harness would obey outside the jail")
+            parts.append(f"put back {some(self._restored)}, which git or a harness would obey outside the jail")
         if self._links:
-            parts.append(f"took away the link {self._some(self._links)}, which led where the jail cannot read")
+            parts.append(f"took away the link {some(self._links)}, which led where the jail cannot read")
         for config, keys in self._keys.items():
-            parts.append(f"{short(config)} takes only keys that run nothing, so not {self._some(keys)}")
+            parts.append(f"{some([config])} takes only keys that run nothing, so not {some(keys)}")
         if self._disk.kept:
             parts.append(f"what was written is kept in {', '.join(self._disk.kept)}")
         if parts and unattended:
             parts.append("a job was at work, so if the change was the user's, they can redo it once that has ended")
         if self._left:
-            parts.append(f"a new repository brought {self._some(self._left)}, which a harness started there would obey")
+            parts.append(f"a new repository brought {some(self._left)}, which a harness started there would obey")
         if self._failed:
-            parts.append(f"could NOT set right {self._some(self._failed)}, which is obeyed outside; tell the user")
+            parts.append(f"could NOT set right {some(self._failed)}, which is obeyed outside; tell the user")
         return ["; ".join(parts)] if parts else []
-
-    def _some(self, names: list[str]) -> str:
-        names = [self._policy.short(name) for name in dict.fromkeys(names)]
-        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-        text = ", ".join(name[:200] for name in names[:_MOST_NAMED]) + more
-        return "".join(character if character.isprintable() else "?" for character in text)
 
     def _is_own(self, place: str) -> bool:
         """Whether `place` is a part of this project that is made again if it has gone."""
@@ -152,8 +149,9 @@ class PutBack:
         if kind == INSTRUCTION:
             return not stamp or not stat.S_ISLNK(stamp[0]) or guarded.may_lead_to(policy, path)
         if kind == POINTER:
-            target = self._record.leading(path)
-            return not stamp or (f"{target}/config" in self._record.guarded and policy.covers(policy.granted, target))
+            if not (target := self._record.leading(path)):  # then git takes it for no repository
+                return not stamp or (stat.S_ISREG(stamp[0]) and not read_file(path, 7).startswith(b"gitdir"))
+            return f"{target}config" in self._record.guarded and policy.covers(policy.granted, target[:-1])
         if path in self._record.saved or not stamp:
             return False
         if kind == COMMON:  # as `git worktree add` writes it
@@ -166,7 +164,9 @@ class PutBack:
         mode, owner, _ = record.saved.get(path, (0, (0, 0), ""))
         real = resolve(path) or ""
         # Copying a repository inside the jail copies the link to git's private copy.
-        is_file = os.path.isfile(real) and (real == path or beneath(real, [f"{record.directory}/git"]))
+        is_file = os.path.isfile(real) and (
+            real == path or os.path.dirname(real) == f"{os.path.dirname(path)}/{COPIES}"
+        )
         if kind == CONFIG and is_file and (not mode or stat.S_ISREG(mode)):
             self.merge(path, record.contents(path) or b"", read_file(real, LARGEST))
             return

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from casper_jail.policy import Policy
 
 LARGEST = 64 << 20  # a larger file is noticed and kept aside, but cannot be put back
+COPIES = "jail-config"  # in a git directory, where a jailed git finds its private copies
 _FORMAT = 1
 
 
@@ -76,7 +77,7 @@ class Record:
 
     def copy_of(self, config: str) -> str:
         """The private copy that git edits in its place."""
-        return f"{self.directory}/git/{leases.key(config)}"
+        return f"{self.directory}/git/{leases.key(os.path.dirname(config))}/{os.path.basename(config)}"
 
     def far_folders(self) -> dict[str, int]:
         return leases.load(f"{self.directory}/far") or {}
@@ -128,7 +129,7 @@ class Record:
         """Where `path` leads now, if it is a pointer or a link among the instructions."""
         kind = self.guarded.get(path, (FIXED,))[0]
         if kind == POINTER:
-            return target_of(path)
+            return (target := target_of(path)) + ("/" if os.path.isdir(target) else "")
         return (resolve(path) or "/") if kind == INSTRUCTION and os.path.islink(path) else ""
 
     def _save(self) -> None:
