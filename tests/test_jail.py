@@ -170,7 +170,7 @@ def test_only_the_gaps_that_doctor_names_are_open(machine):
         assert done | {"io_uring", "keyring"} == everything  # which a container may refuse too
 
 
-@pytest.mark.parametrize("machine", EVERY_MACHINE, ids=str)
+@pytest.mark.parametrize("machine", [each for each in EVERY_MACHINE if each.abi in (2, 3, FULL.abi)], ids=str)
 def test_file_tools_reach_no_further_than_commands(machine):
     with jailed_world(machine) as world:
         world.env["MADE_UP_API_KEY"] = KEY

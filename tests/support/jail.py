@@ -55,7 +55,7 @@ EVERY_MACHINE = [
     for level in ("full", "basic")
     for abi in sorted({2, 3, 4, 6, landlock.abi()})
     for root in (True, False)
-    if (level, abi) != ("basic", 2)
+    if (level, abi) != ("basic", 2) and (not root or abi == landlock.abi())  # root differs in nothing that an ABI adds
 ]
 
 

@@ -10,7 +10,7 @@ from casper_jail.network import gaps as network
 from casper_jail.policy import Policy
 
 GAPS = {
-    "hooks": "git's hooks and configuration, and the harnesses', can be changed until the command ends",
+    "hooks": "git's hooks and configuration, and the harnesses', can be changed until they are put back",
     "metadata": "the mode, times, group, ACLs and attributes of the user's files outside can change; as root, anyone's",
     "shared": "/dev/shm, System V IPC and the user's other ptys are open",
     "signals": "a command can signal the user's other processes",

@@ -12,6 +12,7 @@ from casper_jail.guard.folders import Folders
 from casper_jail.guarded import FIXED, INSTRUCTION, POINTER
 from casper_jail.paths import read_file, resolve
 from casper_jail.repository import target_of
+from casper_jail.tmp import remove_idle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class Record:
         self.directory = directory_of(policy)
         self._lock = leases.create(f"{self.directory}/lock")
         leases.lock(self._lock)
+        os.utime(self.directory)  # so that it does not count as idle
         self._loaded = read_file(f"{self.directory}/record", 1 << 30)
         self._unused: list[str] = []
         try:
@@ -51,6 +53,8 @@ class Record:
         except (EOFError, ValueError, TypeError, KeyError):
             fields = {}
         self.is_new = not fields
+        if self.is_new:
+            remove_idle(os.path.dirname(self.directory))
         self.changed = self.is_new
         self.guarded: Guarded = fields.get("guarded", {})
         self.stamps: dict[str, Stamp] = fields.get("stamps", {})
