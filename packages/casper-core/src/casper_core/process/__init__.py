@@ -4,6 +4,6 @@ Every program that a call runs starts in `spawning.spawn`. Most run under a `hol
 whole process `tree` and talks to casper over a `channel`. `command` is the plainest work for a holder, one program run
 to its end. A holder that is told to *stay* outlives the call; the `ledger` is the list of those, a directory each, and
 `jailed` keeps each one's jail. A short-lived `fork` needs no holder: it runs Python, in `parallel` or `confined` to the
-jail, and a `lifeline` kills it if casper dies. `environment` builds a
-program's variables, and `programs` searches PATH.
+jail, and a `lifeline` kills it if casper dies. `environment` builds a program's variables, and `programs` searches
+PATH. A jailed holder has a `network`, and `network_news` collects what that refused and published.
 """

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _socket
 import gc
+import mmap
 import os
 import select
 import signal
@@ -18,6 +19,8 @@ def relay(one: _socket.socket, other: _socket.socket) -> None:
     """Copy each way until both have finished, or one fails. It holds one chunk at most for each."""
     sinks = {one: other, other: one}  # of those that may still send
     unsent = {one: memoryview(b""), other: memoryview(b"")}
+    # A page of these costs memory only once it has been used.
+    buffers = {side: memoryview(mmap.mmap(-1, CHUNK_BYTES, mmap.MAP_PRIVATE)) for side in sinks}
     for side in sinks:
         side.setblocking(False)
         side.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
@@ -33,7 +36,7 @@ def relay(one: _socket.socket, other: _socket.socket) -> None:
             break
         for source, sink in list(sinks.items()):
             try:
-                if data := unsent[source] or memoryview(source.recv(CHUNK_BYTES)):
+                if data := unsent[source] or buffers[source][: source.recv_into(buffers[source])]:
                     unsent[source] = data
                     unsent[source] = data[sink.send(data) :]
                     continue
