@@ -5,6 +5,7 @@ BENCH := .cache/bench
 NEWEST := .cache/newest-python
 SERVERS := .cache/mcp-servers/node_modules
 OXLINT := .cache/js/node_modules/.bin/oxlint
+TSC := .cache/typescript/node_modules/.bin/tsc
 
 .PHONY: run test test-packages test-newest test-clients lint bench build install clean
 
@@ -13,6 +14,7 @@ run: .venv/.installed  ## the guide's commands, in a scratch project
 
 test: .venv/.dev  ## every test; Pi's are skipped, with the reason, if it cannot be installed
 	scripts/install-pi || test -z "$$CI"
+	$(MAKE) --silent $(TSC) || test -z "$$CI"
 	$(MAKE) $(SERVERS) || test -z "$$CI"
 	$(BIN)/pytest -n auto
 
@@ -61,6 +63,9 @@ clean:
 $(SERVERS):
 	npm install --prefix $(@D) --no-audit --no-fund --no-update-notifier --loglevel error --ignore-scripts \
 		@modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/server-memory@2026.8.31
+
+$(TSC):
+	npm install --prefix .cache/typescript --no-audit --no-fund --no-update-notifier --loglevel error typescript@7.1.2
 
 $(OXLINT):
 	npm install --prefix .cache/js --no-audit --no-fund --no-update-notifier --loglevel error oxlint@1.99.0

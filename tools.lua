@@ -634,6 +634,8 @@ do
   local new = { type = "string", description = "The text to put in its place" }
   local all = { type = "boolean", description = "Replace every match" }
 
+  local function edit_options(args) return options({ encoding = args.encoding, force = args.force, guard = true }) end
+
   -- One change to every file that `glob` picks and that has the text.
   local function edit_files(args, edits)
     local paths = {}
@@ -646,7 +648,7 @@ do
       casper.must(found.unreadable == 0, "nothing was changed, as not all could be read: " .. (found.problems[1] or ""))
       table.move(found.paths, 1, #found.paths, #paths + 1, paths)
     end
-    local done = casper.must(casper.fs.edit_all(paths, edits, options({ encoding = args.encoding, force = args.force })))
+    local done = casper.must(casper.fs.edit_all(paths, edits, edit_options(args)))
     local total, rows, warnings = 0, {}, ""
     for number, file in ipairs(done.files) do
       total, warnings = total + file.replaced, checked(warnings, file.path, file)
@@ -671,6 +673,7 @@ do
         new = new,
         all = all,
         glob = { type = "string", description = "With `all`: in these files" },
+        force = { type = "boolean" },
         edits = {
           type = "array",
           description = "Instead of `old` and `new`",
@@ -691,7 +694,7 @@ do
       end
       if (args.glob or "") ~= "" then return edit_files(args, edits) end
       casper.must(args.path, "`path` is required, unless `glob` is given")
-      local done = casper.must(casper.fs.edit(args.path, edits, options({ encoding = args.encoding })))
+      local done = casper.must(casper.fs.edit(args.path, edits, edit_options(args)))
       if done.action == "unchanged" then return args.path .. " is unchanged: the new text is the same as the old" end
       local what = counted(done.replaced, "replacement") .. at(done.lines, done.replaced)
       return reply(checked(("edited %s: %s"):format(args.path, what), args.path, done), done.diff)

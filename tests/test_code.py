@@ -150,3 +150,57 @@ def test_only_a_file_that_is_parsed_costs_an_import(casper):
 
     assert "casper_code.syntax" not in imported("a.txt").stderr
     assert "casper_code.syntax" in imported("a.py").stderr
+
+
+def test_cat_finds_a_symbol_with_no_path(casper):
+    casper.write("app/models.py", MODELS)
+    casper.write("README.md", "# Form\n")
+    assert (
+        casper.said("cat", symbol="Form") == MODELS[MODELS.index("class Form") :] + "(lines 10 to 11 of app/models.py)"
+    )
+    casper.write("b.js", "function save() {}\n")
+    assert "app/models.py:3-5 Model.save: " in (said := casper.failure("cat", symbol="save")) and "b.js:1 " in said
+    assert "`path` is required" in casper.failure("cat")
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "name", "row"),
+    [
+        ("Chip.tsx", "export const Chip = React.forwardRef(\n  (p, r) => <a />\n);\nfunction f() {}", "Chip", "1-3 "),
+        ("a.ts", "export const Box = styled.div`\n  top: 0\n`\nfunction f() {}", "Box", "1-3 export const Box"),
+        ("a.js", "const Row = memo(forwardRef(function () {}))\nfunction f() {}", "Row", "1 const Row"),
+        ("a.js", "const o = {\n  [Symbol.iterator]: function () {},\n}", "o[Symbol.iterator]", " 2 [Symbol.iterator]"),
+        ("a.js", "A.prototype[Symbol.iterator] = function () {}", "Symbol.iterator", "1 A.prototype[Symbol.iterator]"),
+        ("a.cs", "namespace Shop.Admin;\nclass Cart {}\n", "Shop.Admin.Cart", " 2 class Cart"),
+        ("a.php", "<?php\nnamespace A;\nclass C {}\nnamespace B;\nclass C {}\n", "B\\C", " 5 class C"),
+        ("A.PY", "def f(): pass\n", "f", "1 def f()"),
+        ("README.MD", "# Usage\n", "Usage", "1 # Usage"),
+    ],
+)
+def test_definitions_that_are_easily_missed(casper, path, text, name, row):
+    casper.write(path, text)
+    assert f"\n {row}" in casper.said("outline")
+    assert casper.said("outline", name=name).startswith(f"{path}:{row.split()[0]} ")
+
+
+def test_edit_with_a_glob_is_one_change_to_every_file_that_has_the_text(casper):
+    files = {"a.py": b"f(1)\nf(1)\n", "d/b.py": b"# \xfcber\r\nf(1)\r\n", "d/c.py": b"f( 1 )\n", "e.txt": b"f(1)\n"}
+    for path, data in files.items():
+        casper.write(path, data)
+
+    def now():
+        return {path: (casper.cwd / path).read_bytes() for path in files}
+
+    assert "needs all=true" in casper.failure("edit", glob="*.py", old="f(1)", new="g")
+    assert "d/b.py may be Latin-1" in casper.failure("edit", glob="*.py", all=True, old="f(1)", new="é")
+    edits = [{"old": "f(1)", "new": "g"}, {"old": "absent", "new": ""}]
+    assert "none of the files has 'absent'" in casper.failure("edit", glob="*.py", all=True, edits=edits)
+    assert now() == files
+    said = casper.said("edit", glob="*.py", all=True, old="f(1)\n", new="g(\n")
+    assert said.startswith("edited 2 files: 3 replacements\na.py: 2\nd/b.py: 1\n(syntax error in a.py at line")
+    assert now() == files | {"a.py": b"g(\ng(\n", "d/b.py": b"# \xfcber\r\ng(\r\n"}
+    casper.said("undo")
+    assert now() == files
+    casper.write(".magi.lua", "f(1)\n")
+    casper.configure(literal_paths=True)
+    assert "nothing was changed: this would touch" in casper.failure("edit", glob="*", all=True, old="f(1)", new="g")

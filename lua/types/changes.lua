@@ -40,6 +40,8 @@ function casper.fs.write(path, contents, options) end
 
 ---@class casper.EditOptions: casper.ChangeOptions
 ---@field encoding? string The file's encoding, in place of the guess.
+---@field guard? boolean The text is the model's: refuse a `new` that stands in for some of `old`, unless `force`.
+---@field force? boolean
 
 ---@class casper.Edited: casper.Texts
 ---@field action "changed"|"unchanged"
@@ -54,6 +56,26 @@ function casper.fs.write(path, contents, options) end
 ---@return casper.Edited?
 ---@return string? why
 function casper.fs.edit(path, edits, options) end
+
+---@class casper.EditedFiles
+---@field files { path: string, replaced: integer, before: string?, after: string? }[] Those that changed.
+---@field id? integer In the history.
+---@field diff? string
+
+---Make each edit wherever it matches exactly in these files, as one change. One that matches nowhere stops them all.
+---@param paths string[]
+---@param edits casper.Edit[]
+---@param options? casper.EditOptions
+---@return casper.EditedFiles?
+---@return string? why
+function casper.fs.edit_all(paths, edits, options) end
+
+---Replace text at known places, as one change. Lines and characters count from 1, before any edit; `old` must be there.
+---@param edits { path: string, line: integer, column: integer, old: string, new: string }[]
+---@param options? { tool: string?, force: boolean?, diff: boolean? } `tool` names the change in the history.
+---@return casper.EditedFiles?
+---@return string? why
+function casper.fs.splice(edits, options) end
 
 ---@class casper.ApplyOptions: casper.ChangeOptions
 ---@field path? string The directory that the patch's names start from, and may not leave. The default is the call's.

@@ -32,7 +32,14 @@ function casper.code.locate(path, symbol) end
 ---@return string? warning
 function casper.code.warning(path, before, after) end
 
--- The primitives beneath those, which are internal and may change. They touch no file. A `budget` is in bytes.
+---The one file beneath the call's directory that defines a name. For an ambiguous name, `why` lists the choices.
+---@param symbol string
+---@return string? path
+---@return string? why
+function casper.code.where(symbol) end
+
+-- What lies beneath those is internal and may change, as is all that `references`, `rename` and `check` are made of.
+-- These primitives touch no file. A `budget` is in bytes.
 
 ---@param path string
 ---@param text string

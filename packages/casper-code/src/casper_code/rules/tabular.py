@@ -136,6 +136,7 @@ RULES = {
     "c_sharp": Rules(
         named(FUNCTION, "method_declaration constructor_declaration destructor_declaration local_function_statement")
         | named(TYPE, f"{_CLASSES} struct_declaration record_declaration delegate_declaration namespace_declaration")
+        | named(TYPE, "file_scoped_namespace_declaration")
         | named(VARIABLE, "variable_declarator enum_member_declaration")
         | dict.fromkeys(["property_declaration", "indexer_declaration", "event_declaration"], _c_sharp_property)
         | dict.fromkeys(["operator_declaration", "conversion_operator_declaration"], _c_sharp_operator),

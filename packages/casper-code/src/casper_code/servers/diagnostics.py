@@ -1,7 +1,7 @@
 """The primitive `code.diagnose`: type errors, either all of some files' or those that a change brought about.
 
 An untouched file may have thousands, so the second kind is found by asking twice: about the files as they are, and
-then with the changed ones as they were. Any file of the language may use a changed one, so all are asked about.
+then with the changed ones as they were.
 """
 
 import os
@@ -12,17 +12,17 @@ from typing import NamedTuple
 
 from casper_code.outline import counted, fitted, sample
 from casper_code.servers import catalogue
-from casper_code.servers.catalogue import Server
 from casper_code.servers.connection import Message, ServerFailure
 from casper_code.servers.documents import Document
 from casper_code.servers.project import Project
 from casper_code.servers.session import Session
+from casper_code.servers.users import module_name, users
 from casper_core.call import Call
 
 _WARNING = 2  # the protocol's severity; hints and the like are higher
 _MESSAGE_WIDTH = 300
 _BATCH = 64
-_INCLUDED = re.compile(r'#\s*include\s*["<](?:[^">\n]*/)?([^">\n]*)')
+_QUOTED = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*\"""")
 
 
 class _Finding(NamedTuple):
@@ -37,7 +37,7 @@ _Key = Callable[[_Finding], object]
 _SAME: list[_Key] = [
     lambda each: (each.message, each.source),
     lambda each: each.message,
-    lambda each: (re.sub(r"`[^`]*`|'[^']*'", "", each.message), each.source),
+    lambda each: (_QUOTED.sub("", each.message), each.source),
 ]
 
 
@@ -66,7 +66,8 @@ def diagnose(call: Call, texts: dict[str, str], before: dict[str, str] | None, b
     for (_, root, _), group in groups.items():
         server = project.server_of(group[0])
         assert server
-        documents = group if before is None else _users(project, server, root, group)
+        near = [each for each in project.served_by(server) if each.path.startswith(root + "/")]
+        documents = group if before is None else users(server.name, [each.path for each in group], near)
         try:
             with Session(project, server, group[0].path, documents) as session:
                 now = _findings(session, [document.path for document in documents], server.seconds * 0.6)
@@ -81,23 +82,6 @@ def diagnose(call: Call, texts: dict[str, str], before: dict[str, str] | None, b
     return "\n".join(
         _report(project, found, sorted(names), before is not None, budget) + notes
     ) or "no source files", failed
-
-
-def _users(project: Project, server: Server, root: str, changed: list[Document]) -> list[Document]:
-    """The files that a change may have broken: itself, those that name one of its files, and then the rest."""
-    paths = {document.path for document in changed}
-    documents = [each for each in project.served_by(server) if each.path in paths or each.path.startswith(root + "/")]
-    if server.name == "c":  # each takes a second, and only `#include` leads from one to another
-        includes = {each.path: set(_INCLUDED.findall(each.text)) for each in documents}
-        reached: set[str] = set()
-        while (names := {*map(os.path.basename, paths | reached)}) and (
-            more := {path for path, included in includes.items() if included & names} - reached
-        ):
-            reached |= more
-        documents = [each for each in documents if each.path in paths | reached]
-    stems = {os.path.basename(path).partition(".")[0] for path in sorted(paths)[:20]}
-    documents.sort(key=lambda each: each.path)
-    return sorted(documents, key=lambda each: (each.path not in paths, not any(stem in each.text for stem in stems)))
 
 
 def _findings(session: Session, paths: list[str], spare: float = 0) -> dict[str, list[_Finding]]:
@@ -125,7 +109,10 @@ def _new(session: Session, now: dict[str, list[_Finding]], earlier: list[Documen
     if not (faulty := [path for path in now if now[path]]):
         return now
     session.replace(earlier)
+    # A server may not find a deleted file though it is given the text, so an error that names one is never old.
+    gone = {module_name(each.path) for each in earlier if not os.path.lexists(each.path)}
     for path, old in _findings(session, faulty).items():
+        old = [each for each in old if gone.isdisjoint(re.findall(r"[\w-]+", " ".join(_QUOTED.findall(each.message))))]
         for key in _SAME:
             now[path], old = _without(now[path], old, key)
     return now

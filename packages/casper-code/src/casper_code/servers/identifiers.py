@@ -20,13 +20,15 @@ NAME = "name"  # an identifier that stands alone
 MEMBER = "member"  # one that belongs to something else: `a.word`, `f(word=1)` or `{word: 1}`
 SHORTHAND = "shorthand"  # JavaScript's `{word}`, which is a key and a name at once
 EXPORT = "export"  # a string in Python's `__all__`
+STRING = "string"  # any other that a program may act on, as in `patch("app.word")`
+CODE = (NAME, MEMBER, SHORTHAND)
 
 _IDENTIFIERS = ("identifier", "name", "constant", "word", "preproc_arg")  # the last is all of a C macro's body
 _NOT_THE_NAME = ("decorator", "attribute_item", "attribute_list", "annotation", "marker_annotation")
 
 
 def kinds(documents: dict[str, Document], places: Iterable[Place], word: str) -> dict[Place, str]:
-    """The kind of each of `places` that is code. A file that cannot be parsed has only names."""
+    """The kind of each of `places` that is no comment. A file that cannot be parsed has only names."""
     places = [place for place in places if _language(documents[place[0]])]
     found = _for_each(documents, places, word, _kind)
     return {place: kind for place in places if (kind := found.get(place, NAME))}
@@ -63,10 +65,12 @@ def _for_each(
 
 
 def _kind(node: Node, source: bytes) -> str:
-    if node.type == "string_content":
-        holder = next((each for each in _ancestors(node) if each.type == "expression_statement"), node)
-        whole = source[node.start_byte : node.end_byte].decode().isidentifier()
-        return EXPORT if whole and source.startswith(b"__all__", holder.start_byte) else ""
+    if "string" in node.type:
+        holder = next((each for each in _ancestors(node) if "string" not in each.type), node)
+        statement = next((each for each in _ancestors(node) if each.type == "expression_statement"), node)
+        if source.startswith(b"__all__", statement.start_byte) and (node.text or b"").decode().isidentifier():
+            return EXPORT
+        return "" if holder.type in ("expression_statement", "import_statement", "export_statement") else STRING
     if node.child_count or not any(part in node.type for part in _IDENTIFIERS):
         return ""
     if node.type == "shorthand_property_identifier":
@@ -80,7 +84,7 @@ def _distance(node: Node, source: bytes) -> int:
     """The depth of an identifier in the tree, or much more for anything that cannot be a definition's name."""
     path = [node, *_ancestors(node)]
     is_type = any(each.parent and each.parent.child_by_field_name("type") == each for each in path[:3])
-    aside = is_type or not _kind(node, source) or any(each.type in _NOT_THE_NAME for each in path)
+    aside = is_type or _kind(node, source) not in CODE or any(each.type in _NOT_THE_NAME for each in path)
     return len(path) + 1000 * aside
 
 

@@ -30,7 +30,8 @@ def references(call: Call, name: str, path: str, texts: dict[str, str], foreign:
             lines += listed(project, uses, budget * 3 // 4, partial(symbols.holders, session))
             others = f"that {session.name} did not confirm"
     except ServerFailure as failure:
-        found = set(identifiers.kinds(project.documents, mentions(project, symbol), symbol.word))
+        kinds = identifiers.kinds(project.documents, mentions(project, symbol), symbol.word)
+        found = {place for place, kind in kinds.items() if kind in identifiers.CODE}
         uses = sorted(found - set(symbol.places))
         lines = [
             f"({failure})",

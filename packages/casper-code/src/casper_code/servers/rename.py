@@ -58,16 +58,18 @@ def rename(
         plan = _Plan(project, session, symbol, to, own)
         plan.verify()
 
-    edits, unresolved = plan.edits, plan.unresolved
+    edits = plan.edits
     said = [f"renamed {symbol.label} to {to}: {extent(edits, 'place')}"]
     if plan.relatives:
         said.append(f"(with the methods that override it or that it overrides: {_some(project, plan.relatives)})")
-    if unresolved:
-        said.append(f"left {extent(unresolved, 'possible use')} that {session.name} could not resolve; look at each:")
-        said += listed(project, unresolved, budget // 2)
-    if rest := [place for place in mentions(project, symbol) if place not in edits and place not in unresolved]:
-        said.append(f"left {extent(rest, 'mention')}, as text or as the name of something else:")
-        said += listed(project, rest, budget // 2)
+    told = {*edits, *plan.unresolved, *plan.strings}
+    for places, noun, rest in (
+        (plan.unresolved, "possible use", f" that {session.name} is not sure of; look at each"),
+        (plan.strings, "mention", ", in strings"),
+        ([place for place in mentions(project, symbol) if place not in told], "other mention", ""),
+    ):
+        if places:
+            said += [f"left {extent(places, noun)}{rest}:", *listed(project, places, budget // 3)]
     spliced = []
     for (file, offset), edit in sorted(edits.items()):
         line, column = project.documents[file].line_and_column(offset)
@@ -76,7 +78,7 @@ def rename(
 
 
 class _Plan:
-    """The `edits` by place, the `definitions` that are renamed together, and the identifiers that stay `unresolved`."""
+    """The `edits` by place, the `definitions` that are renamed together, and what is left: `unresolved`, `strings`."""
 
     def __init__(self, project: Project, session: Session, symbol: Symbol, to: str, own: set[str]) -> None:
         self._project, self._session, self._symbol, self._to, self._own = project, session, symbol, to, own
@@ -88,7 +90,7 @@ class _Plan:
         self._add_answers(self.definitions)
 
         kinds = identifiers.kinds(session.documents, sorted(self._words - self.edits.keys()), symbol.word)
-        code = [place for place, kind in kinds.items() if kind != identifiers.EXPORT]
+        code = [place for place, kind in kinds.items() if kind in identifiers.CODE]
         targets = dict(zip(code, session.targets("definition", code), strict=True))
         if symbol.is_member and session.server.name == "python":  # the servers of other languages do this themselves
             self._add_relatives([place for place in code if place in targets[place]])
@@ -100,6 +102,7 @@ class _Plan:
                 self.edits[place] = _Edit(symbol.word, to)
         _require_own(project, own, [path for path, _ in self.edits])
 
+        self.strings = [place for place in kinds if place not in targets and place not in self.edits]
         left = [place for place in code if place not in self.edits]
         self.unresolved = [place for place in left if not targets[place] or targets[place] & set(self.definitions)]
         alone = [

@@ -1,6 +1,6 @@
 -- The tools that ask a language server: `references`, `rename` and `check`.
 local code, fs, must = casper.code, casper.fs, casper.must
-local REPLY_BYTES, RENAME_BYTES, CHECK_BYTES, MOST_CHANGED, CHANGED_BYTES = 16000, 6000, 8000, 5000, 10 << 20
+local REPLY_BYTES, RENAME_BYTES, CHECK_BYTES, MOST_CHANGED, CHANGED_BYTES = 16000, 7500, 8000, 5000, 10 << 20
 
 local function budget(most) return math.max(1000, math.min(casper.output_bytes - 600, most)) end
 

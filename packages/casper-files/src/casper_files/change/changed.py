@@ -19,6 +19,7 @@ from casper_files.change.text import Text
 class ChangedFile(TypedDict):
     path: str
     created: bool
+    deleted: NotRequired[bool]
     before: NotRequired[str]
 
 
@@ -43,7 +44,7 @@ def _compare(call: Call, first: dict[str, int], texts: int, limit: int) -> Chang
     result: Changed = {"files": [], "more": 0}
     befores: dict[int, dict[str, Node | None]] = {}
     for path, number in first.items():
-        if not os.path.isfile(path):
+        if os.path.lexists(path) and not os.path.isfile(path):
             continue
         if len(result["files"]) >= limit:
             result["more"] += 1
@@ -53,7 +54,9 @@ def _compare(call: Call, first: dict[str, int], texts: int, limit: int) -> Chang
             if number not in befores:
                 befores[number] = {change.path: change.before for change in timeline.load(call, number)}
             before, now = befores[number].get(path), read_node(path, path)
-            if not now or now.kind != stat.S_IFREG or (before and same_contents(now, before)):
+            if not now and before and before.kind == stat.S_IFREG:
+                file["deleted"] = True
+            elif not now or now.kind != stat.S_IFREG or (before and same_contents(now, before)):
                 continue
             if not before or before.kind != stat.S_IFREG:
                 file["created"] = True

@@ -37,13 +37,18 @@ def edit(
     edits: list[dict[str, object]],
     *,
     encoding: str = "",
+    guard: bool = False,
+    force: bool = False,
     diff: bool = False,
     texts: int = 0,
     max_bytes: int = MAX_BYTES,
 ) -> Edited:
-    """Make every edit, each on the result of the one before, or none of them."""
-    operation = _Edit(call, path, edits, encoding, max_bytes)
-    result = transact(call, operation)
+    """Make every edit, each on the result of the one before, or none of them.
+
+    `guard` says that the text comes from the model, and `force` that it is sure of it.
+    """
+    operation = _Edit(call, path, checked_edits(edits, path, guard and not force), encoding, max_bytes)
+    result = transact(call, operation, force)
     for change in operation.changes:
         add_extras(result, change, path, diff, texts, encoding)
     return result
@@ -52,16 +57,17 @@ def edit(
 class _Edit:
     """The `Operation` that makes a list of replacements in one file."""
 
-    def __init__(self, call: Call, name: str, edits: list[dict[str, object]], encoding: str, max_bytes: int) -> None:
+    def __init__(
+        self, call: Call, name: str, edits: list[tuple[str, str, bool]], encoding: str, max_bytes: int
+    ) -> None:
         self.label: Label = {"tool": "edit"}
         self._call = call
         self._name = name
-        self._edits = edits
+        self._wanted = edits
         self._encoding = encoding
         self._max_bytes = max_bytes
 
     def prepare(self) -> set[str]:
-        self._wanted = checked_edits(self._edits)
         self._located = locate(self._call, self._name)
         self._resolved = os.path.realpath(self._located)
         return {self._resolved}
@@ -83,7 +89,7 @@ class _Edit:
         for note in self._notes:
             self._call.note(note)
         for place, (replaced, (old, new, _)) in enumerate(zip(self._done, self._wanted, strict=True), 1):
-            prefix = _prefix(place, len(self._edits))
+            prefix = _prefix(place, len(self._wanted))
             if replaced.mismatch:
                 self._call.note(f"{prefix}the match was loose: the file has different {replaced.mismatch}")
             if replaced.remark:
@@ -127,10 +133,17 @@ def replace_each(
     return done
 
 
-def checked_edits(edits: list[dict[str, object]]) -> list[tuple[str, str, bool]]:
+def checked_edits(edits: list[dict[str, object]], name: str, guard: bool) -> list[tuple[str, str, bool]]:
+    """Each edit's `old`, `new` and `all`. With `guard`, a `new` may not stand in for some of its `old`."""
     if not edits:
         raise Failure("there is nothing to edit: give `old` and `new`, or a list of `edits`")
-    return [_checked(fields, _prefix(number, len(edits))) for number, fields in enumerate(edits, 1)]
+    wanted = [_checked(fields, _prefix(number, len(edits))) for number, fields in enumerate(edits, 1)]
+    for old, new, _ in wanted:
+        if guard and old.count("\n") > 1:
+            from casper_files.change.omissions import require_no_stand_in
+
+            require_no_stand_in(old, new, name)
+    return wanted
 
 
 def _prefix(number: int, total: int) -> str:

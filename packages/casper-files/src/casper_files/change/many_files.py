@@ -29,13 +29,14 @@ def edit_all(
     edits: list[dict[str, object]],
     *,
     encoding: str = "",
+    guard: bool = False,
     force: bool = False,
     diff: bool = False,
     texts: int = 0,
     max_bytes: int = MAX_BYTES,
 ) -> dict[str, Any]:
     """Make each edit wherever it matches exactly in these files. One that matches nowhere stops them all."""
-    wanted = checked_edits(edits)
+    wanted = checked_edits(edits, paths[0] if paths else "", guard and not force)
     matched: set[str] = set()
 
     def rewrite(name: str, text: Text) -> int:
