@@ -5,5 +5,5 @@ node defines; `markdown` does the same for headings. `outline` words that for on
 `lookup` for a name. `syntax/` finds what a change broke. All of them take text and touch no file, and all parsing runs
 under `isolation`. `blanking` and `preprocessor` hide what a grammar cannot read.
 
-`code.lua` reads the files, for casper and for the `command` `casper-outline` alike.
+`code.lua` reads the files, for casper and for the `command` `casper-outline` alike. `servers/` asks language servers.
 """

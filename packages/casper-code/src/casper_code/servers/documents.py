@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 
 from casper_code.languages import source_of
 
@@ -25,7 +26,7 @@ class Document:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.lines)]
+        return [*map(add, accumulate(map(len, self.lines), initial=0), count())]
 
     def line_and_column(self, offset: int) -> tuple[int, int]:
         """Both from 0."""

@@ -36,7 +36,8 @@ def kinds(documents: dict[str, Document], places: Iterable[Place], word: str) ->
 
 def name_among(document: Document, places: list[Place], word: str) -> Place:
     """Which of the `places` inside a definition is its own name, and not a type, a decorator or a recursive call."""
-    if len(places) == 1:
+    line, column = document.line_and_column(places[0][1])
+    if len(places) == 1 or document.lines[line][:column].split() in (["class"], ["def"]):  # which spares a parse
         return places[0]
     distances = _for_each({document.path: document}, places, word, _distance)
     return min(places, key=lambda place: distances.get(place, 0))

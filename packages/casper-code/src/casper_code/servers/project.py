@@ -1,6 +1,7 @@
 """The files that one call is about."""
 
 import os
+from functools import cache
 
 from casper_code.languages import BY_ENDING, DATA
 from casper_code.servers import catalogue
@@ -17,6 +18,7 @@ class Project:
         self.call = call
         self.top = top_of(call)
         self._cwd = os.path.realpath(call.cwd)
+        self._real_directory = cache(os.path.realpath)
         self._servers = catalogue.servers(call.settings.values.get("language_servers", {}))
         self.documents = {document.path: document for document in map(self.document, texts, texts.values())}
 
@@ -25,7 +27,9 @@ class Project:
         return Document(real, self.name(real), text)
 
     def real(self, path: str) -> str:
-        return os.path.realpath(self.call.absolute(path))
+        directory, name = os.path.split(self.call.absolute(path))
+        path = os.path.normpath(os.path.join(self._real_directory(directory), name))
+        return os.path.realpath(path) if os.path.islink(path) else path
 
     def name(self, path: str) -> str:
         """The real path `path`, as a reply spells it."""
