@@ -17,8 +17,8 @@ def test_needs_lists_the_settings(casper):
     assert {name: row["kind"] for name, row in rows.items()} == {
         "tools": "table", "load": "text", "output_bytes": "number", "paint": "flag", "agents": "table",
         "compact": "flag", "literal_paths": "flag", "image_bytes": "number", "jail": "table",
-        "shell_prefix": "text", "undo_commands": "flag",
-        "shell_path": "text",
+        "shell_prefix": "text", "shell_path": "text", "undo_commands": "flag", "language_servers": "table",
+        "mcp_servers": "table",
     }  # fmt: skip
     assert rows["output_bytes"]["default"] == 262144 and not any(row["required"] for row in rows.values())
 

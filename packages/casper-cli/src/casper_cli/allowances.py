@@ -1,11 +1,12 @@
-"""For `casper doctor`: what this project's jail allows, and why."""
+"""As rows: the grants, for `casper allow`, and all that this project's jail allows and why, for `casper doctor`."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from casper_cli.verbs.allow import listing
+from casper_core import grants
+from casper_core.caller import Caller
 from casper_core.errors import Failure
 from casper_core.jail import CallPolicy
 from casper_core.settings import STANDARD, Settings
@@ -14,11 +15,31 @@ from casper_jail.paths import resolve
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from casper_core.caller import Caller
-
     Row = dict[str, Any]
 
 _SETTING = "the `jail` setting"
+
+
+def listing(cwd: str | None) -> Iterator[Row]:
+    """The grants that hold in `cwd`, or with None those of every project."""
+    for store, until in stores():
+        if cwd:
+            found = list(grants.entries_in(store, cwd))
+        else:
+            projects = store.read().items()
+            found = [(project, kind, entry) for project, own in projects for kind in own for entry in own[kind]]
+        for project, kind, entry in found:
+            state = "allowed" if grants.is_as_granted(kind, entry) else "lapsed"
+            yield grant_row(state, kind, entry, project, until)
+
+
+def stores() -> list[tuple[grants.Store, str]]:
+    running = [caller for caller in Caller.everyone() if not caller.has_exited()]
+    return [(grants.Store(), "always"), *((grants.Store(caller), "session") for caller in running)]
+
+
+def grant_row(state: str, kind: str, entry: str, project: str, until: str) -> Row:
+    return {"state": state, "kind": kind, "name": entry, "until": until, "project": project}
 
 
 def allowances(settings: Settings, cwd: str, caller: Caller) -> Iterator[Row]:
@@ -70,7 +91,7 @@ def _sources(policy: CallPolicy) -> Iterator[Row]:
     from casper_jail.network import hosts, managers
 
     named: dict[str, dict[str, None]] = {}
-    for source in managers.ask(policy):
+    for source in managers.ask(policy)[0]:
         with suppress(ValueError):
             named.setdefault(str(hosts.entry(source.url.removeprefix("sparse+"))), {})[source.manager] = None
     yield from (_row("host", host, f"a package source of {', '.join(users)}") for host, users in named.items())

@@ -8,7 +8,7 @@ const RESULT_ROWS = 12;
 const MOST_NOTES = 20;
 const LAST_ROWS = 4; // a command's verdict is at its end
 
-/** The name, the first required argument bare, and the others as `name=value`. Bulky ones wait for expansion. */
+/** The name, the first required argument or `path` bare, and the others as `name=value`. Bulky ones are cut. */
 export function callView({ name, parameters }, args, theme, { expanded, keyHint }) {
   const lines = [[{ role: "title", text: visible(name) }]];
   const add = (text, role) => {
@@ -16,7 +16,7 @@ export function callView({ name, parameters }, args, theme, { expanded, keyHint 
     lines.at(-1).push(...first);
     for (const line of rest) lines.push(line);
   };
-  const { [parameters.required?.[0]]: subject, ...others } = args ?? {};
+  const { [parameters.required?.[0] ?? "path"]: subject, ...others } = args ?? {};
   if (subject !== undefined) add(textOf(subject), "path");
   for (const [key, value] of Object.entries(others)) {
     add(`${key}=${expanded ? textOf(value) : glimpse(textOf(value))}`, "muted");

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from casper_cli.allowances import grant_row, listing, stores
 from casper_core import asking, grants
 from casper_core.caller import Caller
 from casper_core.errors import Failure, Refusal
@@ -13,8 +14,6 @@ from casper_core.system import directories
 from casper_jail.paths import beneath, resolve
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from casper_cli.door import Door
     from casper_core.grants import Grants
 
@@ -30,19 +29,6 @@ def main(door: Door) -> list[Row]:
         return list(listing(None if "--everywhere" in flags else cwd))
     project = grants.EVERYWHERE if "--everywhere" in flags else grants.project_of(cwd)
     return _remove(wanted, project, cwd) if "--remove" in flags else _add(wanted, project, cwd)
-
-
-def listing(cwd: str | None) -> Iterator[Row]:
-    """The grants that hold in `cwd`, or with None those of every project."""
-    for store, until in _stores():
-        if cwd:
-            found = list(grants.entries_in(store, cwd))
-        else:
-            projects = store.read().items()
-            found = [(project, kind, entry) for project, own in projects for kind in own for entry in own[kind]]
-        for project, kind, entry in found:
-            state = "allowed" if grants.is_as_granted(kind, entry) else "lapsed"
-            yield _row(state, kind, entry, project, until)
 
 
 def _parse(words: list[str]) -> tuple[Grants, set[str]]:
@@ -77,7 +63,9 @@ def _add(wanted: Grants, project: str, cwd: str) -> list[Row]:
         grants.Store().change(project, wanted)
     except (Failure, OSError) as error:
         raise Refusal(f"{error}. Nothing was allowed. Only the person can grant, from outside the jail") from None
-    return [_row("allowed", kind, entry, project, "always") for kind, entries in wanted.items() for entry in entries]
+    return [
+        grant_row("allowed", kind, entry, project, "always") for kind, entries in wanted.items() for entry in entries
+    ]
 
 
 def _remove(wanted: Grants, project: str, cwd: str) -> list[Row]:
@@ -93,18 +81,9 @@ def _remove(wanted: Grants, project: str, cwd: str) -> list[Row]:
                 raise Failure(f"nothing was removed: {word} was not granted {where}. See `casper allow --list`")
             kept.setdefault(kind, []).append(found[0])
     return [
-        _row("removed", kind, entry, project, until)
-        for store, until in _stores()
+        grant_row("removed", kind, entry, project, until)
+        for store, until in stores()
         if project in store.read()
         for kind, entries in store.change(project, kept, keep=False).items()
         for entry in entries
     ]
-
-
-def _stores() -> list[tuple[grants.Store, str]]:
-    running = [caller for caller in Caller.everyone() if not caller.has_exited()]
-    return [(grants.Store(), "always"), *((grants.Store(caller), "session") for caller in running)]
-
-
-def _row(state: str, kind: str, entry: str, project: str, until: str) -> Row:
-    return {"state": state, "kind": kind, "name": entry, "until": until, "project": project}

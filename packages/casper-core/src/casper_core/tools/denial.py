@@ -65,7 +65,11 @@ def explain(
 
     `output` is what a `command` printed, which ran in one of `directories` with `env`; or else a tool's failure.
     """
-    if call.explained or not (policy := call.policy) or policy.fault:
+    if call.explained or not (policy := call.policy):
+        return
+    if policy.fault:
+        if output and policy.fault not in output:
+            call.note(f"(jail: {policy.fault})")
         return
     call.explained = bool(output)
     lowered = output.lower()
