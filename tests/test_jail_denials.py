@@ -42,6 +42,9 @@ def test_a_path_is_named_with_the_call_that_asks_whatever_the_status(jail):
     assert note(jail, "cat ~/.ssh/id").endswith("`shell outside=true`")
     jail.git("init", out)
     assert note(jail, f"git -C {out} status").startswith(f"the repository {out} is there, but cannot be read")
+    jail.git("init")
+    jail.git("commit", "--allow-empty", "-m", "first")
+    assert note(jail, f"git push {out} HEAD").endswith(f"`allow write={out}`")
     jail.profile()
     assert note(jail, f"cat '{book}'").endswith("only the user can allow it, with `read` in the `jail` setting")
 
@@ -61,6 +64,8 @@ def test_a_variable_is_named(jail):
     kept_out = "the variable DATABASE_URL is set outside, but is kept out; ask with `allow env=DATABASE_URL`"
     assert note(jail, 'echo "${DATABASE_URL}"') == kept_out
     assert note(jail, "python -c 'import os; os.environ[\"DATABASE_URL\"]' 2>&1 | tail -1") == kept_out
+    jail.env["PIP_INDEX_URL"] = "https://me:made-up@packages.test"
+    assert "env=PIP_INDEX_URL" in note(jail, "echo 'EOFError: EOF when reading a line' # as pip ends at a 401")
     assert "env=NODE_PATH" in note(jail, "echo 'Cannot find module x'")
     assert note(jail, "export DATABASE_URL=mine; echo $DATABASE_URL") == note(jail, "echo $DATABASE_URL") == ""
 

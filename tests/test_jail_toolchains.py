@@ -180,6 +180,7 @@ def test_programs_that_insist_on_a_closed_file_get_its_copy(jail):
     said = jail.sh(f"yarn; conda; touch $GRADLE_USER_HOME/lock; cat {files}")
     assert said == "yarn: 1\nconda: https://a.test\nGOPROXY=https://a.test\ngradle=1\n<maven></maven>"
     assert holds_no_token(jail)
+    assert f"(jail: {home}/.config/new cannot be written" in jail.failure("shell", command="mkdir $XDG_CONFIG_HOME/new")
 
 
 def test_a_token_in_a_readable_directory_is_closed_and_a_later_one_too(jail):

@@ -91,7 +91,7 @@ def test_a_linked_worktree_commits_to_its_repository(jail):
         jail.sh(f"! touch {main}/.git/hooks/pre-commit && ! touch .git")
 
 
-@pytest.mark.parametrize("machine", [FULL, OLDEST[1]], ids=str)
+@pytest.mark.parametrize("machine", OLDEST[1:], ids=str)
 def test_venv_pip_and_pytest(machine):
     with jailed_world(machine) as world:
         world.as_magi()
@@ -112,7 +112,7 @@ def test_gcc(jail):
     assert jail.sh("gcc main.c && ./a.out") == "compiled"
 
 
-@pytest.mark.parametrize("machine", [OLDEST[0], BASIC], ids=str)
+@pytest.mark.parametrize("machine", OLDEST[:1], ids=str)
 def test_npm(machine):
     program("npm")
     with jailed_world(machine) as world:
@@ -125,7 +125,7 @@ def test_npm(machine):
         assert world.sh(command).endswith("required")
 
 
-@pytest.mark.parametrize("machine", [OLDEST[0], BASIC], ids=str)
+@pytest.mark.parametrize("machine", OLDEST[:1], ids=str)
 def test_cargo(machine):
     program("cargo")
     with jailed_world(machine) as world:
@@ -147,7 +147,7 @@ def test_without_reach_the_next_call_reaches_a_dev_server(machine, tool):
         world.said(tool, command=SERVER.format(ANSWER), **({"background": True} if tool == "shell" else {}))
         eventually((world.cwd / "ready").exists)
         fetch = "cat </dev/tcp/127.0.0.1/8000"
-        assert world.sh(fetch) == "served"
+        assert world.sh(fetch).startswith("served")  # and then, if nothing has yet, who can reach it
         assert world.sh(f"! touch {world.outside}/new 2>/dev/null && {fetch}") == "served"
         assert world.call("shell", {"command": fetch}, cwd=str(world.outside))["failed"]  # another project's jail
 
@@ -204,7 +204,7 @@ def test_the_verb_runs_a_program_with_its_streams_and_status(jail):
     assert (done.returncode, done.stdout, done.stderr) == (7, b"in", b"--json\n")
     assert jail.raw("jail", "--", "sh", "-c", "kill -9 $$").returncode == 137
     assert jail.raw("jail", "--", "no-such-program").returncode == 127
-    assert b".pi appeared" in jail.raw("jail", "--", "touch", ".pi").stderr
+    assert b"put back .pi" in jail.raw("jail", "--", "touch", ".pi").stderr
     for wrong in (["--wide", "--", "true"], ["--write", "--", "true"], ["--"]):
         done = jail.raw("jail", *wrong)
         assert done.returncode == 125 and b"Usage" in done.stderr

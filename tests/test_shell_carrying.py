@@ -202,7 +202,7 @@ def test_a_change_by_the_callers_own_command_does_not_block_a_write(casper, how)
 
 def test_cwd_is_for_one_command(casper):
     here, there = casper.write("x.o", ""), casper.write("sub/x.o", "")
-    assert sh(casper, "rm x.o; export KEPT=1; cd /usr", cwd="sub") == ""
+    assert sh(casper, "rm x.o; export KEPT=1; cd /usr", cwd="sub").startswith("(change 1: deleted sub/x.o")
     assert here.exists() and not there.exists()
     assert sh(casper, "echo $PWD $KEPT ${OLDPWD-}", cwd="") == f"{casper.cwd} 1\n"
     assert f"\n{casper.cwd}/sub\n" in sh(casper, "pwd", cwd="sub", background=True, until="sub\n")

@@ -63,6 +63,8 @@ def _about_logins(scene: Scene) -> str:
     said = "\n".join(scene.lines[at] for at in scene.with_sign("login"))
     # These say so without the host, or the status that it answered with.
     speaker = next((program for program, words in _FINDS_NOTHING.items() if re.search(words, said)), None)
+    if "EOFError" in said and re.search(r"\bpip", scene.command):  # the end of its asking for a user's name
+        speaker = "pip"
     # Many people have a token for a public registry, where only a scoped name can be private.
     if not (speaker or re.search(r"(?i)\bE?40[13]\b|unauthorized|authentication|username|404.*[/' ]@\w", said)):
         return ""

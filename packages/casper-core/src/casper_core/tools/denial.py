@@ -24,7 +24,7 @@ SIGNS = {
     "repository": ("not a git repository", "not appear to be a git repository"),
     "login": (
         "401", "403", "404", "unauthorized", "authentication", "no matching distribution", "from versions: none",
-        "user for ", "could not read username", "no token found", "package registry",
+        "user for ", "could not read username", "no token found", "package registry", "eoferror",
     ),
     "unset": ("not set", "unset", "unbound", "keyerror", "undefined", "not defined", "missing", "required", "must be"),
     "network": (
@@ -43,6 +43,7 @@ def sentence(policy: Policy) -> str:
     places = [] if policy.read_only else ["the project"]
     more = [path for path in policy.writable if path in policy.write and not asks]
     places += more if len(more) <= _MOST_NAMED else [f"{len(more)} other paths"]
+    places += ["allowed paths"] if asks and not policy.read_only else []
     network = {
         False: "no network",
         "allowed": "a network of only the user's package sources and allowed hosts",

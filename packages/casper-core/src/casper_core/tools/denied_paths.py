@@ -40,7 +40,8 @@ def about_paths(scene: Scene) -> str:
         named = [path for text in (scene.lines[lines[0]], scene.command) for path in _paths_in(scene, f" {text}")]
         for path in (*named, scene.directories[0]):
             if (top := _repository_of(path)) and not scene.readable.allows(top):
-                return f"the repository {top} is there, but cannot be read; {scene.way_on('read', top)}"
+                kind = "write" if re.search(r"\b(push|commit)\b", scene.command) else "read"
+                return f"the repository {top} is there, but cannot be read; {scene.way_on(kind, top)}"
     return ""
 
 
@@ -70,6 +71,9 @@ def _paths_in(scene: Scene, line: str) -> list[str]:
 def _denied(scene: Scene, path: str, words: str) -> str:
     """Why the jail refused `path`, if it did. `words` are the program's."""
     policy = scene.policy
+    # That stands in for the user's, and has a link for whatever is made there.
+    if (copy := scene.readable.installed.variables.get("XDG_CONFIG_HOME")) and beneath(path, [copy]):
+        path = (os.environ.get("XDG_CONFIG_HOME") or f"{policy.home}/.config") + path.removeprefix(copy)
     if policy.may_write(path):
         if not policy.may_write(_nearest(path)):
             return f"{path} is granted, and a command cannot create it; the write tool can"
