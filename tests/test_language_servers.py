@@ -139,11 +139,11 @@ def test_check_gives_only_the_errors_that_this_caller_brought_about(casper):
 
 def test_ty_needs_no_path_and_sees_the_projects_environment_which_rename_leaves_alone(casper):
     casper.env["PATH"] = "/usr/bin:/bin"
-    subprocess.run(["git", "init", "-q"], cwd=casper.cwd, env=casper.env, check=True)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "api/venv"], cwd=casper.cwd, check=True)
     library = casper.write(next(casper.cwd.glob("api/venv/lib/*/site-packages")) / "lib.py", "def f() -> int: ...\n")
-    fill(casper, {".gitignore": "venv\n", "api/a.py": "import lib\nx: str = lib.f()\n"})
-    assert "api/a.py:2: Object of type `int`" in casper.said("check", path="api")
+    casper.write("api/a.py", "import lib\nx: str = lib.f()\n")
+    assert "checked 1 file)\napi/a.py:2: Object of type `int`" in casper.said("check", path="api")
+    assert "a project's own directory" in casper.call("check", {"path": "project/api"}, cwd=str(casper.root))["said"]
     assert "1 use in 1 file" in casper.said("references", symbol="f", path=str(library))
     assert "outside the project, or ignored" in casper.failure("rename", symbol="f", to="g", path=str(library))
 
@@ -157,7 +157,9 @@ def test_typescript(casper):
     casper.write("node_modules/.bin/tsc", "#!/bin/sh\necho error TS5023: Unknown compiler option\nexit 1\n").chmod(
         0o755
     )
-    assert "5 places in 3 files" in casper.said("rename", symbol="total", to="sum")
+    casper.write("c.vue", '<script>import { total } from "./a"</script>')
+    said = casper.said("rename", symbol="total", to="sum")
+    assert "5 places in 3 files\nleft 2 possible uses in 2 files" in said and "\nc.vue\n" in said
     assert (casper.cwd / "b.ts").read_text().splitlines() == [
         'import { sum } from "./index"',
         'const o = { s: "😀", total: sum }, n: number = sum(1) + o.total(2)',

@@ -110,9 +110,23 @@ local function gaps(found, unread)
   return whole and notes or notes .. "\n(the tree is too large to cover; narrow path or glob)", whole
 end
 
--- The `texts` of the files that a search found, the paths that stay `unread`, and its `notes`.
-local function read_found(found)
-  local why, files = {}, { unread = {} }
+-- Installed packages are no part of a project, even where nothing says to ignore them.
+local function without_packages(paths, top)
+  local own = {}
+  for _, path in ipairs(paths) do
+    local inside = "/" .. (path:sub(1, #top + 1) == top .. "/" and path:sub(#top + 2) or path)
+    own[#own + 1] = not (inside:find("/node_modules/") or inside:find("/site%-packages/") or inside:find("/%.?venv/"))
+      and path or nil
+  end
+  return own
+end
+
+-- The `texts` of the files that a search of `top` found, the paths that stay `unread`, and its `notes`.
+local function read_found(found, top)
+  local why, files, problems = {}, { unread = {} }, without_packages(found.problems, top)
+  found.timed_out = found.timed_out or #found.paths == MOST_FILES
+  found.paths = without_packages(found.paths, top)
+  if found.unreadable == #found.problems then found.unreadable, found.problems = #problems, problems end
   files.texts = read_all(found.paths, 1, #found.paths, why)
   files.notes, files.whole = gaps(found, why)
   for _, path in ipairs(found.paths) do files.unread[#files.unread + 1] = not files.texts[path] and path or nil end
@@ -120,7 +134,10 @@ local function read_found(found)
   return files
 end
 
-function code.mentions(name, path) return read_found(grep_word(name, { path = path, limit = MOST_FILES })) end
+function code.mentions(name, path)
+  must(name:find("%S"), "`symbol` must be a name, such as Class.method")
+  return read_found(grep_word(name, { path = path, limit = MOST_FILES }), path)
+end
 
 function code.sources(path, endings)
   local entry = must(fs.stat(path))
@@ -129,7 +146,7 @@ function code.sources(path, endings)
   for _, each in ipairs(endings) do wanted[each] = true end
   for _, each in ipairs(found.paths) do paths[#paths + 1] = wanted[ending(each)] and each or nil end
   found.paths, found.timed_out = paths, found.timed_out or #found.paths == MOST_FILES
-  return read_found(found)
+  return read_found(found, path)
 end
 
 function code.where(name)

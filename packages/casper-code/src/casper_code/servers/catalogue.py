@@ -19,6 +19,7 @@ class Server(NamedTuple):
     markers: Sequence[str] = ()  # files at the root of a project
     options: Mapping[str, Any] | None = None
     seconds: int = 60  # for all that one call asks
+    embedded: tuple[str, ...] = ()  # the endings of files that hold such code, and that it cannot read
 
 
 def _languages(**endings: str) -> dict[str, str]:
@@ -32,6 +33,7 @@ _BUILT_IN = (
         [["ty", "server"]],
         "install ty beside casper",
         ["pyproject.toml", "ty.toml", "setup.py", "setup.cfg", "manage.py"],
+        embedded=(".ipynb", ".pyx"),
     ),
     Server(
         "typescript",
@@ -42,6 +44,7 @@ _BUILT_IN = (
         ["package.json"],
         # The second is for a process that would answer from one file while the project loads.
         {"disableAutomaticTypingAcquisition": True, "tsserver": {"useSyntaxServer": "never"}},
+        embedded=(".vue", ".svelte", ".astro", ".mdx"),
     ),
     Server(
         "go",

@@ -14,7 +14,7 @@ from casper_core.jail import CallPolicy
 from casper_core.process.command import Command, describe
 from casper_core.process.environment import inherited
 from casper_core.process.holder import launch
-from casper_jail.paths import resolve
+from casper_jail.paths import beneath, home, resolve
 from casper_jail.policy import Policy
 
 Message = dict[str, Any]
@@ -189,6 +189,8 @@ class Connection:
 
 def _jail(call: Call, top: str, argv: Sequence[str]) -> Policy:
     """The call's own jail or a new one, read-only and offline, in which the files of the command can be read."""
+    if beneath(os.path.realpath(home()), [top]):  # which no jail opens, so it would find no import
+        raise ServerFailure(f"a language server may not read all of {top}; work in a project's own directory")
     granted = {name: call.settings.jail.get(name, ()) for name in ("read", "env")}
     policy = call.policy or CallPolicy(top, read_only=True, **granted)
     # A link that a command could have made leads nowhere, lest it open what it points to.

@@ -110,6 +110,7 @@ class _Plan:
             for place in self.unresolved
             if kinds[place] != identifiers.MEMBER and not targets[place] and not symbol.is_member
         ]
+        self.unresolved += [place for place in mentions(project, symbol) if place[0].endswith(session.server.embedded)]
         if doubts := self.unresolved if len(self.unresolved) > len(self.edits) else alone:
             raise Failure("\n".join([
                 f"the rename would be partial: {session.name} finds {extent(self.edits, 'place')}, but cannot tell "
