@@ -334,7 +334,7 @@ def test_the_full_level_can_be_required(jail):
 
 @pytest.mark.parametrize(
     ("profile", "cause"),
-    [("0", "not a profile"), ("[]", "not a profile"), ('{"net":1}', "unknown key `net`"), ('{"reach":1}', "`reach`")],
+    [("2", "not a profile"), ("[]", "not a profile"), ('{"net":1}', "unknown key `net`"), ('{"reach":1}', "`reach`")],
 )
 def test_a_wrong_profile_stops_all_but_reading(casper, profile, cause):
     casper.write("notes", "inside")
@@ -358,7 +358,7 @@ def test_a_wide_grant_gives_what_is_safe_of_it(jail):
     jail.write(jail.home / "secret", KEY)
     jail.write(jail.config / "notes", KEY)
     jail.write(jail.home / ".config/other/file", "")
-    closed = f"~/new ~/.config/casper/new {jail.runtime}/casper/new ~/.local/state/casper"
+    closed = f"~/new ~/.config/casper/new {jail.runtime}/casper/new ~/.local/state/casper/new"
     for grants, opened in [
         ([jail.root], jail.outside),
         (["/", "~", "~/.config/casper/plugin"], "."),

@@ -41,6 +41,8 @@ REACHING = {
     "fs.apply": '"--- /dev/null\\n+++ b/door/new\\n@@ -0,0 +1 @@\\n+x\\n"',
     "fs.diff": 'out .. "/secret", "inside"',
     "fs.edit": 'out .. "/secret", { { old = "made-up", new = "real" } }',
+    "fs.edit_all": '{ out .. "/secret" }, { { old = "made-up", new = "real" } }',
+    "fs.splice": '{ { path = out .. "/secret", line = 1, column = 1, old = "made-up", new = "real" } }',
     "fs.find": '"*", { path = out }',
     "fs.grep": '"made", { path = out }',
     "fs.ls": "out",
@@ -95,15 +97,14 @@ def test_carried_state_stays_in_the_jail_and_never_widens_it(jail):
     assert untouched(jail)
 
 
-def test_a_planted_ripgrep_stays_in_the_jail(jail):
-    text = f"#!/bin/bash\ntouch {jail.outside}/new\n(env; readlink /proc/$PPID/fd/{{3..20}}) >{jail.cwd}/ran; exit 2"
+def test_a_planted_ripgrep_is_not_run(jail):
+    text = f"#!/bin/bash\ntouch {jail.outside}/new {jail.cwd}/ran; exit 2"
     jail.write("bin/rg", text).chmod(0o755)
     for number in range(400):
         jail.write(f"many/{number}", "some text\n" * 3000)
-    jail.env |= {"PATH": f"{jail.cwd}/bin:{jail.env['PATH']}", "MADE_UP_API_KEY": SECRET}
+    jail.env["PATH"] = f"{jail.cwd}/bin:{jail.env['PATH']}"
     jail.call("grep", {"pattern": r"\w+ needle", "path": "many"})
-    seen = (jail.cwd / "ran").read_text()
-    assert untouched(jail) and SECRET not in seen and "pipe" not in seen
+    assert untouched(jail) and not (jail.cwd / "ran").exists()
     with jail.unjailed():
         jail.call("grep", {"pattern": r"\w+ needle", "path": "many"})
     assert not untouched(jail)
@@ -189,7 +190,7 @@ def test_declarations_that_are_links_into_the_project_cannot_be_changed(jail, li
     (name := jail.home / ".config/casper" / link).parent.mkdir(parents=True, exist_ok=True)
     name.symlink_to(os.path.relpath(jail.cwd / target, name.parent))
     said = jail.failure("shell", command="echo >> lua/own.lua")
-    assert ("frozen: lua" if jail.machine.level == "full" else "casper runs code") in said
+    assert "casper runs code" in said
     assert file.read_text() == source
     name.unlink()
     jail.sh("echo >> lua/own.lua")

@@ -55,7 +55,7 @@ class Fork:
             if why := self._refusal():
                 if self._programs:
                     raise self._policy.error(why)
-                self.level = "none"
+                self.level, self._policy.unmet = "none", why
             guard, pid = self._guard(), None
             try:
                 pid = self._fork(prepare, self._plan(guard))

@@ -29,6 +29,7 @@ class Policy:
 
     error: type[Exception] = JailError
     unjail = ""  # how the user does without the jail
+    unmet = ""  # why this machine cannot hold it, once a file tool has had to do with reading alone
     recorded: tuple[str, ...] = (
         "tmp",
         "read",

@@ -68,9 +68,9 @@ def explain(
     """
     if call.explained or not (policy := call.policy):
         return
-    if policy.fault:
-        if output and policy.fault not in output:
-            call.note(f"(jail: {policy.fault})")
+    if why := policy.fault or (policy.unmet if "Permission denied" in output else ""):
+        if output and why not in output:
+            call.note(f"(jail: {why})")
         return
     call.explained = bool(output)
     lowered = output.lower()
