@@ -10,6 +10,7 @@ from casper_core.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
     from typing import Any
 
     from casper_files.change.commit.project import Project
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     Uncovered = tuple[str, int]  # why, and how many bytes or entries it has
 
 _FORMAT = 1
+_PARALLEL_FROM, _PART = 4000, 1000  # paths
 UNSURE = 0  # the stamp of what must be read again
 
 
@@ -73,15 +75,17 @@ class Inventory:
         """The paths that may have changed, and the directories that may have gained some. It opens nothing."""
         if not self._is_sealed():
             return list(self.stamps)
-        found, lstat = [], os.lstat
-        for path, known in self.stamps.items():
-            try:
-                s = lstat(path)  # `stamp` is spelled out, since this loop is most of what a command pays
-                if hash((s.st_ino, s.st_ctime_ns, s.st_mtime_ns, s.st_size, s.st_mode)) != known:
-                    found.append(path)
-            except OSError:
-                found.append(path)
-        return found
+        if len(self.stamps) < _PARALLEL_FROM:
+            return _differing(self.stamps.items())
+        from casper_core.process.parallel import run_in_parallel
+
+        paths, stamps = list(self.stamps), list(self.stamps.values())
+        parts = [slice(start, start + _PART) for start in range(0, len(paths), _PART)]
+
+        def work(tasks: Iterator[int]) -> list[str]:
+            return [path for n in tasks for path in _differing(zip(paths[parts[n]], stamps[parts[n]], strict=True))]
+
+        return [path for found in run_in_parallel(len(parts), work) for path in found]
 
     def _is_sealed(self) -> bool:
         """Whether the store has only grown. If not, everything is read again, which mends it."""
@@ -105,6 +109,18 @@ class Inventory:
         data = marshal.dumps(fields, 4)
         storage.replace(self.path, _checksum(data) + data)
         self._version = self._version_on_disk()
+
+
+def _differing(stamps: Iterable[tuple[str, int]]) -> list[str]:
+    found, lstat = [], os.lstat
+    for path, known in stamps:
+        try:
+            s = lstat(path)  # `stamp` is spelled out, since this loop is most of what a command pays
+            if hash((s.st_ino, s.st_ctime_ns, s.st_mtime_ns, s.st_size, s.st_mode)) != known:
+                found.append(path)
+        except OSError:
+            found.append(path)
+    return found
 
 
 def _checksum(data: bytes | memoryview) -> bytes:

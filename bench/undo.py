@@ -1,0 +1,86 @@
+"""What recording commands costs, beside a shadow git repository, on Django's tree.
+
+pip fetches that once, into .cache. BENCH_DJANGO names a copy to use instead.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from bench.changes import LINEAR, peak
+from bench.measure import Bench, Row, medians, timings
+
+CACHE = Path(__file__).parents[1] / ".cache/django"
+TRUE: dict[str, object] = {"command": "true"}
+OFF = '{"paint":false,"undo_commands":false}'
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    for number in range(50):
+        (bench.cwd / f"{number}.py").write_text(f"number = {number}\n")
+    yield bench.over_python("`shell` of `true` in a project of 50 files", bench.call("shell", TRUE), 3)
+
+    shutil.rmtree(bench.cwd)
+    shutil.copytree(django(), bench.cwd, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    shadow = bench.root / "shadow"
+    git = {"GIT_DIR": str(shadow), "GIT_WORK_TREE": str(bench.cwd)}
+    snapshot = bench.command(["sh", "-c", "git add -A && git write-tree"], **git)
+
+    def first_call() -> float:
+        shutil.rmtree(bench.root / "home/.local", ignore_errors=True)
+        return seconds(bench.call("shell", TRUE))
+
+    def first_snapshot() -> float:
+        shutil.rmtree(shadow, ignore_errors=True)
+        bench.command(["git", "init", "-q"], **git)()
+        return seconds(snapshot)
+
+    first = min(first_call() for _ in range(3))
+    yield Row("first `shell` in Django", first / min(first_snapshot() for _ in range(2)), "x git's first snapshot", 0.5)
+
+    for what, command in [("`true`", "true"), ("a command that changes a file", "date +%N >> AUTHORS")]:
+        plain = bench.command(["sh", "-c", command])
+        for jail, where in [("", ""), ("1", ", jailed")]:
+            recorded = bench.call("shell", {"command": command}, CASPER_JAIL=jail)
+            unrecorded = bench.command(
+                [bench.exe, "run", "shell", f"command={command}"], CASPER_JAIL=jail, CASPER_CONFIGURE=OFF
+            )
+            # Not in turns, or each would have to catch up with the others' changes.
+            [on], [off], [bare] = (medians(action, runs=15) for action in (recorded, unrecorded, plain))
+            [shadowed] = medians(lambda: (snapshot(), plain(), snapshot()), runs=15)  # noqa: B023
+            yield Row(f"recording {what} in Django{where}", (on - off) / (shadowed - bare), "x two git snapshots", 1)
+
+    small = first, *later(bench)
+    for number in range(9):
+        shutil.copytree(django(), bench.cwd / f"copy{number}", symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    large = min(first_call() for _ in range(2)), *later(bench)
+    for what, one, ten in zip(("time of the first", "time of a later", "memory of a later"), small, large, strict=True):
+        yield Row(f"{what} `shell`, in ten Djangos", ten / one, "x that in one", LINEAR)
+
+
+def later(bench: Bench) -> tuple[float, int]:
+    """The time and the memory of a command that changes a file."""
+    changing: dict[str, object] = {"command": "date +%N >> AUTHORS"}
+    return min(timings(bench.call("shell", changing), runs=5)[0]), peak(bench, ("shell", changing, False))
+
+
+def seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def django() -> Path:
+    if named := os.environ.get("BENCH_DJANGO"):
+        return Path(named)
+    if not list(CACHE.glob("*/django")):
+        download = ["download", "--quiet", "--no-deps", "--no-binary=django", f"--dest={CACHE}", "django==5.2.*"]
+        subprocess.run([sys.executable, "-m", "pip", *download], check=True)
+        with tarfile.open(next(CACHE.glob("*.tar.gz"))) as archive:
+            archive.extractall(CACHE, filter="data")
+    return next(CACHE.glob("*/django")).parent
