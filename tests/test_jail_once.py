@@ -9,13 +9,19 @@ import time
 import pytest
 
 from casper_cli.wiring import open_runner
+from casper_core.process import glance as glancing
 from casper_core.process.confined import JailedFork, confined
+from casper_core.process.glance import glance
 from casper_core.settings import Settings
 
 PLUGIN = """
 casper.tool("reads", { run = function()
   local fs = casper.fs
   return fs.read("a").text .. fs.stat("a").kind .. #fs.ls(".") .. fs.read("a").text
+end })
+casper.tool("finds", { run = function()
+  local fs = casper.fs
+  return fs.find("a").paths[1] .. fs.grep("text").total .. fs.read("a").text
 end })
 """
 
@@ -39,8 +45,8 @@ def runner_for(casper, **jail):
 
 def waiting(casper, **jail):
     runner = runner_for(casper, **jail)
-    runner.run("ls", {})  # which makes the jail's own directories
-    runner.enter_ahead(lambda seconds: bool(time.sleep(seconds)))
+    runner.run("find", {"glob": "a"})  # which makes the jail's own directories
+    runner.enter_ahead(lambda seconds: bool(time.sleep(min(seconds, 0.03))))
     return runner
 
 
@@ -48,9 +54,10 @@ def pid(call):
     return os.getpid()
 
 
-def test_a_call_enters_once_and_leaves_no_process(casper, entries):
+@pytest.mark.parametrize(("tool", "said"), [("reads", "text\nfile1text\n"), ("finds", "a1text\n")])
+def test_a_call_enters_once_and_leaves_no_process(casper, entries, tool, said):
     casper.plugin(PLUGIN)
-    assert runner_for(casper).run("reads", {})["said"] == "text\nfile1text\n"
+    assert runner_for(casper).run(tool, {})["said"] == said
     (fork,) = entries
     with pytest.raises(ChildProcessError):
         os.waitpid(fork.pid, os.WNOHANG)
@@ -81,18 +88,86 @@ def test_a_kept_fork_holds_none_of_its_parents_locks(casper, entries):
     call.leave_jail()
 
 
-def test_a_jail_that_was_entered_ahead_sees_the_project_as_it_is_now(casper, entries):
+@pytest.mark.parametrize(("tool", "args"), [("cat", {"path": "sub/a"}), ("grep", {"pattern": "new"})])
+def test_a_jail_that_was_entered_ahead_sees_the_project_as_it_is_now(casper, entries, tool, args):
     casper.write("sub/a", "old\n")
     runner = waiting(casper)
-    ahead = entries[-1]
+    made = len(entries)
     casper.write("sub/a", "new\n")
-    # Only the machine's shared directories may have changed meanwhile.
-    looks = runner._ahead.looks
-    looks._present = [look for look in looks._present if look[0].startswith(bytes(casper.root))]
-    looks.settled = True
-    assert runner.run("cat", {"path": "sub/a"})["said"] == "new\n"
-    assert entries[-1] is ahead
+    for looks in (runner._ahead._looks, entries[-1].is_current.__self__):  # other tests change the shared directories
+        looks._present = [look for look in looks._present if look[0].startswith(bytes(casper.cwd))]
+        looks._absent, looks.settled = [], True
+    assert "new" in runner.run(tool, args)["said"]
+    assert len(entries) == made
     runner.close()
+
+
+def test_a_project_that_was_replaced_after_entering_ahead_is_the_one_that_is_written(casper, entries):
+    runner = waiting(casper)
+    casper.cwd.rename(casper.root / "old")
+    casper.write("a", "new\n")
+    assert runner.run("cat", {"path": "a"})["said"] == "new\n"
+    assert not runner.run("write", {"path": "b", "contents": "x"}).get("failed")
+    assert (casper.cwd / "b").exists()
+    runner.close()
+
+
+def test_the_narrow_jail_answers_as_the_calls_own_does(casper, entries, monkeypatch):
+    secret, granted = casper.write(casper.home / "secret", "s"), casper.write(casper.home / "data/file", "g")
+    casper.write("old", "Grüße\n".encode("latin-1"))
+    casper.write("sub/book.ipynb", '{"cells": [], "metadata": {}, "nbformat": 4}')
+    links = {
+        "in": "../a",
+        "out": secret,
+        "granted": granted,
+        "dir": granted.parent,
+        "nowhere": "gone",
+        "tmp": casper.root,
+    }
+    for name, target in links.items():
+        (casper.cwd / "sub" / name).symlink_to(target)
+    paths = [
+        "a",
+        "A",
+        ".",
+        "..",
+        "old",
+        "sub",
+        "sub/book.ipynb",
+        "sub/dir/file",
+        "sub/tmp/home",
+        str(secret),
+        str(granted),
+    ]
+    calls = [(tool, {"path": path}) for tool in ("cat", "ls") for path in (*paths, *(f"sub/{name}" for name in links))]
+    runner = runner_for(casper, read=[str(granted.parent)])
+    narrow = [runner.run(*call) for call in calls]
+    monkeypatch.setattr(glancing, "reader", lambda *_: None)
+    assert narrow == [runner.run(*call) for call in calls]
+
+
+def overstep(call, secret):
+    """What works when the check of paths is passed by."""
+    import _socket
+    import posix
+
+    attempts = {
+        "read": lambda: posix.open(secret, os.O_RDONLY),
+        "write": lambda: posix.open(f"{call.cwd}/a", os.O_WRONLY),
+        "socket": _socket.socket,
+        "project": lambda: posix.open(f"{call.cwd}/a", os.O_RDONLY),
+    }
+    for name in list(attempts):
+        try:
+            attempts[name]()
+        except PermissionError:
+            del attempts[name]
+    return list(attempts)
+
+
+def test_the_kernel_holds_the_narrow_jail_to_reading_the_project(casper, entries):
+    secret = casper.write(casper.home / "secret", "s")
+    assert glance(runner_for(casper).begin(), overstep, str(secret)) == ["project"]
 
 
 @pytest.mark.parametrize("change", ["appears", "is replaced", "is linked elsewhere", "is named by git"])

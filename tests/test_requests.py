@@ -41,7 +41,7 @@ def test_the_parent_serves_nothing_that_is_not_listed(call, tmp_path):
 
 def test_a_fork_cannot_choose_what_the_parent_raises():
     with pytest.raises(RuntimeError):
-        confined._unpack(("error", "SystemExit", (0,)))
+        confined.unpack(("error", "SystemExit", (0,)))
 
 
 @pytest.mark.parametrize("function", [journal._read, journal._drop, journal._set_aside])

@@ -45,6 +45,7 @@ class Call:
         self._policy: Policy | None = None
         self.keeps_fork = False  # whoever sets this calls `leave_jail` in the end
         self.fork: JailedFork | None = None  # the one that waits inside the jail for the next primitive
+        self.reader: JailedFork | None = None  # the same, in a jail that only reads the project
         self.serves: Callable[[str], bool] = lambda tool: False  # the runner knows, once the declarations have loaded
         # Set by a door that can put a question to the harness.
         self.wonder: Callable[[str, object], object] | None = None
@@ -106,10 +107,10 @@ class Call:
         return before
 
     def leave_jail(self) -> None:
-        """End the fork that waits inside the jail. The next primitive enters anew, and meets the jail as it is then."""
-        fork, self.fork = self.fork, None
-        if fork and fork.owner == os.getpid():
-            fork.reap()
+        """End the forks that wait inside the jail. The next primitive enters anew, and meets the jail as it is then."""
+        forks, self.fork, self.reader = (self.fork, self.reader), None, None
+        for fork in filter(None, forks):
+            fork.end()
 
     def require_unjailed(self, act: str) -> None:
         """Fail under a jail. It is for what no jail can hold, such as a request to another program."""
@@ -120,7 +121,7 @@ class Call:
     def enter_fork(self, policy: Policy) -> None:
         """Become the copy of this call in a fork that has entered `policy`."""
         self._policy = policy
-        self.wonder = self.progress = self.fork = None
+        self.wonder = self.progress = self.fork = self.reader = None
 
 
 class _Nested:

@@ -9,7 +9,6 @@ from casper_core.errors import Failure
 from casper_core.system import directories, jsontext, storage
 from casper_jail.paths import beneath, resolve
 from casper_jail.policy import Policy
-from casper_jail.readable import interpreter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,6 +87,8 @@ class CallPolicy(Policy):
         return sorted(names | {usual_state, f"/tmp/casper-{user}", f"/run/user/{user}/casper"})
 
     def own_code(self) -> list[str]:
+        from casper_jail.readable import interpreter  # which most reads are spared
+
         bytecode = [directories.absolute(sys.pycache_prefix)] if sys.pycache_prefix else []
         imported = [path for path in (*sys.path, self.load) if path.startswith("/")]
         return [*interpreter(), os.path.dirname(__file__), *bytecode, *imported, *_linked_declarations()]

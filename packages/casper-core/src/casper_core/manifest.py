@@ -27,16 +27,25 @@ class Primitive:
     - `outside`: it touches none of the user's files, and starts programs only through `spawn`, which jails them;
     - `refused`: no jail could hold what it does. The text names the act, as in "cannot start an agent".
 
-    `creates` says that its first argument is a file that it may create. It exists only where `needs` is installed.
+    `creates` says that its first argument is a file that it may create. `glances` says that it only reads a few files,
+    by absolute paths, and may be started twice; see `process/glance.py`. It exists only where `needs` is installed.
     """
 
     def __init__(
-        self, target: str, *, outside: bool = False, refused: str = "", creates: bool = False, needs: str = ""
+        self,
+        target: str,
+        *,
+        outside: bool = False,
+        refused: str = "",
+        creates: bool = False,
+        glances: bool = False,
+        needs: str = "",
     ) -> None:
         self.target = target
         self.outside = outside
         self.refused = refused
         self.creates = creates
+        self.glances = glances
         self.needs = needs
 
 

@@ -150,13 +150,10 @@ class Runner:
 
     def enter_ahead(self, comes_within: Callable[[float], bool]) -> None:
         """Enter the jail for a call that has yet to come. `close` must follow, which is best done after the reply."""
-        if self.settings.jailed:
-            from casper_core.process.ahead import TICK_SECONDS, Ahead
+        if not comes_within(0):
+            from casper_core.process.ahead import Ahead
 
-            self._ahead = Ahead(self.begin())
-            if not self._ahead.looks.settled and not comes_within(TICK_SECONDS):
-                self.close()
-                self._ahead = Ahead(self.begin())
+            self._ahead = Ahead(self.begin(), comes_within)
 
     def close(self) -> None:
         self.registry.interpreter.call.leave_jail()
@@ -164,7 +161,7 @@ class Runner:
     def _result(self, call: Call, tool: Tool, name: str, args: object, answered: str | None) -> Result:
         from casper_core.tools import results
 
-        report = _jail_report(call, tool, args) if self.settings.jailed else None
+        report = _jail_report(call, tool, args) if self.settings.jailed and tool.needs != "read" else None
         try:
             result = self._run(call, tool, args, answered)
         except Failure as error:
@@ -175,7 +172,7 @@ class Runner:
             result = _failure(call, f"{tool.file.path}: `{name}` returned what cannot be sent: {error}")
         for line in report.lines() if report else ():
             call.note(line)
-        if report and result.get("failed"):
+        if self.settings.jailed and result.get("failed"):
             from casper_core.tools.denial import explain
 
             explain(call, result["said"])

@@ -175,7 +175,11 @@ class Interpreter:
             call.require_unjailed(primitive.refused)
         function = resolve(primitive.target)
         try:
-            if call.settings.jailed and not primitive.outside:
+            if call.settings.jailed and primitive.glances:
+                from casper_core.process.glance import glance
+
+                result = glance(call, _invoke_named, primitive.target, values)
+            elif call.settings.jailed and not primitive.outside:
                 from casper_core.process.confined import confined
 
                 if primitive.creates and values and isinstance(values[0], str):

@@ -8,15 +8,14 @@ raises only the errors in another.
 
 from __future__ import annotations
 
+import gc
 import os
 
 from casper_core.call import Call
 from casper_core.errors import Failure
 from casper_core.manifest import resolve
 from casper_core.process.fork import Fork
-from casper_core.system import lockfile
 from casper_core.system.cpython import signal
-from casper_core.system.signals import HeldSignals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from casper_core.process.channel import Channel
+    from casper_core.process.fork import Start
     from casper_jail.policy import Policy
 
     T = TypeVar("T")
@@ -54,7 +54,8 @@ def confined(call: Call, function: Callable[..., T], *args: object, policy: Poli
     finally:
         # A change may have made a file that a new jail would freeze.
         if outcome and call.keeps_fork and policy is call.policy and not call.changing:
-            call.leave_jail()
+            if call.fork:
+                call.fork.end()
             call.fork = fork
         else:
             fork.reap()
@@ -65,7 +66,7 @@ def confined(call: Call, function: Callable[..., T], *args: object, policy: Poli
             "the process that was changing the files was killed. The next call finishes the change or rolls it back, "
             "so look at them again"
         )
-    result: T = _unpack(outcome)
+    result: T = unpack(outcome)
     return result
 
 
@@ -76,27 +77,44 @@ class JailedFork(Fork):
     it has finished.
     """
 
-    def __init__(self, call: Call, policy: Policy, first: Job | None = None) -> None:
+    def __init__(self, call: Call, policy: Policy, first: Job | None = None, start: Start | None = None) -> None:
+        self.policy = policy
+        self.is_current: Callable[[], bool] | None = None  # asked once, of a fork that was made ahead of its call
+        self.outlives = bool(start)  # which then sees to its end, without loading what a lifeline needs
+        self._owner = os.getpid()
+        # A file that was collected on either side would free a number that the fork is to close, for another's use.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            inherited = _descriptors()
+            super().__init__(lambda parent: _work(call, policy, parent, first, inherited), start or self._enter)
+        finally:
+            if collecting:
+                gc.enable()
+
+    def _enter(self, prepare: Callable[[], object]) -> int:
+        from casper_core.system import lockfile
         from casper_jail import entering
 
-        self.policy = policy
-        self.owner = os.getpid()
-        inherited = _descriptors()
+        def before_entering() -> None:
+            prepare()
+            lockfile.keep_open()
 
-        def start(prepare: Callable[[], object]) -> int:
-            def before_entering() -> None:
-                prepare()
-                lockfile.keep_open()
+        return entering.Fork(self.policy, programs=False).start(before_entering)
 
-            return entering.Fork(policy, programs=False).start(before_entering)
-
-        super().__init__(lambda parent: _work(call, policy, parent, first, inherited), start)
+    def end(self) -> None:
+        """Reap it, unless this process is itself a fork of its parent."""
+        if self._owner == os.getpid():
+            self.reap()
 
     def offer(self, call: Call, function: Callable[..., object], args: Message) -> bool:
         """Have it begin `function`, if it can."""
         name = getattr(function, "__qualname__", "")
-        if self.owner != os.getpid() or not name.isidentifier() or self.has_ended():
+        if self._owner != os.getpid() or not name.isidentifier() or self.has_ended():
             return False
+        if self.is_current and not self.is_current():
+            return False
+        self.is_current = None
         state = {key: value for key, value in vars(call).items() if isinstance(value, (str, int, float))}
         try:
             self.send((f"{function.__module__}:{name}", args, state))
@@ -111,7 +129,9 @@ class JailedFork(Fork):
             while (message := self.take()) and message[0] == "ask":
                 answer = _attempt(lambda: _grant(call, *message[1:]))
                 if call.changing and not signals:
-                    signals = _PassedSignals(self.pid).__enter__()
+                    from casper_core.system.signals import HeldSignals
+
+                    signals = HeldSignals(self.pid).__enter__()
                 _reply(self, answer)
             return message or None
         finally:
@@ -132,7 +152,7 @@ def _work(call: Call, policy: Policy, parent: Channel, first: Job | None, inheri
 
     def ask_parent(function: Callable[..., object], args: tuple[object, ...]) -> object:
         parent.send(("ask", _request_for(call, function), args))
-        return _unpack(parent.take())
+        return unpack(parent.take())
 
     def run(action: Callable[[], object]) -> Message:
         call.notes = []
@@ -144,6 +164,8 @@ def _work(call: Call, policy: Policy, parent: Channel, first: Job | None, inheri
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if callable(signal.getsignal(number)):  # a door's handler is for its own process
             signal.signal(number, signal.SIG_DFL)
+    gc.freeze()
+    gc.enable()
     Call.ask_parent = ask_parent
     call.enter_fork(policy)
     outcome = first and run(lambda: first[0](call, *first[1]))
@@ -154,18 +176,6 @@ def _work(call: Call, policy: Policy, parent: Channel, first: Job | None, inheri
     for target, args, state in iter(parent.take, None):
         vars(call).update(state)
         _reply(parent, run(lambda: resolve(target)(call, *args)))  # noqa: B023
-
-
-class _PassedSignals(HeldSignals):
-    """Held signals that also go to the fork `pid`, which then finishes its change or takes it back."""
-
-    def __init__(self, pid: int) -> None:
-        super().__init__()
-        self._pid = pid
-
-    def catch(self, number: int, _frame: object) -> None:
-        self.received.append(number)
-        os.kill(self._pid, number)
 
 
 def _add_notes(call: Call, notes: list[str]) -> None:
@@ -208,7 +218,7 @@ def _attempt(action: Callable[[], object]) -> Message:
         return "error", kind, args
 
 
-def _unpack(message: Message | None) -> Any:
+def unpack(message: Message | None) -> Any:
     if not message:
         raise Failure("the process that was doing this inside the jail was killed; try again")
     if message[0] == "error":

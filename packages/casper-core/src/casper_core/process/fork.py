@@ -11,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
+    Start = Callable[[Callable[[], object]], int]
+
 
 def _fork(prepare: Callable[[], object]) -> int:
     if not (pid := os.fork()):
@@ -26,7 +28,7 @@ class Fork(Channel):
 
     outlives = False  # then neither closing it nor the parent's death kills it
 
-    def __init__(self, work: Callable[[Parent], object], start: Callable[[Callable[[], object]], int] = _fork) -> None:
+    def __init__(self, work: Callable[[Parent], object], start: Start = _fork) -> None:
         if not self.outlives:
             from casper_core.process import lifeline  # it loads a library, which a plain command is spared
         fds: list[int] = []

@@ -18,10 +18,12 @@ def ending_signals() -> set[int]:
 class HeldSignals:
     """A `with` block in which signals only join `received`. They take effect when it ends.
 
-    They are caught and not blocked, since the kernel would hand a blocked one to another thread.
+    They are caught and not blocked, since the kernel would hand a blocked one to another thread. Each is also
+    `passed_to` that process, which then finishes its change or takes it back.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, passed_to: int = 0) -> None:
+        self._passed_to = passed_to
         self.received: list[int] = []
 
     def __enter__(self) -> HeldSignals:
@@ -38,6 +40,8 @@ class HeldSignals:
 
     def catch(self, number: int, _frame: object) -> None:
         self.received.append(number)
+        if self._passed_to:
+            os.kill(self._passed_to, number)
 
     def __exit__(self, *_: object) -> None:
         for number, handler in self._handlers.items():
