@@ -267,7 +267,7 @@ def test_a_module_that_one_call_imported_is_not_imported_for_every_call(casper):
 
 def test_the_first_result_imports_nothing_slow(casper):
     casper.write("a", "text")
-    with Wire(casper, "--no-jail", env={"PYTHONPROFILEIMPORTTIME": "1"}) as wire:
+    with Wire(casper, env={"PYTHONPROFILEIMPORTTIME": "1"}) as wire:
         wire.ask(request(1, "initialize"))
         wire.ask(request(2, "tools/list"))
         wire.said("cat", path="a")

@@ -91,7 +91,10 @@ def _sources(policy: CallPolicy) -> Iterator[Row]:
     from casper_jail.network import hosts, managers
 
     named: dict[str, dict[str, None]] = {}
-    for source in managers.ask(policy)[0]:
+    sources, complete = managers.ask(policy)
+    if not complete:
+        yield _row("host", "perhaps more", "a package manager did not answer in time")
+    for source in sources:
         with suppress(ValueError):
             named.setdefault(str(hosts.entry(source.url.removeprefix("sparse+"))), {})[source.manager] = None
     yield from (_row("host", host, f"a package source of {', '.join(users)}") for host, users in named.items())
