@@ -110,14 +110,16 @@ local function gaps(found, unread)
   return whole and notes or notes .. "\n(the tree is too large to cover; narrow path or glob)", whole
 end
 
--- Installed packages are no part of a project, even where nothing says to ignore them.
+local function is_installed(path)
+  path = "/" .. path .. "/"
+  return path:find("/node_modules/") or path:find("/site%-packages/") or path:find("/%.?venv/")
+end
+
+-- Installed packages are no part of a project even where nothing ignores them, unless the search starts in one.
 local function without_packages(paths, top)
+  if is_installed(top) then return paths end
   local own = {}
-  for _, path in ipairs(paths) do
-    local inside = "/" .. (path:sub(1, #top + 1) == top .. "/" and path:sub(#top + 2) or path)
-    own[#own + 1] = not (inside:find("/node_modules/") or inside:find("/site%-packages/") or inside:find("/%.?venv/"))
-      and path or nil
-  end
+  for _, path in ipairs(paths) do own[#own + 1] = not is_installed(path) and path or nil end
   return own
 end
 

@@ -64,6 +64,7 @@ class Connection:
         theirs, before = [stdin, stdout, stderr], call.act_in(policy)
         try:
             variables = inherited(call) | {"CARGO_TARGET_DIR": f"{policy.tmp}/.cache/cargo-target", **env}
+            variables["CARGO_NET_OFFLINE"] = "true"  # or it retries for seconds
             self._holder = launch(
                 call, f"start {self.name}", lambda holder: Command(holder, argv, variables, root, theirs), theirs
             )

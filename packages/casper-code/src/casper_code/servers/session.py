@@ -87,7 +87,7 @@ class Session:
         responses = self.connection.ask(f"textDocument/{method}", [self._params(each) | more for each in about])
         for response in responses:
             if "error" in response and not lenient:
-                raise ServerFailure(f"{self.name} says: {' '.join(str(response['error']['message']).split())[:300]}")
+                raise ServerFailure(f"{self.name} says: {_brief(response['error']['message'])}")
         return [response.get("result") for response in responses]
 
     def references(self, places: Sequence[Place]) -> list[Message]:
@@ -168,7 +168,7 @@ class Session:
         }
         [response] = self.connection.ask("initialize", [params])
         if "error" in response:
-            raise Ended(f"{self.name} says: {' '.join(str(response['error']['message']).split())[:300]}")
+            raise Ended(f"{self.name} says: {_brief(response['error']['message'])}")
         self._capabilities: Message = response["result"]["capabilities"]
         if self.name == "rust-analyzer":  # it answers, with nothing, before it says that it is loading
             self._busy.add("status")
@@ -194,7 +194,13 @@ class Session:
             (self._busy.add if params["value"]["kind"] == "begin" else self._busy.discard)(params["token"])
         elif method == "experimental/serverStatus":
             (self._busy.discard if params["quiescent"] else self._busy.add)("status")
+            if params["quiescent"] and params["health"] != "ok":  # as when it cannot fetch a dependency
+                self._project.call.note(f"({self.name} may miss things: {_brief(params.get('message'))})")
         return None
+
+
+def _brief(message: object) -> str:
+    return " ".join(str(message).split())[:300]
 
 
 def uri_of(path: str) -> str:
