@@ -279,3 +279,28 @@ def test_a_huge_line_costs_a_few_times_its_size(casper, grep):
     argv = [sys.executable, "-c", measure, casper.exe, "run", "grep", "pattern=x"]
     reply, peak = subprocess.check_output(argv, env=casper.env, cwd=casper.cwd).splitlines()
     assert b"f:1:xxx" in reply and int(peak) < 300_000
+
+
+@pytest.mark.parametrize("where", [{"path": "../home/other"}, {"glob": "../home/other/*.py"}])
+def test_a_directory_that_the_jail_denies_is_a_failure(casper, where):
+    casper.write(casper.home / "other/a.py", "word\n")
+    assert "a.py:1:word" in casper.said("grep", pattern="word", **where)
+    casper.env["CASPER_JAIL"] = "1"
+    assert "no matches" not in casper.failure("grep", pattern="word", **where)
+    assert "no files" not in casper.failure("find", **{"glob": "*.py", **where})
+
+
+@pytest.mark.parametrize("profile", ["1", '{"reach":"allowed"}'])
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_jail_in_a_subfolder_keeps_the_repositorys_rules(casper, profile, linked):
+    for path in ("apps/web/a.log", "apps/web/tracked.log", "apps/web/b.tmp", "apps/web/c"):
+        casper.write(path, "word\n")
+    casper.write(".gitignore", "*.log\n")
+    for argv in (["init", "-q"], ["add", "-f", "apps/web/tracked.log"]):
+        subprocess.run([program("git"), *argv], cwd=casper.cwd, env=casper.env, check=True)
+    casper.write(".git/info/exclude", "*.tmp\n")
+    if linked:
+        (casper.cwd / ".git").symlink_to((casper.cwd / ".git").rename(casper.root / "moved.git"))
+    casper.env["CASPER_JAIL"] = profile
+    found = casper.call("grep", {"pattern": "word", "files_only": True}, cwd=str(casper.cwd / "apps/web"))
+    assert found["said"] == "c\ntracked.log"

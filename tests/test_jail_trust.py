@@ -100,13 +100,12 @@ def test_carried_state_stays_in_the_jail_and_never_widens_it(jail):
 def test_a_planted_ripgrep_is_not_run(jail):
     text = f"#!/bin/bash\ntouch {jail.outside}/new {jail.cwd}/ran; exit 2"
     jail.write("bin/rg", text).chmod(0o755)
-    for number in range(400):
-        jail.write(f"many/{number}", "some text\n" * 3000)
+    jail.write("large", "some text\n" * 900_000)  # for which it is always wanted
     jail.env["PATH"] = f"{jail.cwd}/bin:{jail.env['PATH']}"
-    jail.call("grep", {"pattern": r"\w+ needle", "path": "many"})
+    jail.call("grep", {"pattern": "needle", "path": "large"})
     assert untouched(jail) and not (jail.cwd / "ran").exists()
     with jail.unjailed():
-        jail.call("grep", {"pattern": r"\w+ needle", "path": "many"})
+        jail.call("grep", {"pattern": "needle", "path": "large"})
     assert not untouched(jail)
 
 

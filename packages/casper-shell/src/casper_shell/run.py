@@ -167,6 +167,10 @@ def _wait(holder: ParentChannel, launched: Launch, timeout: float) -> Finished:
     from casper_shell.transcript import Transcript
 
     call, state = launched.call, launched.state
+    if call.policy:
+        from casper_core.process import network_news  # noqa: F401
+        from casper_core.tools import denial  # noqa: F401
+        from casper_shell import jail_news  # noqa: F401
     for gone in call.caller.sweep_others():
         from casper_core.process.ledger import dismiss
 

@@ -50,6 +50,8 @@ class Ahead:
         if not comes_within(_BUSY_SECONDS):
             _warm(call, call.reader)
         if call.settings.jailed and not comes_within(_IDLE_SECONDS):
+            import casper_jail.network.gateway  # noqa: F401
+
             with (looks := Looks()):
                 call.fork = JailedFork(call, call.policy) if call.policy else None
             if call.fork:

@@ -74,6 +74,8 @@ class Scope:
         self.glob = Glob(rest)
         deeper = os.path.join(start, fixed)
         self.walks = os.path.isdir(deeper)
+        if not self.walks and call.policy and not call.policy.may_read(real := os.path.realpath(deeper)):
+            raise Failure(f"cannot read {real}: No such file or directory")  # which may be the jail's doing
         return start, deeper
 
     def _require_readable(self, call: Call, start: str) -> None:
@@ -119,7 +121,9 @@ class Scope:
     def _target(self, link: str) -> str:
         """As `realpath`, which is slow, but remembering directories: thousands of links may lead into a few."""
         target = os.readlink(link)
-        directory, _, name = (target if target.startswith("/") else link[: link.rfind("/") + 1] + target).rpartition("/")
+        directory, _, name = (target if target.startswith("/") else link[: link.rfind("/") + 1] + target).rpartition(
+            "/"
+        )
         if directory not in self._real:
             self._real[directory] = os.path.realpath(directory or "/").rstrip("/")
         target = f"{self._real[directory]}/{name}"

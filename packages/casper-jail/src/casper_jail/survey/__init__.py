@@ -39,8 +39,10 @@ def survey(
         name: getattr(found, name)
         for name in ("readable", "closed", "copies_in", "variables", "wanted", "links", "logins")
     }
-    missing = [os.fsencode(path) for (path, _), stamp in found.stamps.items() if not stamp and "\0" not in path]
-    stamps = [(os.fsencode(path), contents, stamp) for (path, contents), stamp in found.stamps.items() if stamp]
+    # The stamp of a path's contents holds that of its name.
+    needed = {key: stamp for key, stamp in found.stamps.items() if key[1] or (key[0], True) not in found.stamps}
+    missing = [os.fsencode(path) for (path, _), stamp in needed.items() if not stamp and "\0" not in path]
+    stamps = [(os.fsencode(path), contents, stamp) for (path, contents), stamp in needed.items() if stamp]
     try:
         if not policy.fault:
             replace_file(file, marshal.dumps((missing, stamps, fields)))
