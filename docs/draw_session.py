@@ -27,12 +27,13 @@ EOF
 exec bash --norc
 """
 TYPED = [
-    "export CASPER_JAIL=1",
+    """export CASPER_JAIL='{"reach":"allowed"}'""",
     "casper run cat path=cart.py symbol=Cart.total",
     "casper run edit path=cart.py old='price for' new='price * count for'",
+    "casper run shell command='sed -i s/count/0/ cart.py'",
+    "casper run undo",
     "casper run shell command='pytest -q --color=yes'",
     "casper run shell command='cat ~/.ssh/id_ed25519'",
-    "casper run undo list=true",
 ]
 ENVIRONMENT = {
     "HOME": "/home/me",
@@ -44,7 +45,7 @@ ENVIRONMENT = {
 
 variables = [f"{name}={value}" for name, value in ENVIRONMENT.items()]
 with spawn(
-    ["env", "-i", "TERM=xterm-256color", *variables, "unshare", "-Urm", "bash", "-c", SET_UP], rows=26, cols=105
+    ["env", "-i", "TERM=xterm-256color", *variables, "unshare", "-Urm", "bash", "-c", SET_UP], rows=34, cols=105
 ) as bash:
     bash.expect("$ ")
     for line in TYPED:

@@ -39,7 +39,7 @@ def clone(casper):
 def scratch(casper):
     """A scratch home, with the machine's own way to reach a package index."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "CASPER_", "MAKE"))}
-    return kept | casper.env
+    return kept | {name: value for name, value in casper.env.items() if name != "PIP_NO_INDEX"}
 
 
 def install(casper, *requirements):
@@ -60,6 +60,7 @@ def install(casper, *requirements):
 
 def assert_tour(printed):
     assert '{"ok"' not in printed and "wrong total" in printed and printed.count("\npassed\n") == 2
+    assert "renamed total to amount_due" in printed and "restored check.py, price.py" in printed
     assert "Next: `make install`" in printed.splitlines()[-1]
 
 
@@ -76,6 +77,9 @@ def test_from_a_git_url(casper, clone):
     assert os.path.isfile(casper.raw("pi-extension").stdout.strip())
     casper.plugin('casper.tool("cat", { run = function() return "mine" end })', "after/plugin/cat.lua")
     assert casper.said("cat") == "mine"
+    casper.configure(mcp_servers={"notes": {"command": "server"}})
+    assert "the MCP servers notes need casper's extra `mcp`" in casper.tools()["mcp_unavailable"]["description"]
+    assert "extra `mcp`" in str(casper.verb("doctor")) and "extra `mcp`" in casper.failure("mcp__notes__add")
 
 
 def test_from_wheels_built_from_sdists(casper, clone):
@@ -94,8 +98,8 @@ def test_from_wheels_built_from_sdists(casper, clone):
     assert casper.said("shell", command="echo hi") == "hi\n"
     assert "cat" in casper.tools() and not {"dino", "birdy", "term", "screen", "agent"} & casper.tools().keys()
     assert "casper-screen" in casper.verb("play", "session")["error"]
-    install(casper, *wheels("screen", "games", "agents"))
-    assert {"dino", "birdy", "term", "screen"} <= casper.tools().keys()
+    install(casper, *wheels("screen", "games", "agents", "web"))
+    assert {"fetch", "dino", "birdy", "term", "screen"} <= casper.tools().keys()
     shutil.rmtree(casper.root / "venv")
     install(casper, *wheels("tools"))
     assert {"cat", "dino", "term"} <= casper.tools().keys()

@@ -81,6 +81,8 @@ def _result(result: Result) -> list[str]:
     seen = {"".join("".join(span["text"] for span in line).split()) for line in shown["lines"]}
     closing = said.split("\n")[-_MOST_REMARKS:]
     first = max((index for index, line in enumerate(closing) if not line.startswith("(")), default=0)
+    if said.count("\n") < _MOST_REMARKS:  # a short account, as of a diff, is of no use in part
+        first = 0
     remarks = [line for line in closing[first:] if not any("".join(line.split()) in drawn for drawn in seen)]
     return painted(shown["lines"]) + [paint("muted", remark) for remark in remarks]
 
