@@ -92,7 +92,7 @@ class Mounts:
         attached: list[str] = []
         for name in sorted({*copies, *self._withheld}):
             if name in self._withheld:
-                _empty(name)
+                _empty(name, b"mode=111")
                 attached = [path for path in attached if not beneath(name, [path])]
             if (copy := copies.get(name)) is None:
                 continue
@@ -156,9 +156,9 @@ def _copy(path: str, read_only: bool) -> int | None:
     return copy
 
 
-def _empty(path: str) -> None:
+def _empty(path: str, options: bytes = b"mode=1777") -> None:
     if os.path.isdir(path):
-        libc("mount", b"tmpfs", os.fsencode(path), b"tmpfs", _NO_SUID | _NO_DEVICES, b"mode=1777")
+        libc("mount", b"tmpfs", os.fsencode(path), b"tmpfs", _NO_SUID | _NO_DEVICES, options)
 
 
 def _make_read_only(tree: int, depth: int = _RECURSIVE) -> None:

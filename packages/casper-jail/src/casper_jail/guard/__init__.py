@@ -156,7 +156,7 @@ def offer_config(policy: Policy, path: str, data: bytes) -> None:
         (comparison := Comparison(policy, record)).settle()
         if record.guarded.get(path, "?")[0] != CONFIG or not policy.may_write(path) or os.path.islink(path):
             raise policy.error(f"{path} is not the configuration of a repository in this jail")
-        comparison.putback().merge(path, record.contents(path) or b"", data)
+        comparison.putback().merge(path, record.contents(path) or b"", lambda: data)
         comparison.tell(unattended=False)
 
 

@@ -121,7 +121,6 @@ class Comparison:
         return any(start <= changed <= end for start, end in spans)
 
     def _merge_copies(self) -> None:
-        """Take from git's private copies what may last, and bring them up to date."""
         record = self._record
         for config, base in list(record.copies.items()):
             copy = record.copy_of(config)
@@ -129,13 +128,10 @@ class Comparison:
                 del record.copies[config]
                 record.changed = True
                 continue
-            if (theirs := read_file(copy)) != base and theirs:
-                self.putback().merge(config, base, theirs)
-            if (ours := record.contents(config) or b"") != base or theirs != base:
-                self.putback().write_copy(copy, ours)
-                record.copies[config], record.changed = ours, True
-            if self._alone and os.access(f"{copy}.lock", os.F_OK):  # git was killed
-                self.putback().remove_quietly(f"{copy}.lock")
+            if self._alone and os.path.isfile(f"{copy}.lock"):  # git was killed
+                os.unlink(f"{copy}.lock")
+            if read_file(copy) != base or (record.contents(config) or b"") != base:
+                self.putback().exchange(config)
 
     def _follow_names(self, named: guarded.Guarded) -> None:
         """Guard what the recorded configurations and links name, and forget what is no longer guarded."""

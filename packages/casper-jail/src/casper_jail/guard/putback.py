@@ -75,32 +75,39 @@ class PutBack:
                     self._failed.append(f"{policy.short(path)} ({error.strerror})")
         return acted
 
-    def merge(self, config: str, base: bytes, theirs: bytes) -> None:
-        """Give the real `config` what may last of the change from `base` to `theirs`."""
+    def merge(self, config: str, base: bytes, read_theirs: Callable[[], bytes]) -> None:
+        """Give the real `config` what may last of the change from `base`. That is read under git's lock."""
         from casper_jail.guard import gitkeys
 
-        record = self._record
-        ours = record.contents(config) or b""
-        merged, refused = gitkeys.merge(config, ours, base, theirs)
-        if refused:
-            self._keys.setdefault(config, []).extend(refused)
-            self._disk.keep(config, theirs)
+        def merge() -> None:
+            merged, refused = gitkeys.merge(config, self._record.contents(config) or b"", base, theirs := read_theirs())
+            if refused:
+                self._keys.setdefault(config, []).extend(refused)
+                self._disk.keep(config, theirs)
+            self._write_config(config, merged)
+
         try:
-            self._disk.locked(config, lambda: self._write_config(config, merged))
+            self._disk.locked(config, merge)
         except OSError as error:
             self._failed.append(f"{self._policy.short(config)} ({error.strerror})")
+
+    def exchange(self, config: str) -> None:
+        """Take what may last from git's private copy of `config`, and bring that up to date."""
+        record = self._record
+        copy, base = record.copy_of(config), record.copies[config]
+
+        def exchange() -> None:
+            if (theirs := read_file(copy)) != base and theirs:
+                self.merge(config, base, lambda: theirs)
+            record.copies[config], record.changed = record.contents(config) or b"", True
+            self.write_copy(copy, record.copies[config])
+
+        self._disk.locked(copy, exchange)
 
     def write_copy(self, copy: str, data: bytes) -> None:
         if guarded.is_directory(copy):
             self._disk.remove(copy)
         self._disk.make(copy, stat.S_IFREG | 0o600, (os.geteuid(), os.getegid()), data)
-
-    def remove_quietly(self, path: str) -> None:
-        """For what is the jail's own, and of use to nobody."""
-        try:
-            os.unlink(path)
-        except OSError:
-            pass
 
     def lines(self, unattended: bool) -> list[str]:
         """`unattended` says that a program ran between calls, when the user may have been at work too."""
@@ -168,7 +175,7 @@ class PutBack:
             real == path or os.path.dirname(real) == f"{os.path.dirname(path)}/{COPIES}"
         )
         if kind == CONFIG and is_file and (not mode or stat.S_ISREG(mode)):
-            self.merge(path, record.contents(path) or b"", read_file(real, LARGEST))
+            self.merge(path, record.contents(path) or b"", lambda: read_file(real, LARGEST))
             return
         named = self._links if kind == INSTRUCTION else self._restored
         if not beneath(path, named):
