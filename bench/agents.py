@@ -1,21 +1,24 @@
-"""What the agent tools add to start-up, and what a queue of agents costs. It needs Pi: run scripts/install-pi."""
+"""What the agent tools add to start-up, and what a child and a queue cost. It needs Pi: run scripts/install-pi."""
 
 import contextlib
 import json
 import os
 import socket
+import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bench.measure import Bench, Row, medians
+from bench.measure import Bench, Row, medians, timings
+from tests.support.model import Model
 
 PI = Path(__file__).parents[1] / ".cache/pi/bin"
 # Listing models makes no request, so nothing needs to listen here.
 PROVIDER = {"baseUrl": "http://127.0.0.1:1/v1", "api": "openai-completions", "apiKey": "none"}
 QUEUED = 64
+RELEASE = "1e0f6ad"  # the last whose children used Pi's own tools
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -42,7 +45,39 @@ def rows(bench: Bench) -> Iterator[Row]:
     yield Row("`tools` when Pi hangs", _seconds(tools), "s", at_most=5.5)
     yield bench.over_python("`tools` after Pi has hung", tools, at_most=2.0)
 
+    yield from _starting(bench, directory, env)
     yield from _queue(bench, directory, env)
+
+
+def _starting(bench: Bench, directory: Path, env: dict[str, str]) -> Iterator[Row]:
+    """A whole run of a child whose model answers at once, beside the release's, which is taken from git."""
+    archive = subprocess.run(["git", "archive", RELEASE, "packages"], cwd=PI.parents[2], stdout=subprocess.PIPE)
+    if archive.returncode:
+        print(f"agents: starting a child is skipped, because this clone lacks {RELEASE}", file=sys.stderr)
+        return
+    subprocess.run(["tar", "-x", "-C", bench.root], input=archive.stdout, check=True)
+    sources = ":".join(map(str, bench.root.glob("packages/*/src")))
+    commit = "echo text > AGENTS.md; git init -q; git add .; git -c user.name=b -c user.email=b@b commit -qm First"
+    bench.command(["sh", "-ec", commit])()
+
+    def child(jail: str = "", release: bool = False, **args: str) -> Callable[[], None]:
+        task = {"prompt": "go", "description": "going", "subagent_type": "general-purpose", "model": "m"} | args
+        more = {"PYTHONPATH": sources, "XDG_CACHE_HOME": f"{bench.root}/cache"} if release else {"CASPER_JAIL": jail}
+        run = bench.call("agent", dict(task), **env | more)
+        return lambda: None if b" done (" in run() else sys.exit("an agent did not finish")
+
+    with contextlib.closing(Model()) as model:
+        provider = PROVIDER | {"baseUrl": model.url, "models": [{"id": "m"}]}
+        (directory / "models.json").write_text(json.dumps({"providers": {"bench": provider}}))
+        standard = '{"reach":"allowed"}'
+        for what, jail, args in [
+            ("a child with no jail", "", {}),
+            ("a child in the standard jail", standard, {}),
+            ("an Explore child in it", standard, {"subagent_type": "Explore"}),
+            ("a child in a worktree in it", standard, {"isolation": "worktree"}),
+        ]:
+            turns = zip(*timings(child(jail, **args), child(release=True, **args), runs=7), strict=True)
+            yield Row(what, statistics.median(now / then for now, then in turns), "x the release's", at_most=1.2)
 
 
 def _queue(bench: Bench, directory: Path, env: dict[str, str]) -> Iterator[Row]:

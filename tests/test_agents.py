@@ -2,27 +2,12 @@
 
 import json
 import re
-import sys
 
 import pytest
 
-from support.agents import BUILT_IN, Agents, id_in
+from support.agents import BUILT_IN, EVERY, READING, STANDARD, Agents, id_in
 from support.model import Say, Usage, Use
 from support.pi import PRICED
-
-MCP_SERVER = """
-import json, sys
-answers = {
-    "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}},
-                   "serverInfo": {"name": "s", "version": "1"}},
-    "tools/list": {"tools": [{"name": "probe", "inputSchema": {"type": "object"}}]},
-}
-for request in map(json.loads, sys.stdin):
-    if "id" in request:
-        open("mcp-was-started", "w").close()
-        result = answers.get(request["method"], {})
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
-"""
 
 
 @pytest.fixture
@@ -47,7 +32,7 @@ def test_an_agent_works_answers_and_leaves_pis_settings_alone(casper, pi):
     last = pi.model.requests[-1]
     assert {request.model for request in pi.model.requests} == {"mock-haiku"}
     assert [text.strip() for text in last.prompts] == [prompt.strip()]
-    assert set(last.tools) == BUILT_IN | {"asks"}
+    assert set(last.tools) == EVERY | {"asks"}
     assert "You are a sub-agent" in last.system
     assert last.results[0].startswith(f"[]\n{casper.cwd}\n0\n")
     assert last.results[1] == "false"
@@ -60,23 +45,21 @@ def test_an_agent_works_answers_and_leaves_pis_settings_alone(casper, pi):
 
 def test_narrowing_gives_exactly_the_intersection(casper, pi):
     pi.extension("extra")
-    server = {"command": sys.executable, "args": ["-c", MCP_SERVER], "exposure": "direct"}
-    pi.write("mcp.json", {"mcpServers": {"s": server}})
+    pi.servers("s")
 
-    assert set(pi.request(allowed_tools=["Read", "grep"]).tools) == {"read", "grep"}
-    assert set(pi.request(allowed_tools=["cat", "Shell", "read"]).tools) == {"read", "bash"}
+    assert set(pi.request(allowed_tools=["Read", "cat", "Shell", "outline"]).tools) == {"cat", "shell", "outline"}
     assert set(pi.request(allowed_tools=[]).tools) == set()
     assert set(pi.request(isolated=True).tools) == BUILT_IN
     assert "does not get write" in pi.said(kind="plan", allowed_tools=["read", "write"])
-    assert set(pi.model.requests[-1].tools) == {"read"}
+    assert set(pi.model.requests[-1].tools) == {"cat"}
     assert not (casper.cwd / "mcp-was-started").exists()
-    assert set(pi.request().tools) == BUILT_IN | {"extra", "mcp__s__probe"}
+    assert set(pi.request().tools) == EVERY | {"extra", "mcp__s__probe"}
     assert "no tool `raed`" in pi.failure(allowed_tools=["raed"])
 
 
 def test_explore_reads_on_haiku_and_other_models_must_be_named_clearly(pi):
     request = pi.request(kind="EXPLORE")
-    assert (request.model, set(request.tools)) == ("mock-haiku", BUILT_IN - {"edit", "write"})
+    assert (request.model, set(request.tools)) == ("mock-haiku", READING)
     assert "Do not create, change or delete" in request.system
 
     request = pi.request(kind="Explore", model="SONNET", thinking="high")
@@ -129,7 +112,7 @@ def test_a_custom_type_in_a_windows_file_and_arguments_that_win_over_it(casper, 
 
     pi.result(id_in(pi.said(kind="critic")))
     request = pi.model.requests[-1]
-    assert (request.model, set(request.tools)) == ("mock-sonnet", {"read", "ls"})
+    assert (request.model, set(request.tools)) == ("mock-sonnet", {"cat", "ls"})
     assert request.system.startswith("Be harsh.")
     assert "coding assistant" not in request.system
     assert "reasoning_effort" not in request.body
@@ -150,7 +133,7 @@ def test_a_type_picks_among_installed_extensions_and_skills(casper, pi):
     pi.define("by-name", "---\nextensions: evil.js\n---\n")
 
     request = pi.request(kind="picky")
-    assert set(request.tools) == {"read", "wanted"}
+    assert set(request.tools) == {"cat", "wanted"}
     assert [text in request.system for text in ("coding assistant", "Be picky.", "The wanted skill")] == [True] * 3
     assert "The other skill" not in request.system
     request = pi.request(kind="bare")
@@ -169,7 +152,7 @@ def test_resume_keeps_the_history_the_model_and_the_narrowing(casper, pi):
     assert said.startswith(f"second answer\n\nagent {agent} done (Plan on mock/mock-haiku")
     request = pi.model.requests[-1]
     assert (request.prompts, request.texts("assistant")) == (["first task", "second task"], ["first answer"])
-    assert (request.model, set(request.tools)) == ("mock-haiku", {"read"})
+    assert (request.model, set(request.tools)) == ("mock-haiku", {"cat"})
     assert "give a plan" in request.system
     assert "no such agent: ../x" in pi.failure(resume="../x")
     casper.cwd = casper.cwd.rename(casper.root / "moved")
@@ -192,8 +175,9 @@ def test_inherited_context_is_the_parents_conversation_up_to_its_pending_call(ca
 
     assert request.prompts == ["The password is plum", "What is it?"]
     assert (request.texts("assistant"), request.results) == (["I will delegate."], [])
-    assert (request.model, set(request.tools)) == ("mock-haiku", BUILT_IN - {"edit", "write"})
+    assert (request.model, set(request.tools)) == ("mock-haiku", READING)
     assert "read-only" in request.system
     assert "The parent's prompt" not in request.system
     assert conversation.read_bytes() == before
-    assert set(pi.request(inherit_context=True, env=env).tools) == BUILT_IN
+    jailed = pi.request("And now?", inherit_context=True, env=env | {"CASPER_JAIL": STANDARD})
+    assert (jailed.prompts, set(jailed.tools)) == (["The password is plum", "And now?"], EVERY)

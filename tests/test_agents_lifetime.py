@@ -1,7 +1,6 @@
 """Steering, limits, the queue, and every way in which a child ends."""
 
 import contextlib
-import glob
 import json
 import os
 import signal
@@ -12,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from casper_core.caller import process_status
-from support.agents import WAIT, Agents, id_in
+from support.agents import WAIT, Agents, holder_of, id_in
 from support.model import Error, Say, Use
 from support.world import eventually
 
@@ -130,15 +129,6 @@ def test_a_queued_agent_sleeps_until_one_ahead_has_gone_however_it_went(casper, 
     os.kill(ahead, signal.SIGKILL)
     assert pi.result(queued)["said"].startswith("my turn")
     eventually(lambda: "1 failed" in pi.command("list").communicate()[0] and pi.all_ended())
-
-
-def holder_of(casper, agent):
-    control = str(casper.home / f".local/state/casper/agents/{agent}/control")
-    for link in glob.glob("/proc/[0-9]*/fd/*"):
-        with contextlib.suppress(OSError):
-            if os.readlink(link) == control:
-                return link.split("/")[2]
-    raise AssertionError("it has no holder")
 
 
 def test_results_outlive_their_caller_and_running_children_do_not(casper, pi):

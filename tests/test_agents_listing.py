@@ -10,6 +10,7 @@ from support.agents import WAIT, Agents
 from support.world import alive, eventually
 
 TOOLS = {"agent", "agent_result", "agent_steer"}
+LISTING = ("", ".manifest", ".catalogue", ".exposure")
 
 
 @pytest.fixture
@@ -54,7 +55,7 @@ def test_models_and_types_are_cached_until_their_files_change(casper, pi):
 
     log = casper.raw("tools", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.decode()
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
-    assert {name for name in imported if "casper_agents" in name} == {"casper_agents", "casper_agents.catalogue"}
+    assert {name for name in imported if "casper_agents" in name} == {f"casper_agents{name}" for name in LISTING}
     assert not imported & {"yaml", "json", "re", "typing"}
     assert len(runs()) == before
 
@@ -93,18 +94,6 @@ def test_a_broken_file_is_named_with_its_line_and_costs_no_other_type(casper, pi
     assert "there are: general-purpose, Explore, good\n" in said
 
 
-def test_a_jail_starts_nothing_and_reads_no_record(casper, pi):
-    runs = wrap_pi(casper, "exit 1")
-    casper.env["CASPER_JAIL"] = "1"
-    assert "cannot run in the jail" in card(casper)
-    assert "cannot start an agent: that would reach outside the jail" in pi.failure()
-    assert "cannot start an agent" in pi.failure(resume="a1")
-    assert "cannot stop an agent" in casper.failure("agent_steer", agent_id="a1", stop=True)
-    assert "cannot steer an agent" in casper.failure("agent_steer", agent_id="a1", message="m")
-    assert "cannot read an agent" in casper.failure("agent_result", agent_id="a1")
-    assert not runs()
-
-
 def test_listing_the_models_runs_nothing_of_the_projects(casper, pi):
     ran = casper.root / "ran"
     touch = f'import {{ writeFileSync }} from "node:fs"; export default () => writeFileSync("{ran}", "")'
@@ -112,9 +101,9 @@ def test_listing_the_models_runs_nothing_of_the_projects(casper, pi):
     pi.configure(defaultProjectTrust="always")
     casper.write("bin/pi", f"#!/bin/sh\ntouch {ran}\n").chmod(0o755)
 
-    # The listing's own question, without the few seconds after which a listing gives up.
-    ask = "from casper_agents.catalogue import Models; from casper_core.call import Call; import os"
-    argv = [sys.executable, "-c", f"{ask}; print(Models(Call(os.getcwd())).learn({WAIT}))"]
+    # Without the few seconds after which a listing gives up.
+    patient = f"from casper_agents import catalogue; catalogue._LISTING_SECONDS = {WAIT}"
+    argv = [sys.executable, "-Pc", f"{patient}; from casper_cli.main import main; main()", "tools"]
     env = casper.env | {"PATH": f"{casper.cwd}/bin:{casper.env['PATH']}"}
     assert b"mock/mock-sonnet" in subprocess.check_output(argv, cwd=casper.cwd, env=env)
     assert not ran.exists()

@@ -116,9 +116,9 @@ def test_two_background_agents_are_shown_steered_and_wake_the_parent(pi, casper)
     shows_row(screen, "done +general-purpose")
     assert sum("Background agent" in text for text in requests_of("parent", pi.model)[-1].prompts) == 2
 
-    # This child has loaded the extension too.
+    # The extension that the user installed stands back in a child.
     tools = requests_of("builder", pi.model)[0].tools.keys()
-    assert {"read", "bash", "cat"} <= tools and not any(name.startswith("agent") for name in tools)
+    assert {"shell", "cat"} <= tools and not any(name.startswith("agent") for name in tools)
 
 
 def finished_under_a_busy_parent(pi, next_step):
@@ -196,6 +196,7 @@ def test_a_child_inherits_the_parents_model_and_conversation(pi):
 @pytest.mark.parametrize(("flag", "said"), [("--approve", "the guard says no"), ("--no-approve", "unguarded\n")])
 def test_a_child_has_the_parents_trust_and_thinking(pi, casper, flag, said):
     guard = 'pi.on("tool_call", (call) => call.toolName === "bash" && { block: true, reason: "the guard says no" })'
+    casper.env["CASPER_JAIL"] = "0"
     casper.write(".pi/extensions/guard.js", f"export default (pi) => {{ {guard} }}")
     pi.configure(defaultProjectTrust="never" if flag == "--approve" else "always")
     task = Use("agent", prompt="child", description="guarded", subagent_type="general-purpose")
@@ -209,6 +210,7 @@ def test_escape_on_a_foreground_agent_leaves_its_id_to_resume(pi, casper):
         return Use("agent", prompt="go on", description="d", subagent_type="Plan", resume=id_in(request.results[0]))
 
     task = Use("agent", prompt="child", description="slow", subagent_type="general-purpose")
+    casper.env["CASPER_JAIL"] = "0"
     pi.model.script(task, pi.linger(), resume, Say("Resumed."), Say("That is all."))
     screen = pi.interactive("parent")
     pi.processes()

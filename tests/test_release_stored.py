@@ -114,5 +114,5 @@ def test_its_agent_resumes_with_its_history_model_prompt_and_tools(pi):
     assert request.prompts == ["first task", "second task"]
     assert request.texts("assistant") == ["Looking.", "first answer ✓"]
     assert [text.strip() for text in request.results] == ["a note"]
-    assert (request.model, set(request.tools)) == ("mock-haiku", {"read", "ls"})
+    assert (request.model, set(request.tools)) == ("mock-haiku", {"cat", "ls"})
     assert "give a plan" in request.system

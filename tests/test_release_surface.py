@@ -185,7 +185,7 @@ def test_the_agent_primitives_take_every_option(casper):
     refused = dict.fromkeys(["steered", "stopped", "resumed"], True)
     assert not differences({"agent": agent, "available": True, "notices": []} | refused, value)
     assert value["agent"].keys() >= {"id", "status", "conversation"}
-    assert set(pi.model.requests[-1].tools) == {"read"} and "Be brief." in pi.model.requests[-1].system
+    assert set(pi.model.requests[-1].tools) == {"cat"} and "Be brief." in pi.model.requests[-1].system
 
 
 def test_a_stream_sends_receives_and_closes(casper):

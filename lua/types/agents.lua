@@ -1,6 +1,6 @@
 ---@meta
 
----Nil unless casper-agents is installed. Under a jail, all but `available` and `notices` fail.
+---Nil unless casper-agents is installed. A jailed call needs a network, and reaches only agents no wider than itself.
 ---@class casper.agents
 casper.agents = {}
 
@@ -9,14 +9,14 @@ casper.agents = {}
 ---@field description? string
 ---@field prompt? string
 ---@field prompt_mode? "replace"|"append" Whether `prompt` replaces Pi's own (the default) or follows it.
----@field tools? string[] Pi's built-in tools. Without it: all of them, and the user's extension and MCP tools.
+---@field tools? string[] casper's tools; `read` is `cat` and `bash` is `shell`. Without it: all of them, and the user's extension and MCP tools.
 ---@field model? string `provider/id` or a fragment. It must name one model, or one family.
 ---@field preferred_model? string A fragment to try when no model is named, before the parent's.
 ---@field thinking? string
 ---@field max_turns? integer
 ---@field extensions? boolean|string[] All, none, or these by name.
 ---@field skills? boolean|string[] All, none, or these by name.
----@field read_only? boolean Its `bash` runs in a jail that takes away writing. `tools` decides the rest.
+---@field read_only? boolean Its tools run in a jail with no writing and no network.
 
 ---A type read from a file. The flags are for the tool to pass on to `start`.
 ---@class casper.AgentFile: casper.AgentType
@@ -59,6 +59,10 @@ casper.agents = {}
 ---@return boolean
 function casper.agents.available() end
 
+---Whether this call's jail, if it has one, has the network that an agent needs.
+---@return boolean
+function casper.agents.offered() end
+
 ---The types in agent files: the user's, then the project's.
 ---@return casper.AgentFile[]? types
 ---@return string? why
@@ -76,7 +80,7 @@ function casper.agents.models() end
 ---@return string? why
 function casper.agents.start(prompt, options) end
 
----Any of this user's agents. Reading a finished one suppresses its notice.
+---Any of this user's agents that the call may reach. Reading a finished one suppresses its notice.
 ---@param id string
 ---@param options? {wait?: number, verbose?: boolean} `wait` is the most seconds to wait for its end.
 ---@return casper.Agent? agent

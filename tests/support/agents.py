@@ -1,15 +1,35 @@
 """Starting and reading sub-agents in a World that has a Pi."""
 
+import contextlib
+import glob
 import json
+import os
 import re
 import subprocess
+import sys
 
 from support.model import Use
 from support.pi import Pi
 from support.world import BIN, alive, eventually, program
 
 WAIT = 90
-BUILT_IN = {"read", "bash", "edit", "write", "grep", "find", "ls"}
+STANDARD = '{"reach":"allowed"}'
+READING = {"cat", "shell", "grep", "find", "ls", "outline", "references", "check", "job"}
+BUILT_IN = READING | {"edit", "write", "apply", "undo", "term", "fetch", "rename"}
+EVERY = BUILT_IN | {"patch", "pwd"}
+MCP_SERVER = """
+import json, sys
+answers = {
+    "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}},
+                   "serverInfo": {"name": "s", "version": "1"}},
+    "tools/list": {"tools": [{"name": "probe", "inputSchema": {"type": "object"}}]},
+}
+for request in map(json.loads, sys.stdin):
+    if "id" in request:
+        open("mcp-was-started", "w").close()
+        result = answers.get(request["method"], {})
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+"""
 
 
 class Agents(Pi):
@@ -51,10 +71,22 @@ class Agents(Pi):
         )
         return self.world.write(self.directory / f"extensions/{name}.js", source)
 
+    def servers(self, *names):
+        """The user's MCP servers, each with the tool `probe`."""
+        server = {"command": sys.executable, "args": ["-c", MCP_SERVER], "exposure": "direct"}
+        self.write("mcp.json", {"mcpServers": dict.fromkeys(names, server)})
+
+    def use_key(self, key):
+        catalogue = json.loads((self.directory / "models.json").read_text())
+        catalogue["providers"]["mock"]["apiKey"] = key
+        self.write("models.json", catalogue)
+
     def linger(self, then="sleep 300"):
         """A tool call that leaves behind a daemon which ignores TERM. `processes` finds it."""
         daemon = "(trap '' TERM; setsid sleep 300 & echo $! > daemon.pid) >/dev/null 2>&1"
-        return Use("bash", command=f"{daemon}; echo $$ $PPID $(cat daemon.pid) > pids.new; mv pids.new pids; {then}")
+        above = "above() { awk '/^PPid/ {print $2}' /proc/$1/status; }"  # past the command's holder and its casper
+        pids = "$$ $(above $(above $PPID)) $(cat daemon.pid)"
+        return shell(f"{daemon}; {above}; echo {pids} > pids.new; mv pids.new pids; {then}")
 
     def processes(self):
         """The shell of `linger`, its Pi, and its daemon."""
@@ -82,6 +114,19 @@ class Agents(Pi):
         """`casper-agent`, with pipes."""
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         return subprocess.Popen([BIN / "casper-agent", *argv], env=self.world.env | (env or {}), text=True, **pipes)
+
+
+def shell(command, **args):
+    return Use("shell", command=command, **args)
+
+
+def holder_of(casper, agent):
+    control = str(casper.home / f".local/state/casper/agents/{agent}/control")
+    for link in glob.glob("/proc/[0-9]*/fd/*"):
+        with contextlib.suppress(OSError):
+            if os.readlink(link) == control:
+                return int(link.split("/")[2])
+    raise AssertionError("it has no holder")
 
 
 def id_in(said):

@@ -48,7 +48,7 @@ FIELDS = {
 def test_every_field_however_the_file_was_saved(tmp_path, encoding, newline):
     file = tmp_path / "my.critic.md"
     file.write_text(EVERY_FIELD, encoding=encoding, newline=newline)
-    assert load(str(file)) == FIELDS | {"name": "my.critic", "path": str(file)}
+    assert load(str(file), file.read_bytes()) == FIELDS | {"name": "my.critic", "path": str(file)}
 
 
 @pytest.mark.parametrize(

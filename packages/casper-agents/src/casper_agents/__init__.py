@@ -1,12 +1,15 @@
 """Sub-agents for casper, run by Pi.
 
 `catalogue` lists the custom types, which `typefile` parses, and the models. `starting` makes a call into a `recipe`,
-with a model from `models`, extensions and skills from `installed`, the parent's `trust`, any inherited `conversation`
-and any `worktree`, and launches a holder. In the holder, `child` waits its turn with `queueing` and runs Pi; `rpc`
-encodes what passes between them, `dialogue` decides what to say next, and `usage` counts the cost. Pi runs the shell of
-a read-only agent through `readonly`. An agent's state is kept on disk by `records`, and its messages are read by
-`transcript`. `results` reaches it for the model, `command` (casper-agent) for the person, and `events` for a harness;
-`display` puts it in words and `tree` draws it.
+with a model from `models`, extensions and skills from `installed`, a policy from `jails`, any inherited `conversation`
+and any `worktree`. Pi runs outside that jail, so `exposure` tells what a jailed command could have written, and
+`program` starts Pi without any of it, or with the parent's `trust` where there is no jail. Pi's tools are casper's, as
+the `brief` tells its extension.
+
+In the agent's holder, `child` waits its turn with `queueing` and runs Pi; `rpc` encodes what passes between them,
+`dialogue` decides what to say next, and `usage` counts the cost. An agent's state is kept on disk by `records`, and its
+messages are read by `transcript`. `results` reaches it for the model, `command` (casper-agent) for the person, and
+`events` for a harness; `display` puts it in words and `tree` draws it.
 
 Every call of casper asks whether to declare the agent tools. All that this takes is here, so that it costs one import.
 """
@@ -25,12 +28,18 @@ if TYPE_CHECKING:
     from casper_core.call import Call
 
 CHILD = "CASPER_AGENT"  # set in the environment of every Pi that is started here
-_DEFAULTS = {"command": ["pi"], "concurrency": 4, "timeout": 3600}
+BRIEF = "CASPER_AGENT_BRIEF"  # likewise, but it does not reach what that Pi's tools start
+_DEFAULTS = {"command": ["pi"], "concurrency": 4, "timeout": 3600, "extensions": []}
 
 
 def available(call: Call) -> bool:
     """Whether Pi is there, and this casper is not itself beneath an agent."""
     return not os.environ.get(CHILD) and bool(find_program(setting(call, "command")[0]))
+
+
+def offered(call: Call) -> bool:
+    """Whether this call's jail, if it has one, has the network that an agent needs."""
+    return not call.policy or bool(call.policy.reach)
 
 
 def setting(call: Call, name: str) -> Any:
@@ -40,7 +49,7 @@ def setting(call: Call, name: str) -> Any:
 
 def check_setting(value: object) -> dict[str, object]:
     """The `agents` setting, checked. Raises ValueError, worded to follow the setting's name."""
-    checks = {"command": _command, "concurrency": count, "timeout": _seconds}
+    checks = {"command": _command, "concurrency": count, "timeout": _seconds, "extensions": _names}
     checked = {}
     for name, given in table(value).items():
         if name not in checks:
@@ -59,6 +68,13 @@ def _command(value: object) -> list[str]:
         raise ValueError("takes a program, or a list of a program and its arguments")
     program = os.path.expanduser(words[0])
     return [os.path.abspath(program) if "/" in program else program, *words[1:]]
+
+
+def _names(value: object) -> list[str]:
+    names = [value] if isinstance(value, str) else [] if value == {} else value
+    if not (isinstance(names, list) and all(isinstance(name, str) and name for name in names)):
+        raise ValueError("takes a list of the names of extensions and MCP servers")
+    return names
 
 
 def _seconds(value: object) -> float:

@@ -6,9 +6,9 @@ local MOST_MODELS, LONGEST_WAIT = 40, 86400
 
 local DELEGATED = "You are a sub-agent. Nobody can answer questions, so do the task on your own. "
   .. "Only your final message goes back to the agent that asked: make it complete and brief."
-local READ_ONLY = " Your task is read-only. Do not create, change or delete any file, and use bash only for commands "
+local READ_ONLY = " Your task is read-only. Do not create, change or delete any file, and use the shell only for commands "
   .. "that change nothing."
-local READING = { "read", "bash", "grep", "find", "ls" }
+local READING = { "read", "bash", "grep", "find", "ls", "outline", "references", "check", "job" }
 
 local DEFAULTS = {
   {
@@ -62,8 +62,7 @@ local function find_type(name)
 end
 
 local function describe()
-  local listed, usable, _, broken = pcall(types)
-  if not listed then return "Sub-agents, which cannot run in the jail." end
+  local usable, _, broken = types()
   local lines = { "Hand a task to a sub-agent with a context of its own, and get its final answer. Types:" }
   for _, kind in ipairs(usable) do
     lines[#lines + 1] = "- " .. kind.name .. (kind.description and ": " .. kind.description or "")
@@ -111,6 +110,7 @@ end
 
 casper.tool("agent", {
   description = describe,
+  listed = agents.offered,
   needs = "run",
   strict = true,
   parameters = {
@@ -122,7 +122,7 @@ casper.tool("agent", {
       allowed_tools = {
         type = "array",
         items = { type = "string" },
-        description = "Only these of: cat, shell, edit, write, grep, find, ls. Empty means none",
+        description = "Only these, such as cat, grep, shell, edit. Empty means none",
       },
       thinking = { type = "string", enum = { "off", "minimal", "low", "medium", "high", "xhigh", "max" } },
       max_turns = { type = "integer", minimum = 1, description = "Then it is told to wrap up, and soon stopped" },
@@ -165,6 +165,7 @@ casper.tool("agent", {
 
 casper.tool("agent_result", {
   description = "Read a sub-agent's state and its answer or latest text.",
+  listed = agents.offered,
   read_only = true,
   strict = true,
   parameters = {
@@ -184,6 +185,7 @@ casper.tool("agent_result", {
 
 casper.tool("agent_steer", {
   description = "Send a running sub-agent a message, which it reads after its current tool call, or stop it.",
+  listed = agents.offered,
   needs = "run",
   strict = true,
   parameters = {

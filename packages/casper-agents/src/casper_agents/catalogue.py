@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
+    from casper_agents.program import Pi
     from casper_core.call import Call
 
 _VERSION = 1
@@ -34,16 +35,19 @@ def pi_directory() -> str:
 
 def custom_types(call: Call) -> list[dict[str, Any]]:
     """The custom types, one a file, the project's last. A broken one has `name`, `path` and `broken`."""
-    directories = [f"{pi_directory()}/agents", f"{call.cwd}/.pi/agents"]
-    files = [f"{path}/{name}" for path in directories for name in storage.names(path) if name.lower().endswith(".md")]
-    if not files:
+    folders = [f"{pi_directory()}/agents", f"{call.cwd}/.pi/agents"]
+    if not any(map(os.path.lexists, folders)):
         return []
-    cache, stamp = _Cache("types", {os.path.dirname(file) for file in files}), _stamp(files)
-    types: list[dict[str, Any]] | None = cache.get(stamp)
+    from casper_agents.exposure import read_files
+
+    files = read_files(call, [f"{folder}/*.md" for folder in folders])
+    stamp = [f"{path} {data if isinstance(data, str) else storage.sha256(data)}" for path, data in files.items()]
+    cache = _Cache("types", {os.path.dirname(path) for path in files})
+    types: list[dict[str, Any]] | None = cache.get(stamp) if files else []
     if types is None:
         from casper_agents.typefile import load
 
-        types = [load(file) for file in files]
+        types = [load(path, data) for path, data in files.items()]
         cache.put(stamp, types, _FRESH_SECONDS)
     return types
 
@@ -54,7 +58,12 @@ def list_models(call: Call) -> list[str]:
     Pi is asked away from the project: a harness may list the tools with no jail, after a jailed command wrote there.
     """
     models = Models(call)
-    known = models.recall() or models.learn(_LISTING_SECONDS)
+    if not (known := models.recall()):
+        from casper_agents import jails
+        from casper_agents.program import Pi
+
+        jails.require_network(call, "ask Pi for its models")
+        known = models.learn(Pi(call, call.policy or jails.usual(call)), _LISTING_SECONDS)
     if "why" in known:
         raise Failure(known["why"])
     return list(known["models"])
@@ -67,8 +76,8 @@ class Models:
     """
 
     def __init__(self, call: Call, extensions: bool = True, project: str = "", trust: Iterable[str] = ()) -> None:
-        self._call = call
-        self._flags = ["--no-skills"] if extensions else ["--no-skills", "--no-extensions"]
+        self._flags = ["--no-skills"]
+        self._extensions: list[str] | None = None if extensions else []
         self._sources = [f"{pi_directory()}/{name}" for name in _MODEL_SOURCES]
         self._cwd = None
         own = [f"{project}/.pi/settings.json", f"{project}/.pi/extensions"]
@@ -77,18 +86,19 @@ class Models:
             self._flags += trust
             self._sources += own
         credentials = [name for name in os.environ for word in _CREDENTIAL_WORDS if word in name and os.environ[name]]
-        self._cache = _Cache("models", [*setting(call, "command"), *self._flags, *self._sources, *credentials])
+        subject = [*setting(call, "command"), *self._flags, f"extensions: {extensions}"]
+        self._cache = _Cache("models", [*subject, *self._sources, *credentials])
 
     def recall(self) -> dict[str, Any] | None:
         known: dict[str, Any] | None = self._cache.get(_stamp(self._sources))
         return known
 
-    def learn(self, seconds: float) -> dict[str, Any]:
+    def learn(self, pi: Pi, seconds: float) -> dict[str, Any]:
         from casper_agents import rpc
 
         questions = ["get_state", "get_available_models"]
         try:
-            state, listed = rpc.ask(self._call, self._cwd, self._flags, questions, seconds)
+            state, listed = pi.ask(self._cwd, [*self._flags, *pi.extension_flags(self._extensions)], questions, seconds)
             known: dict[str, Any] = {"models": rpc.model_ids(listed), "default": rpc.model_id(state.get("model"))}
         except Failure as error:
             known = {"why": str(error)}

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from casper_agents import CHILD, queueing, rpc, trust
+from casper_agents import jails, queueing, rpc
 from casper_agents.dialogue import Dialogue
 from casper_agents.results import ASKED_TO_STOP, INTERRUPTED, STOPPED_BY_PERSON
 from casper_agents.usage import Meter
-from casper_agents.worktree import GIT_VARIABLES, Worktree
-from casper_core.process import environment
+from casper_agents.worktree import Worktree
+from casper_core.errors import Failure
+from casper_core.manifest import resolve
 from casper_core.process.command import CHUNK_BYTES, describe, drain
 from casper_core.process.holder import CALLER_GONE, SIGNALLED, Work
 
@@ -39,7 +40,10 @@ class Task:
     record: Record
     recipe: Recipe
     prompt: str
-    command: list[str]  # with the flags that hold for this run alone
+    brief: dict[str, Any]
+    argv: list[str]
+    env: dict[str, str]
+    cwd: str
     concurrency: int
     timeout: float
 
@@ -110,14 +114,17 @@ class Child(Work):
         if not self._holder.directory:
             return
         why = self._holder.ending
-        record = self._record
+        record, recipe = self._record, self._task.recipe
         self._meter.close()
         self._keep_unsaved()
-        if worktree := self._task.recipe.worktree:
+        record.remarks += self._dialogue.refusals()
+        if recipe.worktree:
             record.doing = "committing its work"
             record.save()
             message = f"{record.description}\n\nThe work of agent {record.id}, on {record.model}."
-            record.remarks += Worktree(**worktree).close(self._call, message)
+            record.remarks += Worktree(**recipe.worktree).close(*jails.for_git(self._call, recipe), message)
+        elif not recipe.read_only and _has_changes(self._call, record.id):
+            record.remarks.append(f"`undo by={record.id}` takes back all of its changes")
         record.state, record.why = self._dialogue.outcome or ("stopped" if why in _STOPS else "failed", why)
         if record.why == SIGNALLED:
             record.why = "the process that held it was ended by a signal"
@@ -139,15 +146,9 @@ class Child(Work):
         self._dialogue.open()
 
     def _spawn(self) -> None:
-        record, recipe = self._record, self._task.recipe
-        argv = [*self._task.command, "--mode", "rpc", "--session", record.session, "--model", record.model]
-        argv += [*recipe.flags(record.prompt_file), *trust.of_recipe(recipe, self._call.cwd)]
         (stdin, self._stdin), (self._stdout, stdout), (self._stderr, stderr) = os.pipe(), os.pipe(), os.pipe()
         files = [(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate((stdin, stdout, stderr))]
-        env = environment.unattended(self._call) | {CHILD: record.id}
-        if recipe.worktree:
-            env = {name: value for name, value in env.items() if name not in GIT_VARIABLES}
-        self._pid = self._holder.spawn(argv, env, recipe.directory, files)
+        self._pid = self._holder.spawn(self._task.argv, self._task.env, self._task.cwd, files)
         for theirs, ours in ((stdin, self._stdin), (stdout, self._stdout), (stderr, self._stderr)):
             os.close(theirs)
             os.set_blocking(ours, False)
@@ -215,6 +216,16 @@ class Child(Work):
         if not self._holder.ending:
             self._dialogue.outcome = state, why
             self._holder.end(why)
+
+
+def _has_changes(call: Call, agent: str) -> bool:
+    """What `casper.fs.history` says, if a package offers that."""
+    if not (history := call.manifest.primitives.get("fs.history")):
+        return False
+    try:
+        return bool(resolve(history.target)(call, by=agent, limit=1))
+    except (Failure, OSError):
+        return False
 
 
 def _answer_steer(peer: Channel, accepted: bool) -> None:

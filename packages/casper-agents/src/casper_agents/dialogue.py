@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from casper_agents import rpc
-from casper_agents.recipe import GRACE_TURNS
+from casper_agents.recipe import CASPER_NAMES, GRACE_TURNS
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
 
 _DIALOGS = ("select", "confirm", "input", "editor")
 _TELLING_ARGUMENTS = ("command", "pattern", "path")
+# Without its advice, which is for a caller that cannot ask.
+_JAIL_NOTE = re.compile(r"^\(jail: (.*?)(?:; only the user can allow it.*?(\. Also .*)?)?\)$", re.MULTILINE)
+_CANNOT_ASK = re.compile("this jail is fixed by|has a question for the user")
+_MOST_REFUSALS, _REFUSAL_CHARACTERS = 5, 400
 
 
 class Dialogue:
@@ -35,6 +40,7 @@ class Dialogue:
         self._queued: list[str] = []  # in Pi, which has yet to show them to the model
         self._last: dict[str, Any] = {}
         self._calls: dict[str, str] = {}
+        self._refusals: dict[str, None] = {}
 
     @property
     def delivering(self) -> bool:
@@ -45,6 +51,13 @@ class Dialogue:
     def waiting(self) -> list[str]:
         """The messages that the model has yet to see."""
         return [*self._sent, *self._unsent]
+
+    def refusals(self) -> list[str]:
+        """What the jail refused, as remarks. The model's own account may leave that out."""
+        said = [text[:_REFUSAL_CHARACTERS] for text in self._refusals]
+        if (more := len(said) - _MOST_REFUSALS) > 0:
+            said[_MOST_REFUSALS:] = [f"and {more} more such; `agent_result` with `verbose` shows them"]
+        return said
 
     def open(self) -> None:
         self._send({"type": "get_available_models"})
@@ -69,11 +82,11 @@ class Dialogue:
                 self._sent = []
             case "message_end" if event["message"]["role"] == "assistant":
                 self._on_assistant_message(event["message"])
-            case "tool_execution_start":
+            case "tool_execution_start" if not _is_twin(event):
                 self.record.tool_uses += 1
                 self._calls[event["toolCallId"]] = _summary(event["toolName"], event.get("args"))
             case "tool_execution_end":
-                self._calls.pop(event["toolCallId"], None)
+                self._on_result(self._calls.pop(event["toolCallId"], ""), event)
             case "agent_settled" if not self._in_flight:  # a steer that just missed this run starts another
                 self.outcome = self._final_state()
         self.record.doing = next(reversed(self._calls.values()), "")
@@ -105,6 +118,12 @@ class Dialogue:
             message = " " + message
         self._send({"type": "prompt", "message": message, "streamingBehavior": "steer"})
 
+    def _on_result(self, call: str, event: Event) -> None:
+        text = rpc.text_of(event.get("result") or {})
+        self._refusals |= dict.fromkeys(f"its jail refused it: {note}{more}" for note, more in _JAIL_NOTE.findall(text))
+        if call and event.get("isError") and _CANNOT_ASK.search(text):
+            self._refusals[f"it was refused what only the user can allow: {' '.join(call.split())}"] = None
+
     def _on_delta(self, delta: dict[str, Any]) -> None:
         kind = delta.get("type", "")
         self.record.activity = "thinking" if kind.startswith("thinking") else "writing"
@@ -133,6 +152,11 @@ class Dialogue:
         if reason == "error":
             return "failed", f"provider error: {self._last.get('errorMessage')}"
         return "failed", "Pi ended the run before there was an answer"
+
+
+def _is_twin(event: Event) -> bool:
+    """Whether this is `cat` or `shell` again, under Pi's name: see agents-child.js."""
+    return "parentToolCallId" in event and event["toolName"] in CASPER_NAMES
 
 
 def _summary(tool: str, args: object) -> str:

@@ -14,8 +14,9 @@ from casper_core.errors import Failure
 from casper_core.system import storage
 
 if TYPE_CHECKING:
-    from casper_core.call import Call
+    from casper_agents.program import Pi
 
+BUILT_IN = ["builtin:mcp", "builtin:codemode", "builtin:tool-search", "builtin:llama.cpp"]
 _SCRIPTS = (".ts", ".js")
 
 
@@ -23,8 +24,21 @@ def extensions(names: list[str]) -> list[str]:
     return _pick("extension", names, dict(extensions_in(Path(pi_directory()))))
 
 
-def skills(call: Call, names: list[str], trust: list[str]) -> list[str]:
-    commands = rpc.ask(call, call.cwd, trust, ["get_commands"], rpc.START_SECONDS)[0]["commands"] if names else []
+def servers() -> list[str]:
+    """The names of the user's MCP servers."""
+    return list(storage.read_map(f"{pi_directory()}/mcp.json").get("mcpServers") or ())
+
+
+def tool_prefix(server: str) -> str:
+    """How Pi starts the name of each of a server's tools."""
+    return f"mcp__{re.sub(r'[^A-Za-z0-9_]', '_', server)}__"
+
+
+def skills(pi: Pi, names: list[str], trust: list[str]) -> list[str]:
+    if not names:
+        return []
+    flags = [*trust, *pi.extension_flags(None)]
+    commands = pi.ask(pi.call.cwd, flags, ["get_commands"], rpc.START_SECONDS)[0]["commands"]
     found = [command for command in commands if command.get("source") == "skill"]
     return _pick("skill", names, {skill["name"].removeprefix("skill:"): skill["sourceInfo"]["path"] for skill in found})
 
@@ -57,6 +71,16 @@ def extensions_in(home: Path) -> Iterator[tuple[str, str]]:
             yield name, str(path)
 
 
+def places(home: Path) -> Iterator[str]:
+    """Every path from which Pi would load an extension, with the patterns and those that do not exist yet."""
+    settings = storage.read_map(f"{home}/settings.json")
+    yield str(home / "extensions")
+    yield from (str(home / os.path.expanduser(entry.lstrip("+"))) for entry in _entries(settings.get("extensions")))
+    yield from (str(_package(home, source)[1]) for source in _entries(settings.get("packages")))
+    for _, path in extensions_in(home):
+        yield from (path, *(f"{path}/index{suffix}" for suffix in _SCRIPTS))
+
+
 def _entries(value: object) -> list[str]:
     entries = [item.get("source") if isinstance(item, dict) else item for item in value] if type(value) is list else []
     return [entry for entry in entries if isinstance(entry, str)]
@@ -74,5 +98,5 @@ def _package(home: Path, source: str) -> tuple[str, Path]:
         return npm[1], home / "npm/node_modules" / npm[1]
     if git := re.fullmatch(r"(?:git:|\w+://)+(?:[^@/]+@)?([^/:]+)[/:]([^@#]+?)(?:\.git)?(?:[@#].*)?", source):
         return git[2], home / "git" / git[1] / git[2]
-    path = (home / os.path.expanduser(source)).resolve()
+    path = Path(os.path.normpath(home / os.path.expanduser(source)))
     return path.name if path.is_dir() else path.stem, path

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from casper_agents.worktree import Worktree
 from casper_core.errors import Failure
 
-TOOLS = ("read", "bash", "edit", "write", "grep", "find", "ls")
+# Those that a type or a call can name. The first two go by Pi's names in records and in types, as they always have.
+TOOLS = (
+    "read", "bash", "edit", "write", "grep", "find", "ls",
+    "outline", "references", "check", "rename", "apply", "undo", "job", "term", "fetch",
+)  # fmt: skip
+CASPER_NAMES = {"read": "cat", "bash": "shell"}
 THINKING = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 GRACE_TURNS = 5
-_PI_NAMES = {"cat": "read", "shell": "bash"}  # of casper's tools
-# By name too, in case an extension other than casper's offers them.
-_AGENT_TOOLS = ("agent", "agent_result", "agent_steer")
+_PI_NAMES = {ours: theirs for theirs, ours in CASPER_NAMES.items()}
 
 
 @dataclass
@@ -34,15 +39,13 @@ class Recipe:
     max_turns: int = 0
     read_only: bool = False
     worktree: dict[str, str] | None = None  # the fields of its Worktree
+    jail: dict[str, Any] | None = None  # the policy of its tools
+    parent_jail: dict[str, Any] | None = None  # as much of its parent's as it was given, if the parent had one
 
     @property
     def directory(self) -> str:
         """Where the agent works. `cwd` is where its parent does."""
         return Worktree(**self.worktree).counterpart(self.cwd) if self.worktree else self.cwd
-
-    @property
-    def has_read_only_shell(self) -> bool:
-        return self.read_only and (self.tools is None or "bash" in self.tools)
 
     def move_to(self, worktree: Worktree) -> None:
         """Have the agent work in `worktree`, and tell it so."""
@@ -62,29 +65,19 @@ class Recipe:
 
     def flags(self, prompt_file: str) -> list[str]:
         """Pi's flags. The prompt goes by file: Pi would read one given as text as a path, if it happened to be one."""
-        tools = TOOLS if self.tools is None else self.tools
-        # With a `+`, names add to Pi's selection. Without, they replace it, and so leave out the extensions' tools.
-        selection = ",".join(f"+{tool}" if self.extension_tools else tool for tool in tools)
-        flags = []
-        if selection:
-            flags += ["--tools", selection]
-        elif not self.extension_tools:
-            flags.append("--no-tools")
-        flags += ["--exclude-tools", ",".join([*_AGENT_TOOLS, *(tool for tool in TOOLS if tool not in tools)])]
+        # Never `--tools`: a name there would bring back Pi's own tool if casper's extension did not load.
+        flags = ["--no-builtin-tools"]
         if self.tools is not None or not self.extension_tools:
             flags.append("--no-mcp")
-        for kind, paths in (("extension", self.extensions), ("skill", self.skills)):
-            if paths is not None:
-                flags += [f"--no-{kind}s", *(word for path in paths for word in (f"--{kind}", path))]
+        if self.jail:
+            flags.append("--no-context-files")
+        if self.parent_jail:
+            flags += ["--no-prompt-templates", "--no-themes", "--offline"]
+        if self.skills is not None:
+            flags += ["--no-skills", *(word for path in self.skills for word in ("--skill", path))]
         if self.max_turns:
             flags += ["--extension", str(Path(__file__).with_name("turns.js"))]
             flags += [f"--casper-wrap-up={self.max_turns}", f"--casper-stop={self.max_turns + GRACE_TURNS}"]
-        if self.worktree:
-            flags += ["--extension", str(Path(__file__).with_name("worktree.js"))]
-            flags += [
-                f"--casper-repository={self.worktree['repository']}",
-                f"--casper-worktree={self.worktree['path']}",
-            ]
         if self.thinking:
             flags += ["--thinking", self.thinking]
         if self.prompt:
@@ -100,5 +93,9 @@ def split_names(items: list[str]) -> list[str]:
 def tool_names(items: list[str]) -> list[str]:
     names = split_names([_PI_NAMES.get(name, name) for name in map(str.lower, split_names(items))])
     if unknown := [name for name in names if name not in TOOLS]:
-        raise Failure(f"there is no tool `{unknown[0]}`; a sub-agent's tools are {', '.join(TOOLS)}")
+        raise Failure(f"there is no tool `{unknown[0]}`; a sub-agent's tools are {', '.join(casper_names(TOOLS))}")
     return names
+
+
+def casper_names(names: Iterable[str]) -> list[str]:
+    return [CASPER_NAMES.get(name, name) for name in names]

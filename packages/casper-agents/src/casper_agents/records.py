@@ -3,6 +3,7 @@
 record.json    the Record and its `version`. Fields may be added; none may go or change its meaning.
 recipe.json    the Recipe, under the same rule
 session.jsonl  Pi's own file
+brief.json     what casper's extension in the child is told, for the latest run
 prompt.md      the type's prompt, for Pi to read
 text.txt       the child's latest text
 unsaved.json   what is not in the session: the text that the model is writing, and the messages that wait for it
@@ -14,11 +15,11 @@ from __future__ import annotations
 import dataclasses
 import os
 import re
+import shutil
 import time
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from casper_agents import worktree
 from casper_agents.recipe import Recipe
 from casper_core.caller import Caller
 from casper_core.errors import Failure
@@ -72,6 +73,10 @@ class Record:
     @property
     def prompt_file(self) -> str:
         return f"{self.directory}/prompt.md"
+
+    @property
+    def brief_file(self) -> str:
+        return f"{self.directory}/brief.json"
 
     def seconds(self) -> int:
         return max(int((self.ended or time.time()) - (self.started or self.created)), 0)
@@ -147,7 +152,7 @@ def read(name: str) -> Record:
     ledger.end_strays(directory)
     record.state, record.why = "failed", "the process that held it was killed"
     record.doing = record.activity = ""
-    if path := worktree.of_agent(name):
+    if (path := _worktree(name)) and os.path.lexists(f"{path}/.git"):
         record.remarks.append(f"its worktree is kept at {path}; `resume` goes on there, and then commits")
     record.ended = os.stat(directory).st_mtime
     return record
@@ -168,10 +173,16 @@ def recent(seconds: float) -> list[Record]:
 
 
 def sweep() -> None:
-    """Remove the agents that have been idle for longer than KEPT_DAYS."""
+    """Remove the agents that have been idle for longer than KEPT_DAYS, and their ignored output. Unsaved work stays."""
     for name in _names():
         if _idle_seconds(name) > KEPT_DAYS * 24 * 3600:
+            if (path := _worktree(name)) and not os.path.lexists(f"{path}/.git"):
+                shutil.rmtree(path, ignore_errors=True)  # which follows no link
             storage.remove(f"{root()}/{name}")
+
+
+def _worktree(name: str) -> str | None:
+    return (storage.read_map(f"{root()}/{name}/recipe.json").get("worktree") or {}).get("path")
 
 
 def _names() -> list[str]:

@@ -6,7 +6,7 @@ import os
 import time
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, final
 
-from casper_agents import display, records
+from casper_agents import display, jails, records
 from casper_agents.transcript import Transcript
 from casper_core.errors import Failure
 from casper_core.process.channel import connect
@@ -47,8 +47,17 @@ def view(record: Record) -> dict[str, Any]:
     return fields | {"doing": record.doing or None, "status": display.status(record), "text": record.text()}
 
 
-def read(call: Call, id: str, *, wait: float = 0, verbose: bool = False) -> dict[str, Any]:
+def find(call: Call, id: str, act: str) -> Record:
+    """The agent that `call` names, if it may reach it. `act` completes "cannot …"."""
+    jails.require_network(call, act)
     record = records.find(id, call.caller)
+    if not jails.may_reach(call, record):
+        raise Failure(f"cannot {act}: {record.id} was started outside this jail, or in a wider one; start another")
+    return record
+
+
+def read(call: Call, id: str, *, wait: float = 0, verbose: bool = False) -> dict[str, Any]:
+    record = find(call, id, "read an agent")
     if record.active and wait > 0 and (holder := connect(record.directory)):
         with holder:
             holder.send(_READING)
@@ -64,12 +73,12 @@ def read(call: Call, id: str, *, wait: float = 0, verbose: bool = False) -> dict
 
 def steer(call: Call, id: str, message: str) -> dict[str, Any]:
     call.may_wait(2 * _ANSWER_SECONDS)
-    return view(send_steer(records.find(id, call.caller), message))
+    return view(send_steer(find(call, id, "steer an agent"), message))
 
 
 def stop(call: Call, id: str) -> dict[str, Any]:
     call.may_wait(_ANSWER_SECONDS)
-    record = records.find(id, call.caller)
+    record = find(call, id, "stop an agent")
     # Another caller's agent still owes its notice.
     return view(send_stop(record, ASKED_TO_STOP, reading=record.caller == call.caller.key))
 
@@ -101,9 +110,10 @@ def send_stop(record: Record, why: str, reading: bool = False) -> Record:
 
 def notices(call: Call) -> list[str]:
     """Those that are to ride on a result: none, if the harness delivers them itself."""
-    if os.environ.get("CASPER_AGENT_NOTICES") == "harness" or call.settings.jailed:
+    if os.environ.get("CASPER_AGENT_NOTICES") == "harness":
         return []
-    return list(claim_notices(records.of_caller(call.caller)).values())
+    agents = [record for record in records.of_caller(call.caller) if jails.may_reach(call, record)]
+    return list(claim_notices(agents).values())
 
 
 def claim_notices(agents: list[Record]) -> dict[str, str]:

@@ -4,17 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-from casper_agents import CHILD, setting
-from casper_core.errors import Failure
-from casper_core.process.command import capture
-from casper_core.process.environment import inherited, word
-from casper_core.system import directories
-
-if TYPE_CHECKING:
-    from casper_core.call import Call
+from typing import Any
 
 Event = dict[str, Any]
 
@@ -65,28 +55,6 @@ class Tail:
             data = file.read()
         self._offset += len(data)
         return self._decoder.feed(data)
-
-
-def ask(call: Call, cwd: str | None, flags: list[str], questions: list[str], seconds: float) -> list[dict[str, Any]]:
-    """The answers of a Pi that is started for these questions alone. With no `cwd`, it runs nothing of a project's."""
-    env = inherited(call) | {CHILD: "catalogue"}
-    if cwd is None:
-        flags, env["PATH"] = [*flags, "--no-approve"], _path_outside(call.cwd, env.get("PATH", os.defpath))
-    argv = [*map(word, setting(call, "command")), "--mode", "rpc", "--no-session", "--no-mcp", "--offline", *flags]
-    stdin = b"".join(encode({"type": question}) for question in questions)
-    done = capture(call, argv, env, cwd or "/", stdin, seconds)
-    answers = {event.get("command"): event.get("data") for event in Decoder().feed(done["out"])}
-    if not all(isinstance(answers.get(question), dict) for question in questions):
-        raise Failure(f"Pi did not answer{complaint(done['err'])}")
-    return [answers[question] or {} for question in questions]
-
-
-def _path_outside(project: str, path: str) -> str:
-    """`path` without the project's own directories, where a jailed command could have put a `pi` or a `node`."""
-    root = Path(project).resolve()
-    if Path(directories.home()).resolve().is_relative_to(root):  # no jail has such a root
-        return path
-    return ":".join(entry for entry in path.split(":") if not Path(entry).resolve().is_relative_to(root))
 
 
 def complaint(stderr: bytes) -> str:

@@ -9,16 +9,33 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from casper_agents import available, conversation, installed, models, readonly, records, results, rpc, setting, trust
+from casper_agents import (
+    BRIEF,
+    CHILD,
+    available,
+    brief,
+    conversation,
+    installed,
+    jails,
+    models,
+    records,
+    results,
+    rpc,
+    setting,
+    trust,
+)
 from casper_agents.catalogue import Models
 from casper_agents.child import Child, Task
+from casper_agents.program import Pi
 from casper_agents.recipe import THINKING, Recipe, tool_names
 from casper_agents.records import Record
 from casper_agents.worktree import GIT_SECONDS, Worktree
 from casper_core.errors import Failure
+from casper_core.manifest import resolve
 from casper_core.process import ledger
 from casper_core.process.channel import is_held
 from casper_core.process.holder import ENDING_SECONDS, launch
+from casper_core.settings import VARIABLE
 from casper_core.system import directories, storage
 from casper_core.system.locking import Locked
 
@@ -49,6 +66,7 @@ def start(
     """A new agent of `type`, or the one named by `resume`. Unless in the `background`, this waits for its end."""
     if not available(call):
         raise Failure("cannot start an agent: Pi is not installed, or this is itself an agent")
+    jails.require_network(call, "start an agent")
     if not prompt.strip():
         raise Failure("`prompt` is empty; give the agent its whole task")
     if isolation not in ("", "none", "worktree"):
@@ -58,12 +76,13 @@ def start(
         earlier = _finished(call, resume)
         name, recipe, kind = earlier.id, earlier.recipe(), {"name": earlier.type, "model": earlier.model}
         remarks += _check_resumable(call, earlier, recipe, isolation)
+        pi = Pi(call, call.policy, jails.restored(recipe.parent_jail))
     else:
-        kind = type or {}
-        name, recipe = records.new_id(), _recipe(call, kind, isolated)
+        kind, pi = type or {}, Pi(call, call.policy)
+        name, recipe = records.new_id(), _recipe(pi, kind, isolated)
         if isolation == "worktree":
             recipe.move_to(Worktree.plan(call, name))
-    history = conversation.of_parent(recipe.directory) if inherit_context and not resume else None
+    gap = "" if recipe.jail else jails.assign(call, recipe)
 
     if allowed_tools is not None and (lacking := recipe.narrow(allowed_tools)):
         remarks.append(f"`allowed_tools` only narrows, so it does not get {', '.join(lacking)}")
@@ -71,14 +90,17 @@ def start(
         recipe.isolate()
     recipe.thinking = thinking or recipe.thinking or _parent_thinking()
     recipe.max_turns = recipe.max_turns if max_turns is None else max_turns
-    chosen, remark = _model(call, recipe, model.strip() or kind.get("model", ""), kind.get("preferred_model", ""))
-    confining, gap = readonly.flags(recipe.cwd) if recipe.has_read_only_shell else ([], "")
+    chosen, remark = _model(call, pi, recipe, model.strip() or kind.get("model", ""), kind.get("preferred_model", ""))
     remarks += filter(None, [remark, gap])
 
     label = " ".join((description.strip() or prompt[:200]).split())[:80]
     record = Record(name, kind.get("name", "agent"), label, chosen, call.caller.key, background, remarks)
-    command = [*setting(call, "command"), *confining]
-    task = Task(record, recipe, prompt, command, setting(call, "concurrency"), setting(call, "timeout"))
+    task = _task(call, pi, record, recipe, prompt)
+    history = None
+    if inherit_context and not resume:
+        history = conversation.of_parent(call, task.cwd if pi.guarded else recipe.directory)
+    elif recipe.worktree and not pi.guarded and not os.path.exists(record.session):
+        history = conversation.empty(recipe.directory)  # where the user's extensions and MCP servers then work
     try:
         with _interruptible(), _launch(call, task, history, bool(resume)) as holder:
             if background:
@@ -121,7 +143,7 @@ def _wait(call: Call, holder: ParentChannel, task: Task) -> None:
 
 
 def _finished(call: Call, name: str) -> Record:
-    record = records.find(name, call.caller)
+    record = results.find(call, name, "resume an agent")
     if record.active:
         raise Failure(f"agent {record.id} is still {record.state}; use `agent_steer`, or wait with `agent_result`")
     return record
@@ -133,45 +155,64 @@ def _check_resumable(call: Call, earlier: Record, recipe: Recipe, isolation: str
         raise Failure(f"agent {earlier.id} worked in {recipe.cwd}, which is gone; start a new agent")
     if isolation == "worktree" and not recipe.worktree:
         raise Failure(f"agent {earlier.id} has no worktree, and cannot move to one; start a new agent")
+    if (policy := jails.restored(recipe.jail)) and policy.fault:
+        raise Failure(f"agent {earlier.id} cannot have its jail again: {policy.fault}")
     if recipe.cwd != call.cwd:
         yield f"it still works in {recipe.cwd}"
-    if not os.path.exists(earlier.session):
+    if not conversation.has_begun(earlier.session):
         yield "its last run ended before it had any history, so this prompt is all that it knows"
 
 
-def _recipe(call: Call, kind: dict[str, Any], isolated: bool) -> Recipe:
+def _recipe(pi: Pi, kind: dict[str, Any], isolated: bool) -> Recipe:
+    cwd = pi.call.cwd
     tools, extensions, skills = kind.get("tools"), kind.get("extensions"), kind.get("skills", True)
     return Recipe(
-        cwd=call.cwd,
+        cwd=cwd,
         prompt=kind.get("prompt", ""),
         prompt_mode=kind.get("prompt_mode", "replace"),
         tools=None if tools is None else tool_names(tools),
         # A type that lists its tools gets no others, unless it asks for extensions in so many words.
         extension_tools=tools is None if extensions is None else bool(extensions),
         extensions=None if isolated or extensions in (None, True) else installed.extensions(extensions or []),
-        skills=None if skills is True else installed.skills(call, skills or [], trust.flags(call.cwd, call.cwd)),
+        skills=None if skills is True else installed.skills(pi, skills or [], trust.flags(cwd, cwd)),
         thinking=kind.get("thinking", ""),
         max_turns=kind.get("max_turns", 0),
         read_only=bool(kind.get("read_only")),
     )
 
 
+def _task(call: Call, pi: Pi, record: Record, recipe: Recipe, prompt: str) -> Task:
+    if "pi" not in call.manifest.doors:
+        raise Failure("cannot start an agent: this program has no Pi extension to give it tools")
+    door = resolve(call.manifest.doors["pi"])()
+    told = brief.compose(call, pi, record.id, recipe, record.remarks) | {"installation": door["installation"]}
+    argv = [*pi.command, "--mode", "rpc", "--session", record.session, "--model", record.model]
+    # Pi refuses a flag that no extension has declared, so it does not run unless casper's has loaded.
+    argv += ["--extension", door["extension"], "--casper-agent", *recipe.flags(record.prompt_file)]
+    argv += [*pi.extension_flags(recipe.extensions), *trust.of_recipe(recipe, call.cwd), *brief.mcp_flags(told)]
+    record.remarks += [f"it did not load {path}, which a jailed command can change" for path in pi.left_out]
+    env = pi.env | {CHILD: record.id, BRIEF: record.brief_file, VARIABLE: brief.inherited_settings(call, recipe)}
+    # Pi runs and renames things in the directory that it starts in, whatever its flags.
+    cwd = record.directory if pi.guarded else recipe.cwd
+    return Task(record, recipe, prompt, told, argv, env, cwd, setting(call, "concurrency"), setting(call, "timeout"))
+
+
 def _parent_thinking() -> str:
     return level if (level := os.environ.get("CASPER_PARENT_THINKING", "")) in THINKING else ""
 
 
-def _model(call: Call, recipe: Recipe, wanted: str, preferred: str) -> tuple[str, str]:
+def _model(call: Call, pi: Pi, recipe: Recipe, wanted: str, preferred: str) -> tuple[str, str]:
     def choose(known: dict[str, Any]) -> tuple[str, str]:
         if "why" in known:
             raise Failure(f"cannot learn which models there are. {known['why']}")
         parent = os.environ.get("CASPER_PARENT_MODEL") or known["default"]
         return models.choose(known["models"], parent, wanted, preferred)
 
-    source = Models(call, recipe.extensions != [], recipe.cwd, trust.flags(recipe.cwd, call.cwd))
+    source = Models(call, recipe.extensions != [], "" if pi.guarded else recipe.cwd, trust.flags(recipe.cwd, call.cwd))
     if known := source.recall():
         with contextlib.suppress(Failure):  # nothing is refused on the word of a cache
             return choose(known)
-    return choose(source.learn(rpc.START_SECONDS))
+    return choose(source.learn(pi, rpc.START_SECONDS))
 
 
 def _launch(call: Call, task: Task, history: bytes | None, resuming: bool) -> ParentChannel:
@@ -181,13 +222,12 @@ def _launch(call: Call, task: Task, history: bytes | None, resuming: bool) -> Pa
         return _admit(call, task, history, resuming)
     worktree = Worktree(**recipe.worktree)
     try:
-        task.record.remarks += worktree.create(call)
+        task.record.remarks += worktree.create(*jails.for_git(call, recipe), recipe.directory)
         recipe.worktree = vars(worktree)
-        os.makedirs(recipe.directory, exist_ok=True)  # the parent may be in a directory that no commit has
         return _admit(call, task, history, resuming)
     except Exception:
-        if os.path.isdir(worktree.path) and not is_held(task.record.directory):
-            list(worktree.close(call, task.record.description))
+        if os.path.isdir(f"{worktree.path}/.git") and not is_held(task.record.directory):
+            list(worktree.close(*jails.for_git(call, recipe), task.record.description))
         raise
 
 
@@ -203,11 +243,12 @@ def _admit(call: Call, task: Task, history: bytes | None, resuming: bool) -> Par
         if history:
             storage.replace(record.session, history)
         record.keep_recipe(task.recipe)
+        storage.write_map(record.brief_file, task.brief)
         record.claim_notice()
         record.created = time.time()
         records.enrol(record, call.caller)
         records.sweep()
-        holder = launch(call, "start an agent", lambda holder: Child(call, holder, task))
+        holder = launch(jails.acting_in(call, None), "start an agent", lambda holder: Child(call, holder, task))
         if ledger.stay(holder, record.directory, call.caller):
             return holder
         holder.close()

@@ -27,13 +27,23 @@ def flags(project: str, cwd: str, in_worktree: bool = False) -> list[str]:
 
 
 def of_recipe(recipe: Recipe, cwd: str) -> list[str]:
-    """`flags`, and those for a trusted project's extensions that its worktree lacks, as when git ignores `.pi`."""
+    """`flags`, unless the project's files are ones that a jailed command can write.
+
+    So it is with a worktree, which gets the extensions and skills of a trusted project from the parent's own files.
+    """
+    if recipe.parent_jail:
+        return _FLAGS[False]
     given = flags(recipe.cwd, cwd, bool(recipe.worktree))
-    if not (recipe.worktree and given == _FLAGS[True] and recipe.extensions is None):
+    if not recipe.worktree:
         return given
-    committed = dict(installed.extensions_in(Path(recipe.directory, ".pi")))
-    paths = [path for name, path in installed.extensions_in(Path(recipe.cwd, ".pi")) if name not in committed]
-    return [*given, *(word for path in paths for word in ("--extension", path))]
+    words = [*_FLAGS[False]]
+    if given == _FLAGS[True] and recipe.extensions is None:
+        for _, path in installed.extensions_in(Path(recipe.cwd, ".pi")):
+            words += ["--extension", path]
+    if given == _FLAGS[True] and recipe.skills is None:
+        for path in filter(os.path.isdir, (f"{recipe.cwd}/.pi/skills", f"{recipe.cwd}/.agents/skills")):
+            words += ["--skill", path]
+    return words
 
 
 def _saved(project: str) -> bool | None:

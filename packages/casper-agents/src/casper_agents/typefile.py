@@ -12,7 +12,7 @@ import yaml
 
 from casper_agents.recipe import THINKING, split_names, tool_names
 from casper_core.errors import Failure
-from casper_core.system import encodings, storage
+from casper_core.system import encodings
 from casper_core.system.text import clean
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*(?=\n|\Z)")
@@ -27,16 +27,16 @@ class Broken(Exception):
         super().__init__(f"{line}: {why}")
 
 
-def load(path: str) -> dict[str, Any]:
-    """The type in `path`, or, as `broken`, why there is none."""
+def load(path: str, data: bytes | str) -> dict[str, Any]:
+    """The type in a file's bytes, or, as `broken`, why there is none. `data` is text if the file could not be read."""
     found = {"name": Path(path).stem, "path": path}
+    if isinstance(data, str):
+        return found | {"broken": f"{path}: {data}"}
     try:
-        text = clean(encodings.decode(storage.read(path)))
+        text = clean(encodings.decode(data))
         if "\0" in text:
             raise Broken(1, "it is not text")
         return found | parse(text)
-    except OSError as error:
-        return found | {"broken": f"{path}: {error.strerror}"}
     except Broken as error:
         return found | {"broken": f"{path}:{error}"}
 

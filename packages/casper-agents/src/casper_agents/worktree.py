@@ -1,4 +1,9 @@
-"""A git worktree for one agent. It exists while the agent runs; between runs the work is a commit on a branch."""
+"""A checkout for one agent. It exists while the agent runs; between runs the work is a commit on a branch.
+
+It is a clone that borrows the parent's objects. A linked worktree would need to write the parent's repository, and so
+could move its branch. Each method takes two calls: `parent` acts on the parent's files, and `own`, in the agent's jail,
+on the checkout, where the agent may have planted a filter or a link. Only a bundle crosses between them.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +11,17 @@ import contextlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from casper_agents import leftovers
 from casper_core.errors import Failure
+from casper_core.jail import checkouts
 from casper_core.process.command import capture
+from casper_core.process.confined import confined
 from casper_core.process.environment import inherited
 from casper_core.system import directories, storage
-from casper_core.system.locking import Locked
 
 if TYPE_CHECKING:
     from casper_core.call import Call
@@ -23,6 +31,7 @@ GIT_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR",
 GIT_SECONDS = 600
 _MOST_NAMED = 5
 _NO_IDENTITY = ("-c", "user.name=casper", "-c", "user.email=casper@localhost")
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
 _OTHERWISE = "leave `isolation` out, or set it to none"
 
 
@@ -43,9 +52,10 @@ class Worktree:
         except Failure as error:
             why = f"a worktree needs a git repository, and there is none at {call.cwd} ({error})"
             raise Failure(f"{why}; {_OTHERWISE}") from None
-        if Path(_root()).is_relative_to(repository):
-            raise Failure(f"worktrees go in {_root()}, which is inside {repository}; set XDG_STATE_HOME to elsewhere")
-        return cls(repository, f"{_root()}/{agent}", f"agent-{agent}")
+        place = checkouts(call.policy.top if call.policy else repository)
+        if Path(place).is_relative_to(repository):
+            raise Failure(f"worktrees go in {place}, which is inside {repository}; set XDG_STATE_HOME to elsewhere")
+        return cls(repository, f"{place}/{agent}", f"agent-{agent}")
 
     def counterpart(self, path: str) -> str:
         """Where the parent's `path` is in the worktree."""
@@ -56,56 +66,88 @@ class Worktree:
             f"You work in a git worktree of your own, {self.path}, which is a checkout of {self.repository}. "
             f"Take any path beneath {self.repository} to mean the same path in your worktree. "
             f"When you finish, your changes are committed to the branch {self.branch} for you. "
-            "Files that git ignores are not in the worktree, and are not kept."
+            f"Files that git ignores are not in the worktree. You may use those in {self.repository}, "
+            "such as .venv and node_modules, but can change nothing there."
         )
 
-    def create(self, call: Call) -> Iterator[str]:
-        """Check out the branch, which starts at the parent's HEAD if it is new. Yields remarks for the parent."""
-        if os.path.isdir(self.path):  # its last run could not commit
+    def create(self, parent: Call, own: Call, directory: str) -> Iterator[str]:
+        """Check out the branch, which starts at the parent's HEAD if it is new. Yields remarks for the parent.
+
+        `directory` is made too, since the parent may be in one that no commit has.
+        """
+        was_linked = self._unlink(parent)
+        if os.path.lexists(f"{self.path}/.git"):  # its last run could not commit
             return
-        start = [self.branch]
-        if not self._commit(call, f"refs/heads/{self.branch}"):
-            self.base = self._commit(call, "HEAD")
-            if not self.base:
+        if not (start := _commit(parent, self.repository, f"refs/heads/{self.branch}")):
+            start = self.base = _commit(parent, self.repository, "HEAD")
+            if not start:
                 raise Failure(f"a worktree needs a commit, and {self.repository} has none; {_OTHERWISE}")
-            start = ["-b", self.branch, self.base]
+        common = os.path.join(self.repository, _git(parent, self.repository, "rev-parse", "--git-common-dir"))
+        directories.make_private(self.path)
+        git = partial(_git, own, self.path)
         try:
-            with Locked(directories.make_private(_root())):  # git trips over a worktree that another git is adding
-                _git(call, self.repository, "worktree", "add", "--no-checkout", self.path, *start)
-            _git(call, self.path, "reset", "--hard", "--quiet")
+            # Bare, because git clones into no directory that has files, and ignored output may be kept in this one.
+            config = [f"include.path={common}/config", "remote.parent.fetch=+refs/heads/*:refs/remotes/parent/*"]
+            clone = ["clone", "--quiet", "--shared", "--bare", "--origin=parent", *(f"--config={c}" for c in config)]
+            git(*clone, self.repository, ".git")
+            git("config", "core.bare", "false")
+            git("symbolic-ref", "HEAD", f"refs/heads/{self.branch}")
+            git("reset", "--quiet", "--mixed" if was_linked else "--hard", start)
+            confined(own, _furnish, self.path, common, directory)
         except Exception:
-            if os.path.isdir(self.path):  # half a checkout must not pass for the agent's work
-                self._remove(call, "--force")
+            # Half a checkout must not pass for the agent's work.
+            confined(own, _remove, f"{self.path}/.git")
+            with contextlib.suppress(OSError):
+                os.rmdir(self.path)
             raise
-        if left_out := _changed(call, self.repository):
+        if left_out := _changed(parent, self.repository):
             yield f"uncommitted work was left out of its worktree: {_named(left_out)}"
 
-    def close(self, call: Call, message: str) -> Iterator[str]:
-        """Commit what changed and remove the worktree, or keep it if that would lose work. Yields remarks."""
+    def close(self, parent: Call, own: Call, message: str) -> Iterator[str]:
+        """Commit what changed and remove the checkout, or keep it if that would lose work. Yields remarks."""
+        git = partial(_git, own, self.path)
         try:
-            if (tip := self._commit_all(call, message)) == self.base:
+            if (tip := self._commit_all(own, message)) == self.base:
                 yield "it changed nothing, so it has no branch"
             else:
-                summary = _git(call, self.repository, "diff", "--shortstat", self.base, tip).strip()
+                bundle, branch = f"{self.path}/.git/work.bundle", f"refs/heads/{self.branch}"
+                git("bundle", "create", "--quiet", bundle, f"{self.base}..{branch}")
+                _git(parent, self.repository, *_FETCH, bundle, f"{branch}:{branch}")
+                summary = _git(parent, self.repository, "diff", "--shortstat", self.base, branch, "--").strip()
                 yield f"its work is on the branch {self.branch}, not merged: {summary or 'no file differs'}"
-            ignored = _changed(call, self.path, "--ignored")
-            self._remove(call)
-            if ignored:
-                yield f"files that git ignores were not kept: {_named(ignored)}"
+                if os.path.isdir(f"{self.path}/.git/lfs/objects"):
+                    raise Failure(f"`git lfs fetch {self.path} {self.branch}` brings any new Git LFS files")
+            if git("rev-list", "-1", "--all", "--not", tip, "--remotes", "--tags"):
+                raise Failure("it has commits on another branch or in its stash")
+            if kept := confined(own, leftovers.clear, self.path, _changed(own, self.path, "--ignored=matching")):
+                yield f"files that git ignores are kept in {self.path}: {_named(kept)}"
+            with contextlib.suppress(OSError):
+                os.rmdir(self.path)
         except (Failure, OSError) as error:
             yield f"its worktree is kept at {self.path}: {error}"
 
-    def _commit_all(self, call: Call, message: str) -> str:
+    def _unlink(self, parent: Call) -> bool:
+        """The first release made linked worktrees, a level higher. If it kept this one, leave only its files."""
+        if Path(self.path).parent.name != "worktrees" or not os.path.isfile(f"{self.path}/.git"):
+            return False
+        os.rename(self.path, aside := f"{self.path}.aside")
+        try:
+            _git(parent, self.repository, "worktree", "remove", self.path)
+        finally:
+            os.rename(aside, self.path)
+        os.unlink(f"{self.path}/.git")
+        return True
+
+    def _commit_all(self, own: Call, message: str) -> str:
         """The branch's new tip. Plumbing, because the agent may have left any branch checked out, or half a merge."""
-
-        def git(*words: str) -> str:
-            return _git(call, self.path, *words)
-
+        git = partial(_git, own, self.path)
         branch = f"refs/heads/{self.branch}"
-        storage.remove(f"{git('rev-parse', '--absolute-git-dir')}/index.lock")  # of a git that was stopped with it
+        confined(own, _remove, f"{self.path}/.git/index.lock")  # of a git that was stopped with it
         git("add", "--all")
         tree = git("write-tree")
-        tip, *others = git("merge-base", "--independent", "HEAD", self._commit(call, branch) or "HEAD").split()
+        # With where the branch stood in the parent, so that it only moves forward there.
+        heads = git("for-each-ref", "--format=%(objectname)", branch, f"refs/remotes/parent/{self.branch}").split()
+        tip, *others = git("merge-base", "--independent", "HEAD", *heads, self.base).split()
         if others or tree != git("rev-parse", f"{tip}^{{tree}}"):
             commit = ["commit-tree", tree, "-m", message, *(word for each in (tip, *others) for word in ("-p", each))]
             try:
@@ -116,27 +158,25 @@ class Worktree:
         git("symbolic-ref", "HEAD", branch)
         return tip
 
-    def _remove(self, call: Call, *flags: str) -> None:
-        """Without `--force`, git refuses if the worktree holds a repository, whose files no commit of ours has."""
-        with Locked(_root()):
-            _git(call, self.repository, "worktree", "remove", *flags, self.path)
-        with contextlib.suppress(Failure):  # the branch has work on it
-            _git(call, self.repository, "update-ref", "-d", f"refs/heads/{self.branch}", self.base)
 
-    def _commit(self, call: Call, name: str) -> str:
-        try:
-            return _git(call, self.repository, "rev-parse", "--verify", "--quiet", name)
-        except Failure:
-            return ""
+def _furnish(call: Call, path: str, common: str, directory: str) -> None:
+    """What a clone lacks: the repository's own rules for ignoring and converting files, and the agent's directory."""
+    os.makedirs(f"{path}/.git/info", exist_ok=True)
+    for name in ("info/exclude", "info/attributes"):
+        with contextlib.suppress(OSError):
+            storage.replace(f"{path}/.git/{name}", storage.read(f"{common}/{name}"))
+    os.makedirs(directory, exist_ok=True)
 
 
-def of_agent(agent: str) -> str | None:
-    """The path of an agent's worktree, if it has one now."""
-    return path if os.path.isdir(path := f"{_root()}/{agent}") else None
+def _remove(call: Call, path: str) -> None:
+    storage.remove(path)
 
 
-def _root() -> str:
-    return os.path.realpath(f"{directories.state()}/worktrees")
+def _commit(call: Call, directory: str, name: str) -> str:
+    try:
+        return _git(call, directory, "rev-parse", "--verify", "--quiet", name)
+    except Failure:
+        return ""
 
 
 def _changed(call: Call, directory: str, *flags: str) -> list[str]:
@@ -152,7 +192,8 @@ def _named(paths: list[str]) -> str:
 def _git(call: Call, directory: str, *words: str) -> str:
     """What git prints. It runs no hook, and `status` leaves the parent's index as it is."""
     env = {name: value for name, value in inherited(call).items() if name not in GIT_VARIABLES}
-    env["GIT_CEILING_DIRECTORIES"] = _root()  # or a worktree that lost its `.git` would find a repository above
+    # Or a worktree that lost its `.git` would find a repository above.
+    env["GIT_CEILING_DIRECTORIES"] = os.path.realpath(directories.state())
     argv = ["git", "--no-optional-locks", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=", *words]
     done = capture(call, argv, env, directory, b"", GIT_SECONDS)
     if done["code"]:

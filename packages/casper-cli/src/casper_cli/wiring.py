@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 PACKAGES = ("casper_shell", "casper_files", "casper_code", "casper_games", "casper_agents", "casper_web")
 _HAS_SDK = any(os.access(f"{folder}/mcp/client", os.F_OK) for folder in sys.path if folder.startswith("/"))
 DISTRIBUTION = Distribution(f"{os.path.dirname(__file__)}/tools.lua", (*PACKAGES, *["casper_mcp"] * _HAS_SDK))
+DISTRIBUTION.doors["pi"] = "casper_cli.verbs.pi_extension:for_agents"
 if not DISTRIBUTION.packages.setdefault("casper_mcp", None):
     from casper_cli import without_mcp
 

@@ -45,6 +45,9 @@ class CallPolicy(Policy):
             profile = parse_profile(settings.profile)
         except ValueError as error:
             return cls(cwd, **given, fault=f"CASPER_JAIL {error}. {_FORMS}")
+        if recorded := profile.get("policy"):  # of a parent, for its child. Pi adds its shell and its own variables.
+            more = {name: [*recorded[name], *given.get(name, ())] for name in ("read", "env")}
+            return cls.from_record(recorded | more | {"output": given["output"]})
         write = [os.path.normpath(os.path.join(cwd, os.path.expanduser(path))) for path in profile.get("write", ())]
         given["write"] = write + given.get("write", [])
         given["reach"] = profile.get("reach") or given.get("reach", False)
@@ -111,7 +114,13 @@ class CallPolicy(Policy):
         return f"{directories.state()}/put-back"
 
     def own_readable(self) -> list[str]:
-        return [self.output] if self.output and directories.is_private(directories.runtime()) else []
+        output = [self.output] if self.output and directories.is_private(directories.runtime()) else []
+        return output + [place for place in [checkouts(self.top)] if os.access(place, os.F_OK)]
+
+
+def checkouts(top: str) -> str:
+    """Where casper keeps its own checkouts of the work tree at `top`. The project's jail can read them."""
+    return f"{resolve(directories.state())}/worktrees/{storage.sha256(os.fsencode(top))[:16]}"
 
 
 def _linked_declarations() -> list[str]:
@@ -143,6 +152,8 @@ def parse_profile(text: str) -> dict[str, Any]:
             sound = isinstance(value, list) and all(map(_is_path, value))
         elif key == "reach":
             sound = isinstance(value, bool) or value == "allowed"
+        elif key == "policy":
+            sound = isinstance(value, dict) and value.keys() == {"cwd", "write", *CallPolicy.recorded}
         elif key == "tmp":
             sound = _is_path(value)
         else:

@@ -59,6 +59,7 @@ class Manifest:
     - `around_command`: each is given a command's text, its kind and `force`, and returns a `with` block for it.
     - `command_directory`: each tells where the caller's commands have moved to, if they have.
     - `programs`, `doctor`: for `casper doctor`, what each outside program is for, and functions that give more rows.
+    - `doors`: by harness, a function that tells how that harness can be given casper's tools.
     """
 
     def __init__(
@@ -73,6 +74,7 @@ class Manifest:
         command_directory: Sequence[Callable[[Call], str | None]] = (),
         programs: Mapping[str, str] | None = None,
         doctor: Sequence[Callable[[Call], Iterable[dict[str, Any]]]] = (),
+        doors: Mapping[str, str] | None = None,
     ) -> None:
         self.primitives = dict(primitives or {})
         self.settings = list(settings)
@@ -83,6 +85,7 @@ class Manifest:
         self.command_directory = list(command_directory)
         self.programs = dict(programs or {})
         self.doctor = list(doctor)
+        self.doors = dict(doors or {})
 
     def add(self, other: Manifest) -> None:
         for name, more in vars(other).items():

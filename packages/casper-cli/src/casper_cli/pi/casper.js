@@ -8,15 +8,13 @@ import { Programs } from "./programs.js";
 import { definition } from "./tool.js";
 
 export default async function (pi, installation) {
+  if (process.env.CASPER_AGENT_BRIEF) return; // a sub-agent, whose tools come from agents-child.js
   const programs = new Programs(installation);
   const { rows: cards, complaints } = await programs.reply(["tools"]);
-  const isChild = Boolean(process.env.CASPER_AGENT);
 
-  for (const card of cards) {
-    if (!(isChild && AGENT_TOOLS.includes(card.name))) pi.registerTool(definition(card, programs, isChild));
-  }
+  for (const card of cards) pi.registerTool(definition(card, programs));
   blockOwnTools(pi);
-  if (!isChild && cards.some(({ name }) => AGENT_TOOLS.includes(name))) followAgents(pi, programs);
+  if (cards.some(({ name }) => AGENT_TOOLS.includes(name))) followAgents(pi, programs);
 
   pi.on("session_start", (_event, ctx) => {
     noteSession(pi, ctx);

@@ -2,7 +2,7 @@
 // can still call one that is only hidden from it.
 
 const STANDARD = '{"reach":"allowed"}';
-const OWN_TOOLS = ["read", "bash", "powershell", "edit", "write", "grep", "find", "ls"];
+export const OWN_TOOLS = ["read", "bash", "powershell", "edit", "write", "grep", "find", "ls"];
 
 /** The value of CASPER_JAIL for casper. */
 export function profile() {

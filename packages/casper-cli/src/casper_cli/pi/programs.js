@@ -15,19 +15,25 @@ const MAX_COMPLAINT = 4096;
 export class Programs {
   #scripts;
   #python;
+  #variables;
   #running = new Set();
 
-  /** `scripts` is the directory of the executables, and `python` runs them where their own first line might not. */
-  constructor({ scripts = guessScripts(), python } = {}) {
+  /**
+   * `scripts` is the directory of the executables, and `python` runs them where their own first line might not.
+   * `variables` win over their environment.
+   */
+  constructor({ scripts = guessScripts(), python, variables } = {}) {
     this.#scripts = scripts;
     this.#python = python ? [python] : [];
     // Python would import from the project before casper could stop it, and a jailed command writes there.
     if (importsFromProject() && (python ??= interpreterOf(join(scripts, "casper")))) this.#python = [python, "-E"];
+    this.#variables = variables;
   }
 
   /** `onLine` gets each line of the program's stdout. */
   start(name, words, ctx, onLine) {
-    const child = spawn(...this.#command(name, words), { cwd: existing(ctx?.cwd), env: environment(ctx) });
+    const env = { ...environment(ctx), ...this.#variables };
+    const child = spawn(...this.#command(name, words), { cwd: existing(ctx?.cwd), env });
     const program = new Program(name, child, onLine);
     this.#running.add(program);
     program.ended.then(() => this.#running.delete(program));

@@ -6,16 +6,15 @@ import { spelt } from "./spelling.js";
 import { callView, resultView } from "./transcript.js";
 
 // Pi's tools that do the same job under another name. Two shells would each keep a directory of their own.
-const STANDS_IN_FOR = new Map([
+export const STANDS_IN_FOR = new Map([
   ["cat", "read"],
   ["shell", "bash"],
 ]);
 
-/** A child agent keeps Pi's `read` and `bash`, because its type promises them by name. */
-export function definition(card, programs, isChild) {
+export function definition(card, programs) {
   const { name, description, parameters, needs } = card;
   const changes = needs === "write" || needs === "run";
-  const twin = !isChild && STANDS_IN_FOR.get(name);
+  const twin = STANDS_IN_FOR.get(name);
   return {
     name,
     label: name,

@@ -33,6 +33,12 @@ def main(door: Door) -> list[dict[str, Any]]:
     return [arguments.check(asked["parameters"], asked["args"])]
 
 
+def for_agents() -> dict[str, Any]:
+    """The extension that gives a sub-agent its tools, and how it is to run this very casper."""
+    installation = {"scripts": str(_scripts()), "python": sys.executable}
+    return {"extension": str(EXTENSION.with_name("agents-child.js")), "installation": installation}
+
+
 def _scripts() -> Path:
     """The directory of this casper's executables."""
     launcher = Path(sys.argv[0]).resolve()

@@ -11,6 +11,8 @@ from casper_core.errors import Failure
 # These speak of this call. A casper started by the program must not take them for its own.
 _PRIVATE = (caller.VARIABLE, settings.VARIABLE, "CASPER_AGENT_NOTICES", "CASPER_IMPORTED")
 _OF_PARENT_AGENT = "CASPER_PARENT_"
+# Before the name of a variable that is for programs alone, since it would have casper itself load a project's code.
+FOR_PROGRAMS = "CASPER_FOR_PROGRAMS_"
 # It fails, because an editor that does nothing would make `git rebase -i` go ahead.
 _NO_EDITOR = (
     "sh -c 'echo \"casper: there is no terminal here for an editor. Give the text another way, "
@@ -22,7 +24,9 @@ _GIT_EDITOR = r'eval "${GIT_EDITOR:-${VISUAL:-$EDITOR}}" \"\$@\" #'
 
 def inherited(call: Call) -> dict[str, str]:
     """The environment that casper was given, less what was meant for casper alone, and what a jail keeps back."""
-    env = {name: value for name, value in os.environ.items() if name and name not in _PRIVATE}
+    env = {
+        name.removeprefix(FOR_PROGRAMS): value for name, value in os.environ.items() if name and name not in _PRIVATE
+    }
     withheld = call.settings.harness.withholds
     env = {name: value for name, value in env.items() if not (name.startswith(_OF_PARENT_AGENT) or withheld(name))}
     # Python sets this for itself under LANG=C. A fork that is in the jail has no /proc to tell by.
