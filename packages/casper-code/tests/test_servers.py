@@ -18,6 +18,7 @@ def test_a_position_leads_back_to_its_offset():
     for _ in range(200):
         document = Document("/a", "a", "".join(rng.choices(["a", "é", "😀", "\n", "\r\n", "\f", "\u2028"], k=20)))
         assert all(document.offset(document.position(at)) == at for at in range(len(document.text)))
+        assert all(document.byte(at) == len(document.text[:at].encode()) for at in range(len(document.text) + 1))
     assert Document("/a", "a", "\ufeffa\r\n😀b").position(3) == {"line": 1, "character": 2}
 
 

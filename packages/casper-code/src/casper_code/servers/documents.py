@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable, Sized
 from functools import cached_property
 from itertools import accumulate, count
 from operator import add
@@ -26,7 +27,11 @@ class Document:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [*map(add, accumulate(map(len, self.lines), initial=0), count())]
+        return _line_starts(self.lines)
+
+    @cached_property
+    def _byte_starts(self) -> list[int]:
+        return _line_starts(self.text.encode().split(b"\n"))
 
     def line_and_column(self, offset: int) -> tuple[int, int]:
         """Both from 0."""
@@ -44,10 +49,17 @@ class Document:
         return self._starts[line] + len(before.decode("utf-16-le", "ignore"))
 
     def byte(self, offset: int) -> int:
-        return offset if self.text.isascii() else len(self.text[:offset].encode())
+        if self.text.isascii():
+            return offset
+        line, column = self.line_and_column(offset)
+        return self._byte_starts[line] + len(self.lines[line][:column].encode())
 
     def places(self, word: str) -> list[Place]:
         return [(self.path, offset) for offset in offsets_of(word, self.text)]
+
+
+def _line_starts(lines: Iterable[Sized]) -> list[int]:
+    return [*map(add, accumulate(map(len, lines), initial=0), count())]  # with one more for each line feed before
 
 
 def offsets_of(word: str, text: str) -> list[int]:
