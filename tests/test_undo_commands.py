@@ -61,7 +61,7 @@ def test_on_a_full_disk_nothing_runs_without_force(casper):
     (state := casper.root / "state").mkdir()
     script = """mount -t tmpfs -o size=200k none "$XDG_STATE_HOME"
         casper run shell command='rm f'; casper run shell command='rm f' background=true; casper run term command='rm f'
-        casper run shell command='echo ran' force=true
+        casper run shell command='echo ran' force=true; head -c 150000 f > "$XDG_STATE_HOME/room"
         mount -o remount,size=2m "$XDG_STATE_HOME"; casper run shell command='rm f'; casper run undo"""
     env = casper.env | {"XDG_STATE_HOME": str(state)}
     out = subprocess.check_output([program("unshare"), "-Urm", "sh", "-ec", script], env=env, cwd=casper.cwd)

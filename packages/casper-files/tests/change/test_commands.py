@@ -50,7 +50,7 @@ def test_the_line_names_what_existed_and_nothing_else(project):
 
 
 def test_a_write_in_the_same_tick_with_the_same_size_and_time_is_seen(project, monkeypatch):
-    monkeypatch.setattr(scan, "TICK", 10**12)
+    monkeypatch.setattr(time, "clock_gettime_ns", lambda _: now)
     monkeypatch.setattr(os, "lstat", lambda *a, real=os.lstat, **k: frozen(real(*a, **k)))
     monkeypatch.setattr(os, "fstat", lambda fd, real=os.fstat: frozen(real(fd)))
     now = time.time_ns() | 1
@@ -187,6 +187,28 @@ def test_a_command_that_outgrows_the_project_is_still_recorded(project, monkeypa
     project.run("rm a; mkdir many; touch many/1 many/2 many/3 many/4")
     undo(project.call)
     assert project.read("a") == b"a"
+
+
+@pytest.mark.parametrize(
+    "command", ["rm a", "rm a b", "mv a c", "date >> a", "sed -i s/x/y/ a", "chmod 700 b", "ln a c"]
+)
+def test_hard_links_come_back_joined(project, command):
+    project.fill({"a": "x"})
+    os.link(project.root / "a", project.root / "b")
+    first = project.state()
+    project.run(command)
+    undo(project.call)
+    assert project.state() == first
+    assert tools(project) == ["undo", "shell"]
+    write(project.call, "a", "z")
+    assert tools(project) == ["write", "undo", "shell"]
+
+
+def test_a_redo_removes_no_directory_that_was_there(project):
+    project.fill({"d/e/f": ""})
+    project.run("chmod 700 d; rm d/e/f")
+    undo(project.call, id=undo(project.call)["id"])
+    assert project.state().keys() == {"d", "d/e"}
 
 
 def test_the_setting_turns_it_off(project):

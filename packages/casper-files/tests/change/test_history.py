@@ -192,6 +192,14 @@ def test_force_skips_no_record_that_can_be_made(project):
     assert project.files() == {"f": b"a"}
 
 
+def test_a_forced_command_that_makes_room_is_recorded(project):
+    project.fill({"large": "x"})
+    project.run("true")
+    (obstacle := stored("running")).rmdir()
+    obstacle.touch()
+    assert project.run(f"rm large {obstacle}", force=True) == "(change 1: deleted large)"
+
+
 def test_a_command_that_fills_the_disk_is_recorded_once_there_is_room(project, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

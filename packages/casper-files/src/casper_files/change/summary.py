@@ -31,16 +31,19 @@ def folded(paths: Iterable[str]) -> list[str]:
 
 
 def some(call: Call, paths: Iterable[str], named: int) -> str:
-    """Such as `a.py, b.py and 4 more`, or `212 in docs/`."""
-    paths = folded(paths)
-    gits = [path for path in paths if path.endswith(".git")][:1] if len(paths) > named else []
-    paths = [path for path in paths if path not in gits] or [gits.pop()] if paths else []
-    if len(paths) > max(named, 3) and (top := name_of(call, os.path.commonpath(paths))) != "." and top[:1] != "/":
-        text = f"{len(paths):,} in {_plain(top)}/"
-    else:
-        text = ", ".join(_plain(name_of(call, path)) for path in paths[:named])
-        text += f" and {len(paths) - named:,} more" if len(paths) > named else ""
-    return text + "".join(f" and {_plain(name_of(call, git))}" for git in gits)
+    """Such as `a.py, b.py and 4 more`, or `a.py, 212 in docs/, .git`. About `named` are given by name."""
+    start = os.path.realpath(call.cwd)
+    names = [name_of(call, path, start) for path in folded(paths)]
+    gits = [name for name in names if name.endswith(".git")][:1]
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        if name not in gits:
+            groups.setdefault(name[: name.find("/", 1) + 1], []).append(name)
+    large = [group for top, group in groups.items() if top and len(group) > 3 and len(names) > named]
+    large = sorted(large, key=len, reverse=True)[: max(named, 2)]
+    rest = [name for group in groups.values() if group not in large for name in group]
+    items = [*rest[:named], *(f"{len(group):,} in {os.path.commonpath(group)}/" for group in large), *gits]
+    return ", ".join(map(_plain, items)) + (f" and {len(rest) - named:,} more" if len(rest) > named else "")
 
 
 def _plain(name: str) -> str:

@@ -29,18 +29,22 @@ class News:
     def __init__(self, call: Call, inventory: Inventory) -> None:
         self._call = call
         self._tops = tuple(f"{top}/" for top in inventory.tops)
-        self.next_id = history.read_counter()[0]
+        self.next_id = history.counter()[0]
         self.awaited = list(filter(_is_recent, history.ids(history.pending_directory())))
         self.changes: dict[str, list[Change]] = {}
+        self._rewritten: dict[str, Node] = {}  # by inode, since its other names change with it
         self.unsettled: set[str] = set()
         if self._tops:
-            later = [number for number in history.ids() if inventory.next_id <= number < self.next_id]
+            since = range(inventory.next_id, self.next_id)
+            later = since if len(since) < 100 else filter(since.__contains__, history.ids())
             for number in sorted({*inventory.awaited, *later}.difference(self.awaited, inventory.own)):
                 for change in self._load(number):
                     self.changes.setdefault(change.path, []).append(change)
+                    if change.after and change.in_place:
+                        self._rewritten[change.after.inode] = change.after
 
     def close(self) -> None:
-        for number in (*self.awaited, *range(self.next_id, history.read_counter()[0])) if self._tops else ():
+        for number in (*self.awaited, *range(self.next_id, history.counter()[0])) if self._tops else ():
             self.unsettled.update(change.path for change in self._load(number))
 
     def _load(self, number: int) -> list[Change]:
@@ -78,6 +82,8 @@ class News:
                 last = None
         if path in self.unsettled:
             return found, last
+        if now and last and last.inode == now.inode:
+            last = self._rewritten[now.inode] if alike(now, self._rewritten.get(now.inode)) else last
         return found if _agree(path, now, last) else [*found, Change(path, last, now)], now
 
 

@@ -54,7 +54,8 @@ class _Comparison:
         since = command["began"] if command else inventory.time
         intake.begin()
         arguments = project.key, self._tops, suspects, inventory.records, inventory.uncovered, since
-        scanned = inside(self._call, scan, *arguments)
+        with Store.of(project.key, fresh=True).tentatively():  # half a copy must not keep the disk full
+            scanned = inside(self._call, scan, *arguments)
         news.close()
         inventory.time, inventory.too_large = began, coverage.LARGE_PROJECT if scanned["too_large"] else ""
         if inventory.too_large:
@@ -116,6 +117,7 @@ class _Comparison:
         inventory, gone = self._inventory, set(scanned["gone"]) - scanned["stamps"].keys()
         self._note_losses(scanned, gone)
         earlier = {path: inventory.records.get(path) for path in (*scanned["stamps"], *gone, *news.changes)}
+        self._earlier = {path: record for path, record in earlier.items() if record}
         unseen = {*scanned["unseen"], *inventory.uncovered.keys() - inventory.records.keys()}
         for path in (*gone, *scanned["stamps"]):
             self._forget(path)
@@ -142,8 +144,6 @@ class _Comparison:
             if before and not before[1] and not stat.S_ISDIR(before[0]):  # it had outgrown the history
                 continue
             steps, last = news.gaps(path, self._node(before), self._node(now))
-            if not now and path in inventory.uncovered:  # a directory has taken its place, which may be left standing
-                steps = [Change(path, step.before, step.after or Node(stat.S_IFDIR | 0o777)) for step in steps]
             if path in news.unsettled:
                 self._hold(path, last)
             for depth, step in enumerate(reversed(steps)):
@@ -197,7 +197,7 @@ class _Comparison:
         # A deleted name of a hard-linked file is joined again to one that stays.
         leaving = {change.before.inode for change in changes if change.before} - {""}
         changed = {change.path for change in changes}
-        records = self._inventory.records.items() if leaving else ()
+        records = (self._inventory.records | self._earlier).items() if leaving else ()
         links = {record[6]: path for path, record in records if record[6] in leaving and path not in changed}
         entry = history.compose({"tool": command["tool"]}, command, self._project.key, changes, links)  # type: ignore[arg-type]
         number = history.add(self._project, entry)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _PACKED = ("pack", "idx", "rev", "bitmap", "mtimes")  # each ends with its own checksum
 _AT_ONCE = 4 << 20
+COPIES = "jail-config"  # where the jail mounts its private copies of the configuration
 
 
 def is_own(path: str, directories: Sequence[str] = ()) -> bool:
@@ -49,7 +50,7 @@ def is_object(path: str, directories: Sequence[str] = ()) -> bool:
 def is_passing(path: str, directories: Sequence[str]) -> bool:
     """Whether it is a file of a git that is at work. Restored, a lock would stop every later one."""
     name = path.rpartition("/")[2]
-    passing = name.endswith(".lock") or name.startswith(("tmp_obj_", "tmp_pack_", "tmp_idx_", ".tmp-"))
+    passing = name.endswith(".lock") or name.startswith(("tmp_obj_", "tmp_pack_", "tmp_idx_", ".tmp-", COPIES))
     return passing and is_own(path, directories)
 
 

@@ -43,6 +43,9 @@ class Recording:
         self._text = text
         self._kind = kind
         self._force = force
+        self._trouble = ""  # why there was no look before it
+        self._tops: list[str] = []  # what to look at afterwards
+        self._inventory: Inventory | None = None
         self._marker: tuple[str, int] | None = None
 
     def __enter__(self) -> None:
@@ -59,10 +62,11 @@ class Recording:
             "caller": call.caller.key,
             "root": os.path.realpath(call.cwd),
             "policy": call.policy.record() if call.policy else None,
+            "began": time.time_ns(),
         }
         try:
             with project:
-                self._inventory = inventory = Inventory(project)
+                inventory = Inventory(project)
                 if not inventory.too_large or not 0 <= time.time_ns() - inventory.time < _RETRY_NANOSECONDS:
                     _look(call, project, inventory, tops)
                     if inventory.policy != self.command["policy"]:
@@ -72,13 +76,14 @@ class Recording:
                     _say_uncovered(call, tops[0], inventory.too_large)
                 else:
                     self._mark()
+                    self._tops, self._inventory = tops, inventory
         except (Failure, OSError) as error:
             if call.policy:
                 from casper_jail.entering import probe
 
                 probe(call.policy)  # if no program can run in this jail, that is the cause to name
             if self._force or self._kind == "job":  # which only waits
-                call.note(f"(`undo` cannot take back what this changes, since {_why(error)})")
+                self._tops, self._trouble = tops, _why(error)  # it may mend that, as by making room
                 return
             raise Failure(
                 f"it was not run, since {_why(error)}, so `undo` could not take it back. "
@@ -100,26 +105,40 @@ class Recording:
         self._marker, _own[path] = (path, descriptor), self
 
     def __exit__(self, *_: object) -> None:
-        if not self._marker:
-            return
-        call, project, (path, descriptor) = self._call, self._project, self._marker
         try:
-            with project:
-                inventory = self._inventory if (alone := self._inventory.is_current()) else Inventory(project)
-                found = _look(call, project, inventory, self._inventory.tops, self.command)
-                if (call.policy or inventory.exposed) and inventory.exposed != is_exposed(inventory.tops[0]):
-                    inventory.exposed = not inventory.exposed
-                    inventory.save()
-                storage.remove(path)
-            if found or not alone:
-                from casper_files.change.commands.reply import tell
-
-                tell(call, self.command, found, alone)
+            if self._tops and not self._look_again():
+                why = self._trouble or "it removed the history"
+                self._call.note(f"(`undo` cannot take back what this changed, since {why})")
         except (Failure, OSError) as error:
-            call.note(f"(what this changed is not in the history yet, since {_why(error)}; mend that, and it will be)")
+            if self._marker:
+                self._call.note(f"(what this changed is not in the history yet, since {_why(error)}. Mend that)")
+            else:
+                self._call.note(f"(`undo` cannot take back what this changed, since {_why(error)})")
         finally:
-            del _own[path]
-            os.close(descriptor)
+            if self._marker:
+                del _own[self._marker[0]]
+                os.close(self._marker[1])
+
+    def _look_again(self) -> bool:
+        """Return whether there was an inventory to compare with."""
+        call, project, inventory = self._call, self._project, self._inventory
+        with project:
+            if not (inventory and inventory.is_current()):
+                inventory = Inventory(project)
+            if not inventory.stamps:
+                return False
+            found = _look(call, project, inventory, self._tops, self.command)
+            if (call.policy or inventory.exposed) and inventory.exposed != is_exposed(self._tops[0]):
+                inventory.exposed = not inventory.exposed
+                inventory.save()
+            if self._marker:
+                storage.remove(self._marker[0])
+        if (alone := inventory is self._inventory) and not found:
+            return True
+        from casper_files.change.commands.reply import tell
+
+        tell(call, self.command, found, alone)
+        return True
 
 
 def catch_up(call: Call) -> str:

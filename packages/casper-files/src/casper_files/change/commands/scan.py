@@ -34,8 +34,9 @@ if TYPE_CHECKING:
         too_large: bool
 
 
-TICK = 20_000_000  # nanoseconds in which the kernel's clock for files may stand still
-_COARSE_TICK = 2_000_000_000  # on a file system that keeps only seconds
+TICK = 20_000_000  # nanoseconds by which a file's time may lag behind the clock
+_FILE_CLOCK = 5  # CLOCK_REALTIME_COARSE, from which the kernel takes it
+_COARSE_TICK = 2_000_000_000  # on a file system that keeps no fine times
 _BATCH = 4 << 20
 _GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
@@ -103,7 +104,7 @@ class _Scanner:
         self._call, self._key, self._tops = call, key, tops
         self._records, self._uncovered, self._directories = records, uncovered, directories
         self._foreign = set(coverage.foreign(tops))
-        self._began = self._sent = time.time_ns()
+        self._began = self._sent = time.clock_gettime_ns(_FILE_CLOCK)
         self._found: dict[str, os.stat_result] = {}
         self._closed: dict[str, Uncovered] = {}  # directories in which nothing new is looked for
         self._totals: dict[str, list[int]] | None = None  # the files and bytes beneath each directory
@@ -288,7 +289,7 @@ def _read_all(descriptor: int, size: int) -> bytes:
 
 def _is_recent(status: os.stat_result, now: int) -> bool:
     """Whether it could be written again and keep its times, as git has to reckon with in its index."""
-    return status.st_ctime_ns > now - (TICK if status.st_ctime_ns % 10**9 else _COARSE_TICK)
+    return status.st_ctime_ns >= now - (0 if status.st_ctime_ns % 10**7 else _COARSE_TICK)
 
 
 def _is_small(files: int, size: int) -> bool:

@@ -5,5 +5,5 @@ It takes the `locks`, gets the changes from an operation, adds them to the `hist
 they take more than one rename, and has `disk` make them, while `interference` looks out for signals and other writers.
 After an error, `rollback` works out the opposite changes and gives them to `disk` too. After a kill, `journal.recover`
 does the same from the record, in a later call, and what it cannot put back is `kept`. Both records are made of
-`entries`.
+`entries`. Each `project` has a `store` of contents and an `inventory` of its files, and `eviction` bounds its room.
 """

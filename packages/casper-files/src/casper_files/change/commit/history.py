@@ -16,7 +16,7 @@ from casper_core.system import directories, storage
 from casper_core.system.locking import Locked
 from casper_files.change.commit import entries
 from casper_files.change.commit.nodes import Change, listed, stamp_now
-from casper_files.change.commit.project import Project, history_directory, key_of, root_of
+from casper_files.change.commit.project import Project, history_directory, key_of, read_counter, root_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -191,13 +191,8 @@ def ids(*folders: str) -> list[int]:
     return sorted((int(name) for name in names if name.isdecimal()), reverse=True)
 
 
-def read_counter() -> tuple[int, int]:
-    """The next id, and when the whole history was last swept."""
-    try:
-        number, swept = map(int, storage.read(f"{history_directory()}/counter").split())
-    except (OSError, ValueError):
-        return max(ids(), default=0) + 1, 0
-    return number, swept
+def counter() -> tuple[int, int]:
+    return read_counter() or (max(ids(), default=0) + 1, 0)
 
 
 def add(project: Project, entry: list[bytes], more: int = 0) -> int:
@@ -206,7 +201,7 @@ def add(project: Project, entry: list[bytes], more: int = 0) -> int:
     os.makedirs(pending_directory(), 0o700, exist_ok=True)
     now = int(time.time())
     with Room(project) as room:
-        number, swept = read_counter()
+        number, swept = counter()
         if any(map(os.path.lexists, places(number))):
             number = max(ids()) + 1
         due = not 0 <= now - swept < DAY

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import marshal
 import os
+import stat
 import zlib
 
 from casper_core.system import storage
+from casper_files.change.commit.project import read_counter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     Uncovered = tuple[str, int]  # why, and how many bytes or entries it has
 
 _FORMAT = 1
+_MOST_LISTED = 20
 _PARALLEL_FROM, _PART = 4000, 1000  # paths
 UNSURE = 0  # the stamp of what must be read again
 
@@ -72,9 +75,30 @@ class Inventory:
             return 0
 
     def suspects(self) -> list[str]:
-        """The paths that may have changed, and the directories that may have gained some. It opens nothing."""
+        """The paths that may have changed, and the directories that may have gained some. It opens no file."""
         if not self._is_sealed():
             return list(self.stamps)
+        found = self._restamped()
+        if 0 < len(found) <= _MOST_LISTED and not self._has_news() and all(map(self._has_gained_nothing, found)):
+            return []
+        return found
+
+    def _has_news(self) -> bool:
+        """Whether a file tool may have made a file, whose going would then be a change."""
+        counter = read_counter()
+        return bool(self.awaited) or (counter[0] if counter else 1) != self.next_id + len(self.own)
+
+    def _has_gained_nothing(self, path: str) -> bool:
+        """Whether it is a directory in which files have only come and gone, as a lock does. That spares a scan."""
+        try:
+            if not stat.S_ISDIR(mode := os.lstat(path).st_mode) or path in self.uncovered:
+                return stat.S_ISDIR(mode) and path.endswith("/__pycache__") and path in self.uncovered
+            known = all(f"{path}/{name}" in self.stamps for name in os.listdir(path))
+        except OSError:
+            return False
+        return known and self.records.get(path, (0,))[0] == mode
+
+    def _restamped(self) -> list[str]:
         if len(self.stamps) < _PARALLEL_FROM:
             return _differing(self.stamps.items())
         from casper_core.process.parallel import run_in_parallel

@@ -20,6 +20,15 @@ def history_directory() -> str:
     return f"{directories.state()}/history"
 
 
+def read_counter() -> tuple[int, int] | None:
+    """The next id, and when the whole history was last swept."""
+    try:
+        number, swept = map(int, storage.read(f"{history_directory()}/counter").split())
+    except (OSError, ValueError):
+        return None
+    return number, swept
+
+
 def holds_home(path: str) -> bool:
     return os.path.join(os.path.realpath(directories.home()), "").startswith(os.path.join(path, ""))
 

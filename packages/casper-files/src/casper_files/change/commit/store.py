@@ -125,9 +125,10 @@ class Store:
     def _is_current(self) -> bool:
         try:
             with open(self.index, "rb", 0) as file:
-                return file.read(_RECORD) == self._head and os.fstat(file.fileno()).st_size == self._size
+                size = os.fstat(file.fileno()).st_size
+                return size - size % _RECORD == self._size and (not self._size or file.read(_RECORD) == self._head)
         except FileNotFoundError:
-            return False
+            return not self._size
 
     def size_of(self, name: str) -> int:
         return int.from_bytes(self._places.get(name, b"")[8:])
@@ -166,6 +167,10 @@ class Store:
         self._places |= places
         return offset - start + len(records)
 
+    def tentatively(self) -> _Tentative:
+        """A `with` block, after an error in which the store is as large as it was before."""
+        return _Tentative([self.index, self.contents])
+
     def keep_only(self, names: Collection[str]) -> None:
         """Drop every other piece."""
         folder = os.path.dirname(self.index)
@@ -184,6 +189,23 @@ class Store:
         for name in storage.names(folder):
             if name.startswith("contents-") and f"{folder}/{name}" != contents:
                 storage.remove(f"{folder}/{name}")
+
+
+class _Tentative:
+    def __init__(self, paths: list[str]) -> None:
+        self._paths = paths
+
+    def __enter__(self) -> None:
+        self._sizes = {path: os.path.getsize(path) if os.path.exists(path) else 0 for path in self._paths}
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind and issubclass(kind, OSError):
+            Store._loaded = None
+            for path, size in self._sizes.items():
+                if not size:
+                    storage.remove(path)
+                elif os.path.getsize(path) > size:
+                    os.truncate(path, size)
 
 
 def _contents_path(folder: str, head: bytes) -> str:

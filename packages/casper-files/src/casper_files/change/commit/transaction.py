@@ -13,7 +13,7 @@ from casper_files.change.commit import history
 from casper_files.change.commit.disk import write_changes
 from casper_files.change.commit.interference import Interference, Overtaken
 from casper_files.change.commit.locks import Locks, slots
-from casper_files.change.commit.nodes import Change, Node, ancestors, identity
+from casper_files.change.commit.nodes import Change, Node, ancestors, identity, is_directory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -160,7 +160,7 @@ def _any_journal(call: Call) -> bool:
 
 
 def _missing_directories(changes: list[Change]) -> list[Change]:
-    known = {change.path for change in changes}
+    known = {c.path for c in changes if not (is_directory(c.before) and is_directory(c.after))}
     missing = []
     for change in changes:
         new = False  # beneath a directory that is yet to be made, the disk has nothing to say
