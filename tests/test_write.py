@@ -81,7 +81,8 @@ def test_without_a_home_a_change_needs_force_and_one_that_needs_the_journal_is_r
     casper.env["HOME"] = str(casper.write("not a directory", ""))
     for tool, args in [
         ("write", {"path": "d/f", "contents": "a\n"}),
-        ("apply", {"patch": "--- d/f\n+++ d/f\n@@\n-a\n+b\n\\ No newline at end of file\n"}),
+        ("edit", {"path": "d/f", "old": "a", "new": "e"}),
+        ("apply", {"patch": "--- d/f\n+++ d/f\n@@\n-e\n+b\n\\ No newline at end of file\n"}),
     ]:
         assert "set `force`" in casper.failure(tool, **args)
         assert "`undo` cannot take this back" in casper.said(tool, **args, force=True)
@@ -151,8 +152,9 @@ def test_it_says_how_many_lines_there_were_and_refuses_a_stand_in(casper, line, 
     casper.said("write", path="f", contents=f"{line}\n")
 
 
-def test_a_stand_in_in_a_patch_is_refused_too(casper):
+def test_a_stand_in_in_an_edit_or_a_patch_is_refused_too(casper):
     casper.write("f", LONG)
+    assert "set `force`" in casper.failure("edit", path="f", old=LONG[:200], new="# ... existing code ...\n")
     patch = "--- f\n+++ f\n@@\n-def f0():\n-    return 0\n-\n+# ... existing code ...\n"
     assert "set `force`" in casper.failure("apply", patch=patch)
     casper.said("apply", patch=patch, force=True)

@@ -116,8 +116,9 @@ def test_two_commands_at_once_are_each_taken_back_whole(project, monkeypatch):
         (project.root / "c").unlink()
     assert notes == ["(change 1: deleted a and 1 more)"]
     undo(project.call)
-    assert project.files().keys() == {"a", "c", "d"}
+    assert project.files().keys() == {"a", "c", "d"} and len(project.call.notes) == 1
     undo(project.call, by="other")
+    assert "ran at the same time" in project.call.notes[1]
     assert project.files().keys() == {"a", "b", "c"}
 
 

@@ -13,7 +13,7 @@ import pytest
 
 from casper_core.call import Call
 from casper_core.errors import Failure
-from casper_files.change.commit import history, store
+from casper_files.change.commit import layout, store
 from casper_files.change.commit.eviction import doctor_rows
 from casper_files.change.commit.project import history_directory
 from casper_files.change.undo import list_changes, undo
@@ -61,7 +61,7 @@ def test_a_line_added_to_a_large_log_costs_no_copy(project):
 
 
 def test_a_project_makes_room_among_its_own_oldest_changes(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(history, "MOST_BYTES", 2_000_000)
+    monkeypatch.setattr(layout, "MOST_BYTES", 2_000_000)
     (tmp_path / "other").mkdir()
     write(other := Call(str(tmp_path / "other")), "f", "a")
     for number in range(24):
@@ -80,7 +80,7 @@ def test_a_project_makes_room_among_its_own_oldest_changes(project, tmp_path, mo
 
 
 def test_a_projects_own_size_does_not_count_against_it(project, monkeypatch):
-    monkeypatch.setattr(history, "MOST_BYTES", 400_000)
+    monkeypatch.setattr(layout, "MOST_BYTES", 400_000)
     project.fill({"large": noise(2_000_000)})
     first = project.state()
     for command in ("rm large", "touch a", "touch b", "touch c"):
@@ -101,6 +101,17 @@ def test_an_idle_projects_history_goes_and_its_ids_are_not_used_again(project, t
     assert len(os.listdir(f"{history_directory()}/projects")) == 1
     with pytest.raises(Failure, match="idle for 30 days"):
         undo(other, id=1)
+
+
+def test_a_removed_project_keeps_its_history_but_a_checkout_of_caspers_own_does_not(project, monkeypatch):
+    (checkout := Path(history_directory()).with_name("checkout")).mkdir(parents=True)
+    project.run(f"rmdir {checkout}", call=Call(str(checkout)))
+    project.fill({"f": "a"})
+    project.run(f"rm -r {project.root}")
+    monkeypatch.setattr(time, "time", lambda real=time.time: real() + 86_400)
+    project.root.mkdir()
+    undo(project.call)
+    assert project.files() == {"f": b"a"} and len(os.listdir(f"{history_directory()}/projects")) == 1
 
 
 def test_a_lost_counter_overwrites_nothing(project):

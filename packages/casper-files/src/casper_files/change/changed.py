@@ -10,7 +10,8 @@ from typing import NotRequired, TypedDict
 from casper_core.call import Call
 from casper_core.errors import Failure
 from casper_files.change import timeline
-from casper_files.change.commands.recording import catch_up, inside
+from casper_files.change.commands.jailed import inside
+from casper_files.change.commands.recording import catch_up
 from casper_files.change.commit.nodes import Node, read_node, same_contents
 from casper_files.change.summary import in_git
 from casper_files.change.text import Text

@@ -8,7 +8,7 @@ import stat
 from casper_core.errors import Failure
 from casper_files.change import timeline, unseen
 from casper_files.change.commands import git
-from casper_files.change.commands.recording import inside
+from casper_files.change.commands.jailed import inside
 from casper_files.change.commit import history, store
 from casper_files.change.commit.nodes import Change, Node, ancestors, is_directory, listed
 from casper_files.change.commit.transaction import transact
@@ -213,7 +213,7 @@ class _Undo:
 
     def _offer_configs(self) -> list[str]:
         """Return those that the jail took."""
-        taken = []
+        taken: list[str] = []
         for change in self._configs:
             from casper_files.change.frozen import offer_config
 

@@ -10,7 +10,7 @@ import time
 
 from casper_core.errors import Failure
 from casper_core.system import jsontext
-from casper_files.change.commit import entries, history
+from casper_files.change.commit import entries, history, layout
 from casper_files.change.commit.project import root_of
 from casper_files.change.commit.store import Damaged, Stored
 from casper_jail.paths import beneath
@@ -73,11 +73,11 @@ class Timeline:
 
     def _entries(self) -> Iterator[Entry]:
         call, project = self._call, root_of(self._call)
-        for number in history.ids():
+        for number in layout.ids():
             header, pending = header_of(call, number)
             if not header or (pending and not history.has_happened(header)):
                 continue
-            if header["format"] == 1 and header["time"] < time.time() - history.KEPT_DAYS * history.DAY:
+            if header["format"] == 1 and header["time"] < time.time() - layout.KEPT_DAYS * layout.DAY:
                 continue
             # A killed undo's files may differ by later work alone, so its change stands. Undoing it twice does no harm.
             for verdict, marks in (
@@ -99,7 +99,7 @@ def among(files: list[str], paths: list[str]) -> list[str]:
 def changed_by_others(call: Call, since: float) -> set[str]:
     """The files that other callers have changed, in any project, from the time `since` on."""
     files: set[str] = set()
-    for number in history.ids():
+    for number in layout.ids():
         if header := header_of(call, number)[0]:
             if header["time"] < since:
                 break
@@ -131,7 +131,7 @@ def parse(call: Call, entry: bytes) -> tuple[history.Header, list[Change]]:
 
 def read(call: Call, number: int) -> bytes:
     """A whole entry."""
-    for path in history.places(number):
+    for path in layout.places(number):
         try:
             with open(path, "rb") as file:
                 if not call.policy or jsontext.loads(file.readline())["policy"]:
@@ -144,7 +144,7 @@ def read(call: Call, number: int) -> bytes:
 
 def header_of(call: Call, number: int) -> tuple[history.Header | None, bool]:
     """An entry's header, or None if it has gone or cannot be understood; and whether it is pending."""
-    for path in (places := history.places(number)):
+    for path in (places := layout.places(number)):
         pending = path != places[-1]
         try:
             with open(path, "rb") as file:

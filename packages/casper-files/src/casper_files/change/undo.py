@@ -12,8 +12,9 @@ from casper_core.caller import slot
 from casper_core.errors import Failure
 from casper_core.system import jsontext
 from casper_files.change import restoring
-from casper_files.change.commands.recording import catch_up, inside
-from casper_files.change.commit import history
+from casper_files.change.commands.jailed import inside
+from casper_files.change.commands.recording import catch_up
+from casper_files.change.commit import history, layout
 from casper_files.change.commit.project import Project, key_of, root_of
 from casper_files.change.literal_paths import protected_part, refusal
 from casper_files.change.summary import name_of, some
@@ -106,6 +107,8 @@ def undo(
     if paths and call.settings.literal_paths:
         _require_only(call, chosen[0], [file for _, files in parts for file in files], paths)
     restored = restoring.restore(call, parts, _label(timeline, parts), force, diff)
+    if any(entry["header"].get("overlapped") for entry, _ in parts):
+        call.note("(another caller's command ran at the same time, so some of this may have been its work)")
     if id is None and to is None and not by:
         _mention_nobodys(call, timeline, chosen[0])
     left = sum(len(set(entry["standing"]).difference(files)) for entry, files in parts)
@@ -149,7 +152,7 @@ def _find(call: Call, timeline: Timeline, number: int, path: str = "") -> Entry:
     _require_kept(call, number)
     raise Failure(
         f"this project's history has no change {number}{f' to {path}' if path else ''}; `list` shows the ids. "
-        f"A history goes when its project has been idle for {history.KEPT_DAYS} days"
+        f"A history goes when its project has been idle for {layout.KEPT_DAYS} days"
     )
 
 
@@ -172,7 +175,7 @@ def _range(call: Call, timeline: Timeline, paths: list[str], start: int | None, 
 
 
 def _evicted(call: Call) -> tuple[int, str] | None:
-    if newest := history.Room(Project(key_of(root_of(call)))).evicted:
+    if newest := layout.Room(Project(key_of(root_of(call)))).evicted:
         return newest, f"the changes up to {newest} were dropped to make room for later ones"
     return None
 

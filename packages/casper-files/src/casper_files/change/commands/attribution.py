@@ -8,7 +8,7 @@ import time
 from casper_core.errors import Failure
 from casper_files.change import timeline
 from casper_files.change.commands.git import equivalent
-from casper_files.change.commit import history
+from casper_files.change.commit import layout
 from casper_files.change.commit.nodes import Change, Node, alike
 
 TYPE_CHECKING = False
@@ -29,14 +29,14 @@ class News:
     def __init__(self, call: Call, inventory: Inventory) -> None:
         self._call = call
         self._tops = tuple(f"{top}/" for top in inventory.tops)
-        self.next_id = history.counter()[0]
-        self.awaited = list(filter(_is_recent, history.ids(history.pending_directory())))
+        self.next_id = layout.counter()[0]
+        self.awaited = list(filter(_is_recent, layout.ids(layout.pending_directory())))
         self.changes: dict[str, list[Change]] = {}
         self._rewritten: dict[str, Node] = {}  # by inode, since its other names change with it
         self.unsettled: set[str] = set()
         if self._tops:
             since = range(inventory.next_id, self.next_id)
-            later = since if len(since) < 100 else filter(since.__contains__, history.ids())
+            later = since if len(since) < 100 else filter(since.__contains__, layout.ids())
             for number in sorted({*inventory.awaited, *later}.difference(self.awaited, inventory.own)):
                 for change in self._load(number):
                     self.changes.setdefault(change.path, []).append(change)
@@ -44,11 +44,11 @@ class News:
                         self._rewritten[change.after.inode] = change.after
 
     def close(self) -> None:
-        for number in (*self.awaited, *range(self.next_id, history.counter()[0])) if self._tops else ():
+        for number in (*self.awaited, *range(self.next_id, layout.counter()[0])) if self._tops else ():
             self.unsettled.update(change.path for change in self._load(number))
 
     def _load(self, number: int) -> list[Change]:
-        for path in history.places(number):
+        for path in layout.places(number):
             try:
                 with open(path, "rb") as file:
                     line = file.readline()
@@ -93,6 +93,6 @@ def _agree(path: str, one: Node | None, other: Node | None) -> bool:
 
 def _is_recent(number: int) -> bool:
     try:
-        return os.lstat(history.places(number)[0]).st_mtime > time.time() - _PATIENCE_SECONDS
+        return os.lstat(layout.places(number)[0]).st_mtime > time.time() - _PATIENCE_SECONDS
     except OSError:
         return True

@@ -8,9 +8,9 @@ import time
 
 from casper_files.change.commands import coverage, git, intake
 from casper_files.change.commands.attribution import News
-from casper_files.change.commands.recording import inside, is_exposed
+from casper_files.change.commands.jailed import inside, is_exposed
 from casper_files.change.commands.scan import Directories, scan
-from casper_files.change.commit import history
+from casper_files.change.commit import history, layout
 from casper_files.change.commit.inventory import UNSURE, stamp
 from casper_files.change.commit.nodes import Change, Node, alike, ancestors, is_directory
 from casper_files.change.commit.store import Store, Stored, cut
@@ -19,8 +19,8 @@ from casper_jail.paths import beneath
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.call import Call
-    from casper_files.change.commands.recording import Command
     from casper_files.change.commands.scan import Scanned
+    from casper_files.change.commit.history import Command
     from casper_files.change.commit.inventory import Inventory, Record
     from casper_files.change.commit.project import Project
 
@@ -65,14 +65,20 @@ class _Comparison:
         kept = self._keep_objects(scanned)
         doubted = bool(command and command["policy"]) or inventory.exposed or is_exposed(self._tops[0])
         layers = self._differences(scanned, news, new_tops, doubted)
-        nobody = {"tool": "nobody", "command": "", "caller": "", "root": self._tops[0], "policy": inventory.policy}
+        nobody: Command = {
+            "tool": "nobody",
+            "command": "",
+            "caller": "",
+            "root": self._tops[0],
+            "policy": inventory.policy,
+        }
         for changes in layers:
             self._record(changes, command or nobody)
         inventory.next_id, inventory.awaited, inventory.own = news.next_id, news.awaited, self._found.ids
         store = Store.of(project.key)
         inventory.seal([store.index, store.contents, f"{project.folder}/objects"])
         inventory.save()
-        with history.Room(project) as room:
+        with layout.Room(project) as room:
             room.used += kept
             room.largest = max(room.largest, sum([record[2] for record in inventory.records.values() if record[1]]))
         history.make_room(project)
@@ -199,7 +205,7 @@ class _Comparison:
         changed = {change.path for change in changes}
         records = (self._inventory.records | self._earlier).items() if leaving else ()
         links = {record[6]: path for path, record in records if record[6] in leaving and path not in changed}
-        entry = history.compose({"tool": command["tool"]}, command, self._project.key, changes, links)  # type: ignore[arg-type]
+        entry = history.compose({"tool": command["tool"]}, command, self._project.key, changes, links)
         number = history.add(self._project, entry)
         history.finish(self._call, number, True)
         self._found.ids.append(number)

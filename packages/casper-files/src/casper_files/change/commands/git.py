@@ -10,6 +10,7 @@ from casper_files.change.commit.disk import write_changes
 from casper_files.change.commit.nodes import Change, Node, alike, ancestors
 from casper_files.change.commit.project import Project
 from casper_files.change.commit.store import Damaged, Stored
+from casper_jail.guard.record import COPIES
 from casper_jail.paths import beneath
 
 TYPE_CHECKING = False
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
 _PACKED = ("pack", "idx", "rev", "bitmap", "mtimes")  # each ends with its own checksum
 _AT_ONCE = 4 << 20
-COPIES = "jail-config"  # where the jail mounts its private copies of the configuration
 
 
 def is_own(path: str, directories: Sequence[str] = ()) -> bool:

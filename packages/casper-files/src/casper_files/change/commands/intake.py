@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from casper_files.change.commit import history
+from casper_files.change.commit import layout
 from casper_files.change.commit.project import Project
 from casper_files.change.commit.store import Store
 
@@ -27,7 +27,7 @@ def receive(call: Call, key: str, pieces: dict[str, bytes], read: int, found: in
     if pieces:
         with Project(key) as project:
             added = Store.of(key, fresh=True).add(pieces.items())
-            with history.Room(project) as room:
+            with layout.Room(project) as room:
                 room.used += added
     if (now := time.monotonic()) - _shown >= QUIET_SECONDS:
         _shown = now

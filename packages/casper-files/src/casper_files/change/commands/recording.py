@@ -18,15 +18,9 @@ from casper_files.change.commit.project import Project, history_directory, holds
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, TypeVar
-
     from casper_core.call import Call
     from casper_files.change.commands.comparing import Found
-    from casper_jail.policy import Policy
-
-    T = TypeVar("T")
-    Command = dict[str, Any]  # its `tool`, and the fields of a `history.Maker`
+    from casper_files.change.commit.history import Command
 
 SETTING = "undo_commands"
 _TOOLS = {"background": "shell", "terminal": "term"}
@@ -96,7 +90,7 @@ class Recording:
         descriptor = os.open(path := f"{folder}/{began}", os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
         try:
             try_lock(descriptor)
-            os.write(descriptor, marshal.dumps(self.command))
+            os.write(descriptor, marshal.dumps(self.command))  # type: ignore[arg-type]
             os.utime(f"{self._project.folder}/lock")  # the project is not idle
         except OSError:
             os.close(descriptor)
@@ -128,9 +122,12 @@ class Recording:
             if not inventory.stamps:
                 return False
             found = _look(call, project, inventory, self._tops, self.command)
-            if (call.policy or inventory.exposed) and inventory.exposed != is_exposed(self._tops[0]):
-                inventory.exposed = not inventory.exposed
-                inventory.save()
+            if call.policy or inventory.exposed:
+                from casper_files.change.commands.jailed import is_exposed
+
+                if inventory.exposed != is_exposed(self._tops[0]):
+                    inventory.exposed = not inventory.exposed
+                    inventory.save()
             if self._marker:
                 storage.remove(self._marker[0])
         if (alone := inventory is self._inventory) and not found:
@@ -161,24 +158,6 @@ def _may_look(call: Call, inventory: Inventory) -> bool:
     return not call.policy or (not call.policy.fault and all(map(call.policy.may_write, inventory.tops)))
 
 
-def inside(call: Call, function: Callable[..., T], *args: object, policy: Policy | None = None) -> T:
-    """`function(call, *args)`, in `policy` or the call's jail if there is one."""
-    if not (policy or call.policy):
-        return function(call, *args)
-    from casper_core.process.confined import confined
-
-    return confined(call, function, *args, policy=policy)
-
-
-def is_exposed(root: str) -> bool:
-    """Whether a jailed program is running that can write in the project."""
-    from casper_jail import leases
-    from casper_jail.paths import beneath, resolve
-
-    tops = leases.projects(resolve(directories.cache()) or directories.cache())
-    return any(beneath(root, [top]) or beneath(top, [root]) for top in tops)
-
-
 def running(project: Project) -> list[tuple[str, bool]]:
     """The file of each command that has not been seen to end, oldest first, with whether it still runs."""
     found = []
@@ -195,7 +174,7 @@ def command_in(path: str) -> Command | None:
     if path in _own:  # closing any descriptor of that file would drop the lock
         return _own[path].command
     try:
-        command = marshal.loads(storage.read(path))
+        command: Command = marshal.loads(storage.read(path))
     except (OSError, ValueError, EOFError):
         return None
     return command if isinstance(command, dict) else None
@@ -209,12 +188,18 @@ def _look(
     ended: Command | None = None,
 ) -> Found | None:
     """Bring the inventory up to date, and put the difference in the history. The caller holds the project's lock."""
+    if call.policy:
+        from casper_jail import guard
+
+        guard.check(call.policy)  # what it puts back after a job or a terminal is no change
     others = [] if ended else running(project)
     found = None
     if (suspects := inventory.suspects()) or tops != inventory.tops or inventory.too_large:
         from casper_files.change.commands.comparing import compare
 
-        command = ended or next(filter(None, (command_in(path) for path, _ in reversed(others))), None)
+        commands = list(filter(None, (command_in(path) for path, _ in reversed(running(project)))))
+        if (command := ended or next(iter(commands), None)) and any(c["caller"] != command["caller"] for c in commands):
+            command = {**command, "overlapped": True}
         found = compare(call, project, inventory, tops, suspects, command)
     for path, alive in others:
         if not alive:

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_core.call import Call
     from casper_files.change.commands.comparing import Found
-    from casper_files.change.commands.recording import Command
+    from casper_files.change.commit.history import Command
 
 _NAMED = 3
 

@@ -6,4 +6,5 @@ they take more than one rename, and has `disk` make them, while `interference` l
 After an error, `rollback` works out the opposite changes and gives them to `disk` too. After a kill, `journal.recover`
 does the same from the record, in a later call, and what it cannot put back is `kept`. Both records are made of
 `entries`. Each `project` has a `store` of contents and an `inventory` of its files, and `eviction` bounds its room.
+`layout` says where it all is.
 """

@@ -2,8 +2,7 @@
 
 The history is one directory for all of a user's projects, with one file for each change, named by its id. An entry is
 written before its change, and waits in `pending` until that is whole. It holds what each path held before and after,
-or for larger contents their digest in the project's `store`. `counter` holds the next id, and each project's `room` the
-bytes that it uses, so that adding an entry looks at no other.
+or for larger contents their digest in the project's `store`.
 """
 
 from __future__ import annotations
@@ -13,10 +12,9 @@ import time
 
 from casper_core.errors import Failure
 from casper_core.system import directories, storage
-from casper_core.system.locking import Locked
-from casper_files.change.commit import entries
+from casper_files.change.commit import entries, layout
 from casper_files.change.commit.nodes import Change, listed, stamp_now
-from casper_files.change.commit.project import Project, history_directory, key_of, read_counter, root_of
+from casper_files.change.commit.project import Project, history_directory, key_of, root_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,6 +42,10 @@ if TYPE_CHECKING:
         policy: dict[str, Any] | None  # the jail that it was made in
         command: NotRequired[str]  # for a change that was found by comparing, and not made by casper
         began: NotRequired[int]  # when that command did. It is the same in each of its entries
+        overlapped: NotRequired[bool]  # whether another caller's command was running too
+
+    class Command(Maker):
+        tool: str
 
     class Header(Label, Maker):
         """The first line of an entry."""
@@ -58,37 +60,6 @@ if TYPE_CHECKING:
 
 
 FORMAT = 3  # 1 has only the digest of what a file holds after. 2 is left out, since it is a journal's
-KEPT_DAYS = 30
-MOST_BYTES = 512 << 20  # for each project, beside its own size
-LEAST_BYTES = 32 << 10  # what an entry counts for at least, which bounds their number
-DAY = 86_400
-
-
-class Room:
-    """What a project uses. As a `with` block it is locked, and saved at the end."""
-
-    def __init__(self, project: Project) -> None:
-        self._path = f"{project.folder}/room"
-        self._lock = Locked(history_directory())
-        self._load()
-
-    def _load(self) -> None:
-        try:
-            # Its bytes in the history, the most that it has had on the disk, and the newest id that made room.
-            self.used, self.largest, self.evicted = map(int, storage.read(self._path).split())
-        except (OSError, ValueError):
-            self.used = self.largest = self.evicted = 0
-
-    def __enter__(self) -> Room:
-        self._lock.__enter__()
-        self._load()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        try:
-            _overwrite(self._path, self.used, self.largest, self.evicted)
-        finally:
-            self._lock.__exit__()
 
 
 def digest(changes: list[Change]) -> str:
@@ -154,7 +125,7 @@ def finish(call: Call, number: int | None, happened: bool) -> None:
     """End an entry's time as pending. If even that fails, the next call tells from the files whether it happened."""
     if number is None:
         return
-    *pending, final = places(number)
+    *pending, final = layout.places(number)
     for path in pending if happened else (*pending, final):
         try:
             os.rename(path, final) if happened else os.unlink(path)
@@ -166,7 +137,7 @@ def discard(call: Call, number: int) -> None:
     """Set a damaged entry aside, so that it does not stand before the earlier ones for good."""
     from casper_files.change.commit import kept
 
-    kept.move(places(number)[-1])
+    kept.move(layout.places(number)[-1])
 
 
 def has_happened(header: Header) -> bool:
@@ -174,42 +145,21 @@ def has_happened(header: Header) -> bool:
     return "command" in header or any(stamp_now(path) != stamp for path, stamp in header["files"].items())
 
 
-def pending_directory() -> str:
-    return f"{history_directory()}/pending"
-
-
-def places(number: int) -> list[str]:
-    """Where an entry may be, in the order that it passes through them. Format 1 was pending beside the others."""
-    final = f"{history_directory()}/{number:d}"
-    return [f"{pending_directory()}/{number:d}", f"{final}.pending", final]
-
-
-def ids(*folders: str) -> list[int]:
-    """Those of the entries in `folders`, or of all, newest first."""
-    folders = folders or (pending_directory(), history_directory())
-    names = {name.removesuffix(".pending") for folder in folders for name in storage.names(folder)}
-    return sorted((int(name) for name in names if name.isdecimal()), reverse=True)
-
-
-def counter() -> tuple[int, int]:
-    return read_counter() or (max(ids(), default=0) + 1, 0)
-
-
 def add(project: Project, entry: list[bytes], more: int = 0) -> int:
     """Write a pending entry, for which the project's store grew by `more` bytes, and return its id."""
     project.make()
-    os.makedirs(pending_directory(), 0o700, exist_ok=True)
+    os.makedirs(layout.pending_directory(), 0o700, exist_ok=True)
     now = int(time.time())
-    with Room(project) as room:
-        number, swept = counter()
-        if any(map(os.path.lexists, places(number))):
-            number = max(ids()) + 1
-        due = not 0 <= now - swept < DAY
-        room.used += more + max(sum(map(len, entry)), LEAST_BYTES)
+    with layout.Room(project) as room:
+        number, swept = layout.counter()
+        if any(map(os.path.lexists, layout.places(number))):
+            number = max(layout.ids()) + 1
+        due = not 0 <= now - swept < layout.DAY
+        room.used += more + max(sum(map(len, entry)), layout.LEAST_BYTES)
         # Made before the counter moves, so that every id below the counter is one that a reader can find.
-        os.close(entries.open_private(path := places(number)[0], os.O_WRONLY | os.O_CREAT | os.O_EXCL))
+        os.close(entries.open_private(path := layout.places(number)[0], os.O_WRONLY | os.O_CREAT | os.O_EXCL))
         try:
-            _overwrite(f"{history_directory()}/counter", number + 1, now if due else swept)
+            layout.overwrite(f"{history_directory()}/counter", number + 1, now if due else swept)
         except OSError:
             storage.remove(path)
             raise
@@ -227,8 +177,8 @@ def add(project: Project, entry: list[bytes], more: int = 0) -> int:
 
 
 def make_room(project: Project) -> None:
-    room = Room(project)
-    if room.used > MOST_BYTES + room.largest:
+    room = layout.Room(project)
+    if room.used > layout.MOST_BYTES + room.largest:
         from casper_files.change.commit.eviction import evict
 
         evict(project.key)
@@ -256,12 +206,3 @@ def _write(call: Call, key: str, entry: list[bytes], pieces: dict[str, bytes]) -
         number = add(project, entry)
     make_room(project)
     return number
-
-
-def _overwrite(path: str, *numbers: int) -> None:
-    """One write of a fixed size, which a full disk does not stop and a kill does not tear."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT, 0o600)
-    try:
-        os.pwrite(descriptor, " ".join(map(str, numbers)).encode().ljust(100), 0)
-    finally:
-        os.close(descriptor)

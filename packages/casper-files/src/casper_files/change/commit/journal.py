@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 from casper_core.errors import Failure
 from casper_core.system import directories, jsontext
 from casper_core.system.signals import HeldSignals
-from casper_files.change.commit import entries, history, kept
+from casper_files.change.commit import entries, history, kept, layout
 from casper_files.change.commit.disk import flush, remove_temporaries
 from casper_files.change.commit.locks import Locks, slots
 from casper_files.change.commit.nodes import Change, is_directory, read_node
@@ -173,7 +173,7 @@ def _cut_back(call: Call, change: Change) -> bool:
 
 
 def _is_pending(entry: str) -> bool:
-    return os.path.dirname(entry) == history.pending_directory()
+    return os.path.dirname(entry) == layout.pending_directory()
 
 
 def _number(entry: str) -> int:
@@ -283,13 +283,13 @@ def _directory() -> str:
 def _inside(entry: str) -> str:
     """`entry`, which a jailed fork may have named."""
     folder, _, name = entry.rpartition("/")
-    if folder not in (_directory(), history.pending_directory()) or not name.strip("."):
+    if folder not in (_directory(), layout.pending_directory()) or not name.strip("."):
         raise Failure(f"{entry} is not in the journal")
     return entry
 
 
 def _entries() -> list[str]:
-    pending = [history.places(number)[0] for number in history.ids(history.pending_directory())]
+    pending = [layout.places(number)[0] for number in layout.ids(layout.pending_directory())]
     try:
         with os.scandir(_directory()) as found:
             return sorted((entry.path for entry in found if entry.is_file()), reverse=True) + pending

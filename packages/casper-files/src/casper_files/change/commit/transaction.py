@@ -9,7 +9,7 @@ import stat
 from casper_core.errors import Failure
 from casper_core.system import directories, storage
 from casper_core.system.signals import HeldSignals
-from casper_files.change.commit import history
+from casper_files.change.commit import history, layout
 from casper_files.change.commit.disk import write_changes
 from casper_files.change.commit.interference import Interference, Overtaken
 from casper_files.change.commit.locks import Locks, slots
@@ -156,7 +156,7 @@ def _write(call: Call, changes: list[Change], locks: Locks, signals: HeldSignals
 
 
 def _any_journal(call: Call) -> bool:
-    return bool(storage.names(f"{directories.state()}/journal") or storage.names(history.pending_directory()))
+    return bool(storage.names(f"{directories.state()}/journal") or storage.names(layout.pending_directory()))
 
 
 def _missing_directories(changes: list[Change]) -> list[Change]:
