@@ -31,3 +31,14 @@ def rows(bench: Bench) -> Iterator[Row]:
     where: dict[str, object] = {"path": "source"}
     jailed, plain = medians(bench.call("outline", where, CASPER_JAIL=STANDARD), bench.call("outline", where), runs=15)
     yield Row("`outline` of a directory, in the standard jail", jailed / plain, "x unjailed", 1.3)
+
+    for number in range(10_000):
+        (folder := bench.cwd / f"packages/{number // 100}/{number % 100}").mkdir(parents=True)
+        for name in range(10):
+            (folder / str(name)).touch()
+    alone = '{"paint":false,"undo_commands":false}'  # its passes would drown the jail's share
+    for tool, args, target in TARGETS:
+        calls = [bench.call(tool, args, CASPER_JAIL=jail, CASPER_CONFIGURE=alone) for jail in (STANDARD, "0")]
+        turns = zip(*timings(*calls, python), strict=True)
+        added = statistics.median((jailed - plain) / start for jailed, plain, start in turns)
+        yield Row(f"the standard jail adds to `{tool}`, among 100,000 files", added, "x `python -c pass`", target)

@@ -67,7 +67,7 @@ class Bench:
     ) -> Callable[[], bytes]:
         """One `casper run`, checked every time so that a quick failure is never taken for speed."""
         request = json.dumps({"tool": tool, "args": args}).encode()
-        run = self.command([self.exe, "run"], request, CASPER_CONFIGURE=json.dumps({"paint": paint}), **env)
+        run = self.command([self.exe, "run"], request, **{"CASPER_CONFIGURE": json.dumps({"paint": paint})} | env)
 
         def checked() -> bytes:
             reply = run()
