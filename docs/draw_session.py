@@ -45,7 +45,7 @@ ENVIRONMENT = {
 
 variables = [f"{name}={value}" for name, value in ENVIRONMENT.items()]
 with spawn(
-    ["env", "-i", "TERM=xterm-256color", *variables, "unshare", "-Urm", "bash", "-c", SET_UP], rows=34, cols=105
+    ["env", "-i", "TERM=xterm-256color", *variables, "unshare", "-Urm", "bash", "-c", SET_UP], rows=37, cols=105
 ) as bash:
     bash.expect("$ ")
     for line in TYPED:
