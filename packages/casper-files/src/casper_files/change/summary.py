@@ -41,7 +41,8 @@ def some(call: Call, paths: Iterable[str], named: int) -> str:
             groups.setdefault(name[: name.find("/", 1) + 1], []).append(name)
     large = [group for top, group in groups.items() if top and len(group) > 3 and len(names) > named]
     large = sorted(large, key=len, reverse=True)[: max(named, 2)]
-    rest = [name for group in groups.values() if group not in large for name in group]
+    told = {*gits, *(name for group in large for name in group)}
+    rest = [name for name in names if name not in told]
     items = [*rest[:named], *(f"{len(group):,} in {os.path.commonpath(group)}/" for group in large), *gits]
     return ", ".join(map(_plain, items)) + (f" and {len(rest) - named:,} more" if len(rest) > named else "")
 
