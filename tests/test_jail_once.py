@@ -9,6 +9,7 @@ import time
 import pytest
 
 from casper_cli.wiring import open_runner
+from casper_core import grants
 from casper_core.process import glance as glancing
 from casper_core.process.confined import JailedFork, confined
 from casper_core.process.glance import glance
@@ -39,8 +40,8 @@ def entries(casper, monkeypatch):
     return made
 
 
-def runner_for(casper, **jail):
-    return open_runner(cwd=str(casper.cwd), fallback=Settings({"jail": jail}, profile="1"))
+def runner_for(casper, profile="1", **jail):
+    return open_runner(cwd=str(casper.cwd), fallback=Settings({"jail": jail}, profile=profile))
 
 
 def waiting(casper, **jail):
@@ -109,6 +110,16 @@ def test_a_project_that_was_replaced_after_entering_ahead_is_the_one_that_is_wri
     assert runner.run("cat", {"path": "a"})["said"] == "new\n"
     assert not runner.run("write", {"path": "b", "contents": "x"}).get("failed")
     assert (casper.cwd / "b").exists()
+    runner.close()
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_a_grant_that_comes_or_goes_after_entering_ahead_holds_in_the_call(casper, entries, keep):
+    file = casper.write(casper.home / "data/file", "text\n")
+    grants.Store().change("*", {"read": [str(file)]}, not keep)
+    runner = waiting(casper, profile='{"reach":"allowed"}')
+    grants.Store().change("*", {"read": [str(file)]}, keep)
+    assert (runner.run("cat", {"path": str(file)})["said"] == "text\n") == keep
     runner.close()
 
 

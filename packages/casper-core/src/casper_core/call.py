@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
     from casper_core.cut import Gap
     from casper_core.manifest import CommandKind
-    from casper_core.process.confined import JailedFork
     from casper_jail.policy import Policy
 
     T = TypeVar("T")
@@ -44,8 +43,8 @@ class Call:
         self.changed = False  # a primitive has changed files, and succeeded
         self._policy: Policy | None = None
         self.keeps_fork = False  # whoever sets this calls `leave_jail` in the end
-        self.fork: JailedFork | None = None  # the one that waits inside the jail for the next primitive
-        self.reader: JailedFork | None = None  # the same, in a jail that only reads the project
+        self.fork: Any = None  # the `JailedFork` that waits inside the jail for the next primitive
+        self.reader: Any = None  # the same, in a jail that only reads the project
         self.serves: Callable[[str], bool] = lambda tool: False  # the runner knows, once the declarations have loaded
         # Set by a door that can put a question to the harness.
         self.wonder: Callable[[str, object], object] | None = None

@@ -74,7 +74,14 @@ def test_patterns_at_the_edge_of_either_syntax(write, both, pattern, lines):
 
 
 @pytest.mark.parametrize(
-    ("pattern", "why"), [("a(", "literal"), ("a\nb", "multiline=true"), (r"a\nb", "multiline=true"), ("\\", "escape")]
+    ("pattern", "why"),
+    [
+        ("a(", "literal"),
+        ("a\nb", "multiline=true"),
+        (r"a\nb", "multiline=true"),
+        ("\\", "escape"),
+        ("a{2,1}", "repeat"),
+    ],
 )
 def test_a_bad_pattern_says_what_to_do(project, pattern, why):
     with pytest.raises(Failure, match=why):

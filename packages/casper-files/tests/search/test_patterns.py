@@ -85,7 +85,7 @@ def test_a_line_that_matches_is_never_ruled_out(project, program):
     for _ in range(ROUNDS):
         text = random_pattern(rng, atoms)
         pattern = Pattern(Call(str(project)), text, ignore_case=rng.random() < 0.2)
-        left = ripgrep.narrow(pattern, [data for _, data in saved])
+        left = ripgrep.narrow(pattern.call, pattern.tree, [data for _, data in saved])
         for (line, data), candidate in zip(saved, left, strict=True):
             if not (candidate and pattern.could_match(data)):
                 ruled_out += 1

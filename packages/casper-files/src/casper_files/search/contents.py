@@ -153,7 +153,7 @@ class Contents:
                     yield Passage(path, self._without_returns(lines), number)
                 return True
             if runs is None and counting:
-                for lines in self._lines(ripgrep.narrow_file(self._pattern, descriptor)):
+                for lines in self._lines(ripgrep.narrow_file(self._pattern.call, self._pattern.tree, descriptor)):
                     if not is_utf_8(lines):
                         raise ripgrep.Refused
                     yield Passage(path, lines)

@@ -16,7 +16,7 @@ def excerpts(pattern: Pattern, descriptor: int, before: int, after: int) -> list
     """Each run of candidates with their context, and the number of its first line. None unless they are few."""
     options = "--line-number", f"--max-count={FEW}", f"--before-context={before}", f"--after-context={after}"
     output = bytearray()
-    for piece in ripgrep.narrow_file(pattern, descriptor, *options):
+    for piece in ripgrep.narrow_file(pattern.call, pattern.tree, descriptor, *options):
         output += piece
         if len(output) > _MOST_BYTES:
             return None

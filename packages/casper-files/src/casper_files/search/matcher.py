@@ -40,7 +40,7 @@ class Matcher:
         from casper_files.search import ripgrep
 
         try:
-            return ripgrep.narrow(self.pattern, texts) if self._has_ripgrep else texts
+            return ripgrep.narrow(self.pattern.call, self.pattern.tree, texts) if self._has_ripgrep else texts
         except ripgrep.Refused:
             self._has_ripgrep = False
             return texts

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from casper_core.call import Call
-    from casper_files.search.pattern import Pattern
+    from casper_files.search.expression.tree import Group
 
 _OPTIONS = ["--no-config", "--color=never", "--text", "--encoding=none"]
 _PIECE = 1 << 20
@@ -27,22 +27,22 @@ class Refused(Exception):
     """ripgrep is missing, did not take the pattern, or did not run to the end."""
 
 
-def narrow(pattern: Pattern, texts: list[bytes]) -> list[bytes]:
+def narrow(call: Call, tree: Group, texts: list[bytes]) -> list[bytes]:
     """The lines of each text that may match. All end in a line feed."""
     mark = os.urandom(12).hex()
     line = f"{mark}\n".encode()
     given = [part for text in texts for part in (text, line)]
-    found = _filter(pattern.call, given, "-e", sieve.for_ripgrep(pattern.tree), "-e", mark).split(line)
+    found = _filter(call, given, "-e", sieve.for_ripgrep(tree), "-e", mark).split(line)
     if len(found) != len(texts) + 1:
         raise Refused
     return found[:-1]
 
 
-def narrow_file(pattern: Pattern, descriptor: int, *options: str) -> Iterator[bytes]:
+def narrow_file(call: Call, tree: Group, descriptor: int, *options: str) -> Iterator[bytes]:
     """What ripgrep prints of the lines of a file that may match, in pieces. It moves the descriptor."""
     try:
         os.lseek(descriptor, 0, os.SEEK_SET)
-        child = Child(pattern.call, _argv(pattern.call, *options, "-e", sieve.for_ripgrep(pattern.tree)), descriptor)
+        child = Child(call, _argv(call, *options, "-e", sieve.for_ripgrep(tree)), descriptor)
     except (OSError, ValueError, Failure):
         raise Refused from None
     with child:

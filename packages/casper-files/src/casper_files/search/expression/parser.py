@@ -61,6 +61,8 @@ class Parser(SetReader):
         if not (found := self.match("{", r"\{(?:,([0-9]*)| *([0-9]+) *(?:(,) *([0-9]*) *)?)\}")):
             return None
         most = found[4] if found[3] else found[2] or found[1]
+        if most and int(most) < int(found[2] or 0):
+            raise Invalid("min repeat greater than max repeat")
         return int(found[2] or 0), int(most) if most else None
 
     def _item_or_flags(self) -> Node | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from casper_files.search.expression.tree import Anchor, Char, Group, Reference, Repeat, parts
 
 TYPE_CHECKING = False
@@ -34,7 +36,21 @@ def any_in_line(tree: Group) -> str:
                 del items[end]
         return items
 
-    return by_line(Group(tree.opening, list(map(trimmed, tree.choices))))
+    return by_line(Group(tree.opening, [_text_first(trimmed(items)) for items in tree.choices]))
+
+
+def _text_first(items: list[Node]) -> list[Node]:
+    """`\\bname` as `name(?<=\\bname)`. `re` scans many times faster for a pattern that starts with plain text."""
+    fixed = list(takewhile(lambda item: isinstance(item, (Char, Anchor)), items))
+    start = len(list(takewhile(lambda item: not _is_plain(item), fixed)))
+    if not (start and (text := list(takewhile(_is_plain, fixed[start:])))):
+        return items
+    end = start + len(text)
+    return [*text, Group("(?<=", [items[:end]]), *items[end:]]
+
+
+def _is_plain(node: Node) -> bool:
+    return isinstance(node, Char) and node.plain not in ("", "\n", " ")  # a space is too common to be worth it
 
 
 def unfinished(tree: Group) -> str:

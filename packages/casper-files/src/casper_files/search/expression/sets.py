@@ -109,6 +109,8 @@ class SetReader:
         negated = self.take("^")
         members = self._union(first=True)
         while not self.take("]"):
+            if self.take("&&]"):
+                raise Invalid("`&&` has nothing after it")  # and so is meant as text
             operation, other = _OPERATIONS[self.take(*_OPERATIONS)], self._union(first=False)
             members = Members(other=operation.format(members.source(), other.source()), wide=members.wide or other.wide)
         return members.negated() if negated else members

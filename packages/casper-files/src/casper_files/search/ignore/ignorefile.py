@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 
-
 class IgnoreFile:
     """The rules in `text`, for paths beneath `directory`, which ends in a slash."""
 

@@ -49,11 +49,13 @@ class Repository:
             self._index = self._read(self._git_directory + "/index")
         if self._tracked is None:
             self._scans += 1  # scanning a large index for a few paths, like `build/`, is quicker than parsing it
-            if self._scans <= _MOST_SCANS and index.spells_out(self._index):
-                if path not in self._index and bare + b"\0" not in self._index:
-                    return False
+            may_scan = self._scans <= _MOST_SCANS and index.spells_out(self._index)
+            if may_scan and path not in self._index and bare + b"\0" not in self._index:
+                return False
             hash_size = 32 if self._config.get("extensions.objectformat") == "sha256" else 20
-            self._tracked = index.paths(self._index, hash_size, lambda name: self._read(f"{self._git_directory}/{name}"))
+            self._tracked = index.paths(
+                self._index, hash_size, lambda name: self._read(f"{self._git_directory}/{name}")
+            )
         return self._first_from(bare) == bare or (path != bare and self._first_from(path).startswith(path))
 
     def _first_from(self, path: bytes) -> bytes:
@@ -84,7 +86,10 @@ class Repository:
         if pattern.startswith(("./", "~/")):
             start = os.path.dirname(os.path.realpath(file)) if pattern[0] == "." else os.path.realpath(home())
             pattern = "".join("\\" * (each in "*?[\\") + each for each in start) + pattern[1:]
-        pattern, directory = pattern if pattern.startswith("/") else "**/" + pattern, os.path.realpath(self._git_directory)
+        pattern, directory = (
+            pattern if pattern.startswith("/") else "**/" + pattern,
+            os.path.realpath(self._git_directory),
+        )
         if kind == "gitdir/i":
             return matches_path(pattern.lower(), directory.lower())
         return kind == "gitdir" and matches_path(pattern, directory)

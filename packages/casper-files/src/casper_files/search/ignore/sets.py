@@ -5,7 +5,7 @@ import re
 from casper_files.search.expression.classes import POSIX
 
 _MEMBER = r"\[:([a-z]*):\]|\\?+(.)(?:-(?!\])\\?+(.))?"
-_SET = (rf"\\.|\[(?P<negated>[!^]?+)(?P<members>(?>{_MEMBER})(?:(?!\])(?>{_MEMBER}))*+)\]")
+_SET = rf"\\.|\[(?P<negated>[!^]?+)(?P<members>(?>{_MEMBER})(?:(?!\])(?>{_MEMBER}))*+)\]"
 
 
 def with_plain_sets(line: str) -> str:
@@ -25,7 +25,5 @@ def _respelled(found: re.Match[str]) -> str:
             return "[\0]"  # git matches nothing with a class that it does not know
     # A bracket can only come first, and a slash never matches. The NUL keeps `!` and `-` from meaning anything.
     bracket = "]" if any(low <= "]" <= high for low, high in ranges) else ""
-    inner = (
-        (chr(ord(low) + (low in "]/")), chr(ord(high) - (high in "]/"))) for low, high in ranges if low <= high
-    )
+    inner = ((chr(ord(low) + (low in "]/")), chr(ord(high) - (high in "]/"))) for low, high in ranges if low <= high)
     return f"[{found['negated']}{bracket}\0-\0{''.join(map('-'.join, inner))}]"
