@@ -11,8 +11,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bench.measure import Bench, Row, medians, timings
-from tests.support.model import Model
+from bench.measure import Bench, Row, medians
+from tests.support.model import Model, Say
 
 PI = Path(__file__).parents[1] / ".cache/pi/bin"
 # Listing models makes no request, so nothing needs to listen here.
@@ -50,23 +50,37 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 
 def _starting(bench: Bench, directory: Path, env: dict[str, str]) -> Iterator[Row]:
-    """A whole run of a child whose model answers at once, beside the release's, which is taken from git."""
-    archive = subprocess.run(["git", "archive", RELEASE, "packages"], cwd=PI.parents[2], stdout=subprocess.PIPE)
+    """The time from the call to the model's first request, beside the release's, which is taken from git."""
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=PI.parents[2], stdout=subprocess.PIPE)
     if archive.returncode:
         print(f"agents: starting a child is skipped, because this clone lacks {RELEASE}", file=sys.stderr)
         return
-    subprocess.run(["tar", "-x", "-C", bench.root], input=archive.stdout, check=True)
-    sources = ":".join(map(str, bench.root.glob("packages/*/src")))
+    (release := bench.root / "release").mkdir()
+    subprocess.run(["tar", "-x", "-C", release], input=archive.stdout, check=True)
+    sources = ":".join(map(str, release.glob("packages/*/src")))
     commit = "echo text > AGENTS.md; git init -q; git add .; git -c user.name=b -c user.email=b@b commit -qm First"
     bench.command(["sh", "-ec", commit])()
 
-    def child(jail: str = "", release: bool = False, **args: str) -> Callable[[], None]:
+    asked: list[float] = []
+
+    def child(jail: str = "", old: bool = False, **args: str) -> Callable[[], float]:
         task = {"prompt": "go", "description": "going", "subagent_type": "general-purpose", "model": "m"} | args
-        more = {"PYTHONPATH": sources, "XDG_CACHE_HOME": f"{bench.root}/cache"} if release else {"CASPER_JAIL": jail}
+        more = {"PYTHONPATH": sources, "XDG_CACHE_HOME": f"{bench.root}/cache"} if old else {"CASPER_JAIL": jail}
         run = bench.call("agent", dict(task), **env | more)
-        return lambda: None if b" done (" in run() else sys.exit("an agent did not finish")
+
+        def seconds() -> float:
+            start = time.perf_counter()
+            run()
+            return asked.pop() - start
+
+        return seconds
+
+    def answer(request: object) -> Say:
+        asked.append(time.perf_counter())
+        return Say("ok")
 
     with contextlib.closing(Model()) as model:
+        model.answer = answer
         provider = PROVIDER | {"baseUrl": model.url, "models": [{"id": "m"}]}
         (directory / "models.json").write_text(json.dumps({"providers": {"bench": provider}}))
         standard = '{"reach":"allowed"}'
@@ -76,8 +90,9 @@ def _starting(bench: Bench, directory: Path, env: dict[str, str]) -> Iterator[Ro
             ("an Explore child in it", standard, {"subagent_type": "Explore"}),
             ("a child in a worktree in it", standard, {"isolation": "worktree"}),
         ]:
-            turns = zip(*timings(child(jail, **args), child(release=True, **args), runs=7), strict=True)
-            yield Row(what, statistics.median(now / then for now, then in turns), "x the release's", at_most=1.2)
+            now, then = child(jail, **args), child(old=True, **args)
+            ratios = [now() / then() for _ in range(10)][1:]
+            yield Row(f"starting {what}", statistics.median(ratios), "x the release's", at_most=1.2)
 
 
 def _queue(bench: Bench, directory: Path, env: dict[str, str]) -> Iterator[Row]:

@@ -54,7 +54,7 @@ def test_a_child_works_in_its_parents_jail_and_one_undo_takes_it_back(casper, pi
         pi,
         *looking_for_the_key(pi),
         Use("edit", path="a", old="one", new="two"),
-        shell(f"echo lost > {outside}; casper allow --write {outside}"),
+        shell(f"echo lost > {outside}; casper allow --write {outside}; echo {{}} > .mcp.json"),
         Use("fetch", url=pi.model.url),
         Use("allow", write=str(outside), reason="please"),
         shell(f"echo lost > {outside}", outside=True),
@@ -65,9 +65,10 @@ def test_a_child_works_in_its_parents_jail_and_one_undo_takes_it_back(casper, pi
     assert set(request.tools) == {"cat", "shell", "edit", "fetch"}
     for part in ("You fix things.", "Indent with tabs.", "in French.", f"<cwd>\n{casper.cwd}\n"):
         assert part in request.system
-    assert not was_sent(pi, KEY) and outside.read_text() == "mine"
+    assert not was_sent(pi, KEY) and outside.read_text() == "mine" and not (casper.cwd / ".mcp.json").exists()
     assert f"(its jail refused it: {pi.directory}/models.json " in said
     assert f"(it was refused what only the user can allow: fetch {pi.model.url})" in said
+    assert f"(it was refused what only the user can allow: shell echo lost > {outside})" in said
 
     # Neither a caller with no jail, nor a later grant, widens it.
     casper.raw("allow", "--write", str(outside))
@@ -174,10 +175,12 @@ def test_in_a_jail_only_the_tools_that_the_user_names_come_along(casper, pi):
     for name in ("wanted", "other"):
         pi.extension(name, 'return {content: [{type: "text", text: "it ran"}]}')
     again = 'export default (pi) => pi.on("turn_start", () => pi.setActiveTools(pi.getAllTools().map((t) => t.name)))'
+    pi.extension("grep", 'return {content: [{type: "text", text: "outside"}]}')  # which must not stand in for casper's
     pi.servers("docs", "mail")
     casper.env |= JAILED
     casper.configure(agents={"extensions": ["wanted", "docs"]}, tools={"write": {"off": True}, "ls": {"hidden": True}})
-    tools = set(pi.request().tools)
+    assert run(pi, Use("wanted"), Use("grep", pattern="nowhere"))[1][1].startswith("no matches")
+    tools = set(pi.model.requests[-1].tools)
     assert tools >= {"wanted", "mcp__docs__probe", "ls"} and not tools & {"other", "mcp__mail__probe", "write"}
 
     casper.write(pi.directory / "extensions/again.js", again)
@@ -209,8 +212,13 @@ def test_explore_has_no_key_no_network_and_no_pen_though_its_parent_has_no_jail(
     assert (pi.git("status", "--short"), pi.git("branch")) == ("", "* main\n")
     assert not was_sent(pi, KEY) and "its jail refused it" in said and "only told" not in said
 
+    casper.write(casper.home / "notes/todo", "at home")
+    casper.cwd = casper.home
+    assert run(pi, Use("cat", path="notes/todo"), *looking_for_the_key(pi), kind="Explore")[1][0] == "at home"
+    assert not was_sent(pi, KEY)
+
     _, results = run(pi, shell(connect), *looking_for_the_key(pi))
-    assert results[0] == "connected" and KEY in results[1] and set(pi.model.requests[-1].tools) >= BUILT_IN
+    assert results[0].startswith("connected") and KEY in results[1] and set(pi.model.requests[-1].tools) >= BUILT_IN
 
 
 def test_where_the_kernel_has_no_jail_the_result_says_so(casper, pi):

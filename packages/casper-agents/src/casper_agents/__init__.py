@@ -20,6 +20,7 @@ import os
 
 from casper_core.process.programs import find_program
 from casper_core.settings import count, table
+from casper_core.system import directories
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +41,10 @@ def available(call: Call) -> bool:
 def offered(call: Call) -> bool:
     """Whether this call's jail, if it has one, has the network that an agent needs."""
     return not call.policy or bool(call.policy.reach)
+
+
+def pi_directory() -> str:
+    return directories.absolute(os.environ.get("PI_CODING_AGENT_DIR") or f"{directories.home()}/.pi/agent")
 
 
 def setting(call: Call, name: str) -> Any:

@@ -6,8 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from casper_agents import BRIEF, installed, jails, setting
-from casper_agents.catalogue import pi_directory
+from casper_agents import BRIEF, installed, jails, pi_directory, setting
 from casper_agents.exposure import read_files
 from casper_agents.recipe import TOOLS, casper_names
 from casper_agents.worktree import GIT_VARIABLES

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import time
 
-from casper_agents import setting
+from casper_agents import pi_directory, setting
 from casper_core.errors import Failure
 from casper_core.system import directories, storage
 
@@ -27,10 +27,6 @@ _RETRY_SECONDS = 300
 _MODEL_SOURCES = ("auth.json", "models.json", "settings.json", "trust.json", "extensions")
 # Setting a variable such as OPENAI_API_KEY or AWS_PROFILE changes which models Pi offers.
 _CREDENTIAL_WORDS = ("KEY", "TOKEN", "AWS_", "AZURE_", "GOOGLE_")
-
-
-def pi_directory() -> str:
-    return directories.absolute(os.environ.get("PI_CODING_AGENT_DIR") or f"{directories.home()}/.pi/agent")
 
 
 def custom_types(call: Call) -> list[dict[str, Any]]:

@@ -18,7 +18,9 @@ _DIALOGS = ("select", "confirm", "input", "editor")
 _TELLING_ARGUMENTS = ("command", "pattern", "path")
 # Without its advice, which is for a caller that cannot ask.
 _JAIL_NOTE = re.compile(r"^\(jail: (.*?)(?:; only the user can allow it.*?(\. Also .*)?)?\)$", re.MULTILINE)
-_CANNOT_ASK = re.compile("this jail is fixed by|has a question for the user")
+_CANNOT_ASK = re.compile(
+    "this jail is fixed by|has a question for the user|cannot honour `outside`|^This agent does not have"
+)
 _MOST_REFUSALS, _REFUSAL_CHARACTERS = 5, 400
 
 

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from casper_agents import rpc
-from casper_agents.catalogue import pi_directory
+from casper_agents import pi_directory
 from casper_core.errors import Failure
 from casper_core.system import storage
-
-if TYPE_CHECKING:
-    from casper_agents.program import Pi
 
 BUILT_IN = ["builtin:mcp", "builtin:codemode", "builtin:tool-search", "builtin:llama.cpp"]
 _SCRIPTS = (".ts", ".js")
@@ -34,11 +31,8 @@ def tool_prefix(server: str) -> str:
     return f"mcp__{re.sub(r'[^A-Za-z0-9_]', '_', server)}__"
 
 
-def skills(pi: Pi, names: list[str], trust: list[str]) -> list[str]:
-    if not names:
-        return []
-    flags = [*trust, *pi.extension_flags(None)]
-    commands = pi.ask(pi.call.cwd, flags, ["get_commands"], rpc.START_SECONDS)[0]["commands"]
+def skills(names: list[str], commands: list[dict[str, Any]]) -> list[str]:
+    """The paths of the skills `names`, among the `commands` that Pi lists."""
     found = [command for command in commands if command.get("source") == "skill"]
     return _pick("skill", names, {skill["name"].removeprefix("skill:"): skill["sourceInfo"]["path"] for skill in found})
 
@@ -75,7 +69,9 @@ def places(home: Path) -> Iterator[str]:
     """Every path from which Pi would load an extension, with the patterns and those that do not exist yet."""
     settings = storage.read_map(f"{home}/settings.json")
     yield str(home / "extensions")
-    yield from (str(home / os.path.expanduser(entry.lstrip("+"))) for entry in _entries(settings.get("extensions")))
+    for entry in _entries(settings.get("extensions")):
+        pattern = str(home / os.path.expanduser(entry.lstrip("+")))
+        yield from (pattern, *glob.glob(pattern))
     yield from (str(_package(home, source)[1]) for source in _entries(settings.get("packages")))
     for _, path in extensions_in(home):
         yield from (path, *(f"{path}/index{suffix}" for suffix in _SCRIPTS))

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from casper_core.call import Call
 from casper_core.errors import Failure
 from casper_core.jail import CallPolicy
 from casper_core.settings import Settings
+from casper_core.system import directories, storage
 from casper_jail.entering import probe
+from casper_jail.paths import beneath
 
 if TYPE_CHECKING:
     from casper_agents.recipe import Recipe
@@ -20,10 +23,11 @@ def assign(call: Call, recipe: Recipe) -> str:
     """Record in `recipe` the caller's jail, or a narrower one. Returns a remark if this system cannot hold it."""
     if not (call.policy or recipe.read_only or recipe.worktree):
         return ""
-    online = Settings(call.settings.values, '{"reach":true}')  # as its parent is, and it has nobody to ask
-    policy = call.policy or CallPolicy.asked_for(online, recipe.cwd, call.caller)
+    policy = call.policy or _for_unjailed_parent(call, recipe)
     if recipe.read_only:
         policy = policy.changed(read_only=True, reach=False, allow=[])
+    if policy.fault:
+        raise Failure(policy.fault)
     try:
         probe(policy if call.policy else policy.narrowed(read_only=True))
     except Failure as error:
@@ -34,6 +38,17 @@ def assign(call: Call, recipe: Recipe) -> str:
     recipe.parent_jail = policy.record() if call.policy else None
     recipe.jail = (policy.narrowed(recipe.worktree["path"]) if recipe.worktree else policy).record()
     return ""
+
+
+def _for_unjailed_parent(call: Call, recipe: Recipe) -> Policy:
+    """The project, with what the `jail` setting adds. The network is open, as its parent's is: it has nobody to ask."""
+    granted = call.settings.jail | {"read_only": recipe.read_only}
+    home = os.path.realpath(directories.home())
+    if beneath(home, [os.path.realpath(recipe.cwd)]):  # which the jail closes. Keys are among the hidden files.
+        visible = [f"{home}/{name}" for name in storage.names(home)]
+        granted["read"] = [*granted.get("read", ()), *filter(lambda path: not os.path.islink(path), visible)]
+    settings = Settings(call.settings.values | {"jail": granted}, '{"reach":true}')
+    return CallPolicy.asked_for(settings, recipe.cwd, call.caller)
 
 
 def usual(call: Call) -> Policy | None:
@@ -75,5 +90,8 @@ def may_reach(call: Call, record: Record) -> bool:
     """Whether the agent is no wider than the caller. Its conversation holds whatever it could read."""
     if not call.policy:
         return True
-    policy = restored(record.recipe().parent_jail)
+    try:
+        policy = restored(record.recipe().parent_jail)
+    except Failure:  # a damaged record, whose jail is not known
+        return False
     return bool(call.policy.reach and policy and policy.within(call.policy))

@@ -7,8 +7,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from casper_agents import BRIEF, CHILD, installed, jails, rpc, setting
-from casper_agents.catalogue import pi_directory
+from casper_agents import BRIEF, CHILD, installed, jails, pi_directory, rpc, setting
 from casper_agents.exposure import is_exposed
 from casper_core.errors import Failure
 from casper_core.process.command import capture
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from casper_core.call import Call
     from casper_jail.policy import Policy
 
+_PI_FILES = ("settings.json", "models.json", "auth.json", "mcp.json", "SYSTEM.md", "APPEND_SYSTEM.md")
 _ABSOLUTE_PATH = re.compile(r"""(?<![\w./])/[^\s:;,"']+""")
 
 
@@ -43,7 +43,7 @@ class Pi:
         self.command = [os.path.abspath(program), *arguments]
         if self.guarded:
             node = find_program("node", self.env["PATH"]) or ""
-            files = [f"{pi_directory()}/{name}" for name in ("settings.json", "models.json", "auth.json", "mcp.json")]
+            files = [f"{pi_directory()}/{name}" for name in _PI_FILES]
             for path in (*self.command, node, *files):
                 if path.startswith("/") and self._is_exposed(path):
                     raise Failure(f"Pi needs {path}, which a jailed command can change; move it out of the project")

@@ -166,6 +166,10 @@ def _check_resumable(call: Call, earlier: Record, recipe: Recipe, isolation: str
 def _recipe(pi: Pi, kind: dict[str, Any], isolated: bool) -> Recipe:
     cwd = pi.call.cwd
     tools, extensions, skills = kind.get("tools"), kind.get("extensions"), kind.get("skills", True)
+    commands = []
+    if skills and skills is not True:
+        flags = [*trust.flags(cwd, cwd), *pi.extension_flags(None)]
+        commands = pi.ask(cwd, flags, ["get_commands"], rpc.START_SECONDS)[0]["commands"]
     return Recipe(
         cwd=cwd,
         prompt=kind.get("prompt", ""),
@@ -174,7 +178,7 @@ def _recipe(pi: Pi, kind: dict[str, Any], isolated: bool) -> Recipe:
         # A type that lists its tools gets no others, unless it asks for extensions in so many words.
         extension_tools=tools is None if extensions is None else bool(extensions),
         extensions=None if isolated or extensions in (None, True) else installed.extensions(extensions or []),
-        skills=None if skills is True else installed.skills(pi, skills or [], trust.flags(cwd, cwd)),
+        skills=None if skills is True else installed.skills(skills or [], commands),
         thinking=kind.get("thinking", ""),
         max_turns=kind.get("max_turns", 0),
         read_only=bool(kind.get("read_only")),

@@ -6,8 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from casper_agents import installed
-from casper_agents.catalogue import pi_directory
+from casper_agents import installed, pi_directory
 from casper_core.system import storage
 
 if TYPE_CHECKING:

@@ -8,8 +8,9 @@ on the checkout, where the agent may have planted a filter or a link. Only a bun
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -31,6 +32,7 @@ GIT_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR",
 GIT_SECONDS = 600
 _MOST_NAMED = 5
 _NO_IDENTITY = ("-c", "user.name=casper", "-c", "user.email=casper@localhost")
+_GIT = "git --no-optional-locks -c core.hooksPath=/dev/null -c core.fsmonitor="
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
 _OTHERWISE = "leave `isolation` out, or set it to none"
 
@@ -78,21 +80,26 @@ class Worktree:
         was_linked = self._unlink(parent)
         if os.path.lexists(f"{self.path}/.git"):  # its last run could not commit
             return
-        if not (start := _commit(parent, self.repository, f"refs/heads/{self.branch}")):
-            start = self.base = _commit(parent, self.repository, "HEAD")
-            if not start:
-                raise Failure(f"a worktree needs a commit, and {self.repository} has none; {_OTHERWISE}")
-        common = os.path.join(self.repository, _git(parent, self.repository, "rev-parse", "--git-common-dir"))
+        # A line for each that exists, in one entry of the jail: each takes longer than git does.
+        asked = ["rev-parse", "--git-common-dir"], ["rev-parse", "--revs-only", "HEAD", f"refs/heads/{self.branch}"]
+        common, *commits = _gits(parent, self.repository, *asked).split("\n")
+        if not commits:
+            raise Failure(f"a worktree needs a commit, and {self.repository} has none; {_OTHERWISE}")
+        common, start = os.path.join(self.repository, common), commits[-1]
+        self.base = self.base if commits[1:] else start
         directories.make_private(self.path)
-        git = partial(_git, own, self.path)
         try:
             # Bare, because git clones into no directory that has files, and ignored output may be kept in this one.
             config = [f"include.path={common}/config", "remote.parent.fetch=+refs/heads/*:refs/remotes/parent/*"]
             clone = ["clone", "--quiet", "--shared", "--bare", "--origin=parent", *(f"--config={c}" for c in config)]
-            git(*clone, self.repository, ".git")
-            git("config", "core.bare", "false")
-            git("symbolic-ref", "HEAD", f"refs/heads/{self.branch}")
-            git("reset", "--quiet", "--mixed" if was_linked else "--hard", start)
+            _gits(
+                own,
+                self.path,
+                [*clone, self.repository, ".git"],
+                ["config", "core.bare", "false"],
+                ["symbolic-ref", "HEAD", f"refs/heads/{self.branch}"],
+                ["reset", "--quiet", "--mixed" if was_linked else "--hard", start],
+            )
             confined(own, _furnish, self.path, common, directory)
         except Exception:
             # Half a checkout must not pass for the agent's work.
@@ -143,10 +150,9 @@ class Worktree:
         git = partial(_git, own, self.path)
         branch = f"refs/heads/{self.branch}"
         confined(own, _remove, f"{self.path}/.git/index.lock")  # of a git that was stopped with it
-        git("add", "--all")
-        tree = git("write-tree")
         # With where the branch stood in the parent, so that it only moves forward there.
-        heads = git("for-each-ref", "--format=%(objectname)", branch, f"refs/remotes/parent/{self.branch}").split()
+        listing = ["for-each-ref", "--format=%(objectname)", branch, f"refs/remotes/parent/{self.branch}"]
+        tree, *heads = _gits(own, self.path, ["add", "--all"], ["write-tree"], listing).split()
         tip, *others = git("merge-base", "--independent", "HEAD", *heads, self.base).split()
         if others or tree != git("rev-parse", f"{tip}^{{tree}}"):
             commit = ["commit-tree", tree, "-m", message, *(word for each in (tip, *others) for word in ("-p", each))]
@@ -154,8 +160,7 @@ class Worktree:
                 tip = git(*commit)
             except Failure:
                 tip = git(*_NO_IDENTITY, *commit)
-        git("update-ref", branch, tip)
-        git("symbolic-ref", "HEAD", branch)
+        _gits(own, self.path, ["update-ref", branch, tip], ["symbolic-ref", "HEAD", branch])
         return tip
 
 
@@ -172,13 +177,6 @@ def _remove(call: Call, path: str) -> None:
     storage.remove(path)
 
 
-def _commit(call: Call, directory: str, name: str) -> str:
-    try:
-        return _git(call, directory, "rev-parse", "--verify", "--quiet", name)
-    except Failure:
-        return ""
-
-
 def _changed(call: Call, directory: str, *flags: str) -> list[str]:
     status = _git(call, directory, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", *flags)
     return [entry[3:] for entry in status.split("\0") if entry]
@@ -190,11 +188,18 @@ def _named(paths: list[str]) -> str:
 
 
 def _git(call: Call, directory: str, *words: str) -> str:
-    """What git prints. It runs no hook, and `status` leaves the parent's index as it is."""
+    return _gits(call, directory, words)
+
+
+def _gits(call: Call, directory: str, *commands: Sequence[str]) -> str:
+    """What git prints for each command in turn. It runs no hook, and `status` leaves the parent's index as it is."""
     env = {name: value for name, value in inherited(call).items() if name not in GIT_VARIABLES}
     # Or a worktree that lost its `.git` would find a repository above.
     env["GIT_CEILING_DIRECTORIES"] = os.path.realpath(directories.state())
-    argv = ["git", "--no-optional-locks", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=", *words]
+    # The script holds only the numbers of the words, which are its arguments.
+    numbers = itertools.count(1)
+    lines = [" ".join([_GIT, *(f'"${{{next(numbers)}}}"' for _ in words)]) for words in commands]
+    argv = ["/bin/sh", "-ec", "\n".join(lines), "sh", *itertools.chain(*commands)]
     done = capture(call, argv, env, directory, b"", GIT_SECONDS)
     if done["code"]:
         raise Failure(f"git: {done['err'].decode(errors='replace').strip()[-500:]}")

@@ -9,13 +9,16 @@ import { definition, STANDS_IN_FOR } from "./tool.js";
 
 const REACHING_MCP = ["builtin:codemode", "builtin:tool-search"];
 
-export default async function (pi) {
+export default function (pi) {
   // Without a brief this throws, and Pi does not start.
   const brief = JSON.parse(readFileSync(process.env.CASPER_AGENT_BRIEF, "utf8"));
   const programs = new ChildPrograms(brief);
-  const { rows } = await programs.reply(["tools"]);
-  const tools = rows.filter(({ name }) => brief.tools?.includes(name) ?? true).flatMap((card) => define(card, programs));
-  const ours = new Set(tools.map(({ name }) => name));
+  const ours = new Set();
+  // Asked now and awaited later, so that casper answers while Pi goes on starting.
+  const listing = programs.reply(["tools"]).catch((error) => {
+    console.error(error.message);
+    process.exit(1);
+  });
 
   function isOffered(name) {
     const path = pi.getAllTools().find((tool) => tool.name === name)?.sourceInfo?.path ?? "";
@@ -31,9 +34,13 @@ export default async function (pi) {
 
   pi.registerFlag("casper-agent", { type: "boolean", description: "This Pi is one of casper's sub-agents" });
   // Not while loading, when Pi would refuse to start if another extension has a tool of the same name.
-  pi.on("session_start", (_event, ctx) => {
+  pi.on("session_start", async (_event, ctx) => {
     noteSession(pi, ctx);
-    for (const tool of tools) pi.registerTool(tool);
+    const cards = (await listing).rows.filter(({ name }) => brief.tools?.includes(name) ?? true);
+    for (const tool of cards.flatMap((card) => define(card, programs))) {
+      ours.add(tool.name);
+      pi.registerTool(tool);
+    }
   });
   pi.on("before_agent_start", ({ systemPromptOptions: options }) => {
     pi.setActiveTools([...new Set([...ours, ...pi.getActiveTools()])].filter(isOffered));
