@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support.jail import BASIC, FULL, jailed_world
+from support.mcp_wire import Wire
 from support.world import eventually, pid_in, program
 
 SECRET = "made-up-secret"
@@ -129,6 +130,38 @@ def test_undo_plants_no_hook(jail):
     jail.sh("rm x/hooks/post-update; git init -q --bare --template= x")
     assert "left as it is" in jail.said("undo", path="x/hooks/post-update")
     assert not (jail.cwd / "x/hooks/post-update").exists()
+
+
+def test_undo_makes_no_repository_around_a_waiting_hook():
+    with jailed_world(FULL) as jail:
+        jail.sh("git init -q --bare --template= x")
+        jail.sh("rm x/HEAD")
+        jail.sh("mkdir x/hooks; echo planted > x/hooks/post-update")
+        assert "obey it: x/HEAD" in jail.said("undo", id="2")
+        assert not (jail.cwd / "x/HEAD").exists()
+
+
+def test_hooks_wait_for_the_jobs_to_end_and_a_repository_made_in_the_jail_comes_back():
+    with jailed_world(BASIC) as jail:
+        repository(jail, "sub")
+        jail.sh("git clone -q sub made")
+        jail.sh("rm -rf sub made")
+        job = jail.sh("sleep 60", background=True).split()[1]
+        assert "End the jobs" in jail.failure("undo")
+        jail.said("job", id=job, kill=True)
+        jail.said("undo")
+        assert (jail.cwd / "sub/.git/hooks/post-commit").exists()
+        assert jail.git("remote", cwd=jail.cwd / "made") == "origin\n"
+
+
+def test_through_mcp_it_covers_the_work_tree_from_a_subfolder(casper):
+    file = casper.write("top", "top")
+    subprocess.run([program("git"), "init", "-q"], cwd=casper.cwd, env=casper.env, check=True)
+    (casper.cwd / "sub").mkdir()
+    with Wire(casper, cwd=casper.cwd / "sub") as wire:
+        assert f"deleted {file}" in wire.said("shell", command="rm ../top")
+        wire.said("undo")
+    assert file.read_text() == "top"
 
 
 def test_undo_brings_back_no_configuration_whose_hooks_were_written_meanwhile():
