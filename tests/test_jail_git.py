@@ -85,7 +85,7 @@ def test_remotes_upstreams_and_renames_are_recorded_and_what_would_run_is_not(ja
     assert "fsmonitor = x" in next(jail.home.glob(".local/state/casper/put-back/*/.git/config")).read_text()
 
     jail.sh("cp -a . $TMPDIR/copy && git -C $TMPDIR/copy remote remove origin")
-    assert "origin" in jail.git("remote") and not (jail.cwd / ".git/jail-config").exists()
+    assert "origin" in jail.git("remote") and not list(jail.cwd.glob(".git/jail-config/*"))
 
     jail.git("config", "diff.external", "mine")
     assert jail.sh("git config diff.external; git config core.fsmonitor; git rev-parse --abbrev-ref @{u}").split() == [

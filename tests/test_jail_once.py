@@ -4,6 +4,7 @@ import fcntl
 import os
 import shutil
 import signal
+import subprocess
 import time
 
 import pytest
@@ -14,6 +15,7 @@ from casper_core.process import glance as glancing
 from casper_core.process.confined import JailedFork, confined
 from casper_core.process.glance import glance
 from casper_core.settings import Settings
+from support.world import program
 
 PLUGIN = """
 casper.tool("reads", { run = function()
@@ -202,3 +204,12 @@ def test_what_changes_after_entering_ahead_holds_in_the_call(casper, entries, ch
         casper.write(data / "file", "new\n")
     assert runner.run("cat", {"path": str(data / "file")})["said"] == "new\n"
     runner.close()
+
+
+def test_a_command_that_changes_nothing_leaves_undo_nothing_to_look_at(casper):
+    subprocess.run([program("git"), "init", "-q"], cwd=casper.cwd, env=casper.env, check=True)
+    casper.env["CASPER_JAIL"], git = '{"reach":"allowed"}', casper.cwd / ".git"
+    casper.said("shell", command="true")
+    before = git.stat().st_mtime_ns
+    casper.said("shell", command="true")
+    assert git.stat().st_mtime_ns == before

@@ -25,8 +25,6 @@ from casper_jail.paths import beneath, open_exact, read_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from casper_jail.policy import Policy
 
 TEND_SECONDS = 2.0
@@ -99,8 +97,6 @@ class Guard:
                 thorough = self._thorough or due or _index_time(policy) != self._index
                 Comparison(policy, record, thorough).settle(unattended)
                 lease.end(policy.records)
-                if record.copies:
-                    _remove_mount_points(policy, record)
         finally:
             self.forget()
 
@@ -190,32 +186,20 @@ def _link_to_copy(policy: Policy, record: Record, config: str) -> str:
 
 
 def _mount_point(config: str) -> str:
-    """Make the directory beside `config` where its copy is seen. Nothing if that cannot be."""
+    """Make the directory beside `config` where its copy is seen. Nothing if that cannot be.
+
+    It stays, empty: making and removing it would have every command change the git directory.
+    """
     try:
-        _beside(config, os.mkdir)
+        git = open_exact(os.path.dirname(config))
+        try:
+            os.mkdir(COPIES, dir_fd=git)
+        finally:
+            os.close(git)
     except OSError:
         pass
     point = f"{os.path.dirname(config)}/{COPIES}"
     return point if guarded.is_directory(point) else ""
-
-
-def _remove_mount_points(policy: Policy, record: Record) -> None:
-    """Removing one takes the mount from every jail, so any that may have it must have ended."""
-    others = leases.standing(policy.records)
-    for config in record.copies:
-        if not any(config in lease.frozen for lease in others):
-            try:
-                _beside(config, os.rmdir)
-            except OSError:
-                pass
-
-
-def _beside(config: str, change: Callable[..., None]) -> None:
-    git = open_exact(os.path.dirname(config))
-    try:
-        change(COPIES, dir_fd=git)
-    finally:
-        os.close(git)
 
 
 def _index_time(policy: Policy) -> int:
