@@ -49,6 +49,30 @@ def test_a_path_is_named_with_the_call_that_asks_whatever_the_status(jail):
     assert note(jail, f"cat '{book}'").endswith("only the user can allow it, with `read` in the `jail` setting")
 
 
+def test_a_denial_is_named_though_its_error_is_thrown_away(jail):
+    book, out = jail.write(jail.home / "my book", ""), jail.outside
+    assert note(jail, 'cat "$HOME/my book" 2>/dev/null || echo none').endswith(f"`allow read={book}`")
+    assert note(jail, "touch a\nif cp a ../outside/ >/dev/null 2>&1; then :; fi").endswith(f"`allow write={out}`")
+    harmless = "test -f ~/my*; cat ~/absent /etc/passwd; rm -f ../absent; mkdir -p ..; grep ../outside a; echo ~"
+    assert note(jail, f"{{ {harmless}; }} 2>/dev/null") == ""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        host = f"localhost:{server.getsockname()[1]}"
+        assert f":{server.getsockname()[1]}`" in note(jail, f"curl -s {host}; true")
+
+
+def test_the_way_on_is_one_that_works():
+    with jailed_world(FULL) as jail:
+        jail.profile(reach="allowed")
+        jail.git("init")
+        jail.write(jail.home / ".gitconfig", "")
+        assert "pre-commit" in note(jail, "echo > .git/hooks/pre-commit")
+        assert note(jail, "git config --global user.name me").endswith("`shell outside=true`")
+        assert note(jail, "mkdir -p ../new/a").endswith(f"`allow write={jail.root}/new`")
+        (jail.home / ".local/share").mkdir(parents=True, exist_ok=True)
+        assert note(jail, "mkdir -p ~/.local/share/tool/a").endswith(f"write={jail.home}/.local/share/tool`")
+        assert note(jail, tool="ls", path="..") == f"{jail.root} cannot be read; name a narrower path"
+
+
 def test_another_failure_has_no_note(jail):
     jail.write("script", "")
     jail.env["UNUSED"] = "1"

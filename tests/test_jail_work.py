@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -247,3 +248,45 @@ def test_a_call_without_a_jail_imports_none_of_it(casper):
     done = subprocess.run(argv, input=request, env=casper.env, cwd=casper.cwd, capture_output=True, text=True)
     assert "casper_shell.run" in done.stderr
     assert not any(name in done.stderr for name in ("casper_jail.policy", "process.confined", "process.jailed"))
+
+
+@pytest.mark.parametrize("machine", [FULL, BASIC], ids=str)
+def test_a_token_in_the_repositorys_configuration_stays_out_and_is_not_lost(machine):
+    with jailed_world(machine) as world:
+        world.profile(reach="allowed")
+        world.git("init")
+        world.git("remote", "add", "origin", url := "https://me:made-up-1@git.test/a.git")
+        world.git("config", "http.https://git.test/.extraheader", "AUTHORIZATION: basic made-up-2")
+        world.git("config", "url.https://made-up-3-with-no-user@other.test/.insteadOf", "other:")
+        world.git("remote", "add", "named", "https://me@git.test/b.git")
+        for said in (
+            world.sh("git remote -v; git config --list"),
+            world.said("cat", path=".git/config"),
+            world.said("grep", pattern="test", path=".git/config"),
+        ):
+            assert "git.test/a.git" in said and "//me@git.test" in said and "made-up" not in said
+        world.sh("git remote rename origin upstream")
+        assert world.git("remote", "get-url", "upstream") == url + "\n"
+        assert world.git("config", "--list").count("made-up") == 3
+        if machine is BASIC:
+            assert "*** stands for a credential in .git/config" in world.sh("git remote -v")
+            assert '"token"' in world.raw("doctor").stdout.decode()
+            return
+        assert world.sh("grep -c made-up .git/config; true") == "0"
+        assert ".git/config:" not in world.call("grep", {"pattern": "made-up", "path": ".git"})["said"]
+        config = world.cwd / ".git/config"
+        assert f"allow read={config}" in world.sh("echo \"could not read Username for 'https://git.test'\"")
+        world.raw("allow", "--read", str(config))
+        assert world.sh("grep -c made-up .git/config") == "3"
+        world.raw("allow", "--remove", "--read", str(config))
+        world.configure(jail={"read_only": True})
+        assert world.sh("grep -c made-up .git/config; true") == "0"
+
+
+def test_beside_a_project_in_tmp_nothing_seems_to_be_written():
+    with jailed_world(FULL, parent="/tmp") as world:
+        said = world.sh("echo > ../beside; mkdir ../outside; touch ~/.profile; touch mine /tmp/mine")
+        assert said.count("Read-only file system") == 3 and "cannot be written" in said
+        assert world.call("write", {"path": "../outside/a", "contents": ""})["failed"]
+        said = world.said("write", path="/tmp/for-the-person", contents="here")
+        assert Path(said.rpartition("finds this at ")[2].removesuffix(")")).read_text() == "here"

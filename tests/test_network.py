@@ -246,6 +246,20 @@ def test_managers_are_asked_at_the_first_miss_and_again_when_their_settings_chan
     assert jailed(full, "--packages", "curl -s files.test index.test")[0] == "ok jail: index.test is not allowed\n"
 
 
+def test_the_users_retries_hold_and_uv_takes_a_refusal_as_final(full):
+    program("cargo")
+    del full.env["UV_OFFLINE"], full.env["CARGO_NET_OFFLINE"]
+    full.env |= {"RUSTUP_HOME": os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup")}
+    full.env.pop("PIP_CONFIG_FILE", None)
+    tries = "pip download --help | grep -o 'default: [0-9]*)' | head -1; cat $CARGO_HOME/config.toml"
+    assert '"retry" = 1' in jailed(full, "--allow docs.test", tries)[0]
+    full.write(full.home / ".config/pip/pip.conf", "[global]\nretries = 7\n")
+    full.write(full.home / ".cargo/config.toml", "[net]\nretry = 7\n")
+    out = jailed(full, "--allow docs.test", f"{tries}; env; uv tool run -i https://index.test x 2>&1", 2)[0]
+    assert "default: 7)" in out and '"retry" = 7' in out and "_RETR" not in out
+    assert "AccessDenied" in out and "retries" not in out
+
+
 def test_an_index_on_this_machine_works_with_no_grant(online):
     only_programs(online, "uv")
     online.internet.serve("127.0.0.1", 3141)

@@ -17,7 +17,7 @@ from casper_core.errors import Failure
 from casper_core.jail import CallPolicy
 from casper_core.system import jsontext, storage
 from casper_core.system.locking import Locked
-from casper_jail import guarded
+from casper_jail import gitlogins, guarded
 from casper_jail.network import hosts
 from casper_jail.paths import beneath, resolve
 
@@ -141,7 +141,9 @@ def _is_allowed(kind: str, entry: str, have: Grants, policy: Policy | None) -> b
     if kind == "host":
         return policy.reach is True or entry in have[kind]
     if kind == "read":
-        return policy.may_write(entry) or beneath(entry, policy.shown + policy.read)
+        return entry not in gitlogins.held(policy) and (
+            policy.may_write(entry) or beneath(entry, policy.shown + policy.read)
+        )
     return policy.may_write(entry) and not guarded.refusal(policy, entry)
 
 

@@ -161,7 +161,7 @@ class Runner:
     def _result(self, call: Call, tool: Tool, name: str, args: object, answered: str | None) -> Result:
         from casper_core.tools import results
 
-        report = _jail_report(call, tool, args) if self.settings.jailed and tool.needs != "read" else None
+        report = _jail_report(call, tool, args) if self.settings.jailed else None
         try:
             result = self._run(call, tool, args, answered)
         except Failure as error:
@@ -170,8 +170,8 @@ class Runner:
             result = _failure(call, str(error)) if unmeant else {"said": str(error), "failed": True}
         except ValueError as error:
             result = _failure(call, f"{tool.file.path}: `{name}` returned what cannot be sent: {error}")
-        for line in report.lines() if report else ():
-            call.note(line)
+        if report:
+            result = report.add_to(result)
         if self.settings.jailed and result.get("failed"):
             from casper_core.tools.denial import explain
 
@@ -257,7 +257,7 @@ def _jail_report(call: Call, tool: Tool, args: object) -> Report | None:
     from casper_core.tools.jail_notes import Report
 
     try:
-        return Report(call.policy, tool.needs, args) if call.policy else None
+        return Report(call, call.policy, tool.needs, args) if call.policy else None
     except Failure:  # a profile that cannot be met, which each primitive that needs it will say
         return None
 

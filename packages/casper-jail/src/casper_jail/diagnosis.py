@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from casper_jail import landlock
+from casper_jail import gitlogins, landlock
 from casper_jail.entering import probe
 from casper_jail.network import gaps as network
 from casper_jail.policy import Policy
 
 GAPS = {
     "hooks": "git's hooks and configuration, and the harnesses', can be changed until they are put back",
+    "token": "a command can read a credential in the repository's own configuration; take it out of that",
     "metadata": "the mode, times, group, ACLs and attributes of the user's files outside can change; as root, anyone's",
     "shared": "/dev/shm, System V IPC and the user's other ptys are open",
     "signals": "a command can signal the user's other processes",
@@ -35,6 +36,8 @@ def diagnose(policy: Policy) -> Diagnosis:
     except policy.error as error:
         return {"level": "none", "abi": abi, "why": str(error), "gaps": []}
     gaps = ["hooks", "metadata", "shared", *network.at_basic_level(policy, abi)] if level == "basic" else []
+    if level == "basic" and gitlogins.held(policy):
+        gaps.append("token")
     if abi < landlock.SCOPES:
         gaps.append("signals")
     if level == "full" and abi < landlock.UNIX_SOCKETS:

@@ -1,4 +1,4 @@
-"""Reading git's configuration files. git is never run for that, since a repository can make it run other programs."""
+"""Reading and writing git's configuration. git is never run for that, since a repository can make it run anything."""
 
 from __future__ import annotations
 
@@ -78,6 +78,23 @@ def statements(data: bytes) -> Iterator[tuple[str, bool, str, str, str]]:
         key, value = key.partition("\0")[0], value.partition("\0")[0]  # git's strings end there
         yield section, opens, key, value, "\n".join(taken)
         taken.clear()
+
+
+def header(section: str) -> str:
+    """The line that opens a `section`, as `statements` gives that."""
+    name, dot, inner = section[:-1].partition(".")
+    return f'[{name} "{_escaped(inner)}"]' if dot else f"[{name}]"
+
+
+def assignment(key: str, value: str) -> str:
+    """The line that sets `key` within its section."""
+    text = _escaped(value).replace("\n", "\\n").replace("\t", "\\t")
+    is_plain = value == value.strip() and not any(character in value for character in "#;\r\v\f")
+    return f"\t{key.rpartition('.')[2]} = " + (text if is_plain else f'"{text}"')
+
+
+def _escaped(text: str) -> str:
+    return text.replace("\\", "\\\\").replace('"', '\\"')
 
 
 def _header(text: str) -> tuple[str, str]:

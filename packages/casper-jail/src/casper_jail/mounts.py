@@ -6,6 +6,7 @@ import errno
 import os
 import stat
 
+from casper_jail import gitlogins
 from casper_jail.cpython import libc, sha256
 from casper_jail.paths import beneath, open_exact, outermost, read_file, words
 
@@ -39,6 +40,8 @@ class Mounts:
         guard: Guard | None,
     ) -> None:
         self._private = guard.copies | guard.links if guard else {}
+        redacted = gitlogins.copies(policy) if programs or policy.only_reads else {}
+        self._redacted = {path: copy for path, copy in redacted.items() if path not in self._private}
         self._writable = policy.writable
         self._policy = policy
         self.replaced = [path for path in ("/run", "/tmp") if not beneath(path, policy.read + policy.granted)]
@@ -60,18 +63,17 @@ class Mounts:
         # A mount point cannot be renamed, so each directory above casper's code becomes one. Nothing can be renamed
         # into one either, so of those above a guarded path only git's own does. Moving the others is put back.
         self._frozen = [*own_code, *(guard.frozen if guard else ())]
+        # The way to a mount point in /tmp is read-only, or a write beside the project would seem to work.
+        tops = {"/".join(path.split("/")[:3]) for path in self._sources if path.startswith("/tmp/")}
+        self._ways = tops - self._sources.keys() if "/tmp" in self._sources else set()
         if "/tmp" in self._sources:
-            self._frozen += _former_points(policy, [path for path in self._sources if path.startswith("/tmp/")])
+            self._frozen += _former_points(policy, sorted(tops))
         self._pinned = set(self._frozen)
         if guard and policy.repository and policy.may_write(common := policy.repository.common or "/"):
             self._pinned |= {common} - {*policy.writable, *policy.above_root()}
         for path in (*own_code, *self._withheld):
             while policy.may_write(path := os.path.dirname(path)) and path not in policy.writable:
                 self._pinned.add(path)
-        for path in hidden:  # a file tool imports from the installation while it runs, and /tmp is writable
-            if path.startswith("/tmp/") and any(beneath(code, [path]) for code in policy.own_code()):
-                while (path := os.path.dirname(path)) != "/tmp":
-                    self._pinned.add(path)
 
     def make(self) -> None:
         for path in self._withheld:  # or a command could make it, and casper would take it for its own
@@ -82,6 +84,7 @@ class Mounts:
         # The copies are taken first, while they are still writable and in sight.
         copies = {name: _copy(real, not self._policy.may_write(real)) for name, real in self._sources.items()}
         private = {path: _copy(source, read_only=False) for path, source in self._private.items()}
+        private |= {path: _copy(source, read_only=True) for path, source in self._redacted.items()}
         _make_read_only(os.open("/", os.O_PATH))
         for path in self.replaced:
             if path == "/dev/pts":
@@ -90,7 +93,10 @@ class Mounts:
                 _empty(path)
 
         attached: list[str] = []
-        for name in sorted({*copies, *self._withheld}):
+        for name in sorted({*copies, *self._withheld, *self._ways}):
+            if name in self._ways:
+                _make_mount_point(name, is_directory=True)
+                _empty(name, b"mode=755")
             if name in self._withheld:
                 _empty(name, b"mode=111")
                 attached = [path for path in attached if not beneath(name, [path])]
@@ -105,7 +111,7 @@ class Mounts:
                 if beneath(name, self.replaced) and not in_sight:
                     _make_mount_point(name, stat.S_ISDIR(os.fstat(copy).st_mode))
             _attach(copy, name)
-        for path in filter(os.path.isdir, self._withheld):
+        for path in filter(os.path.isdir, (*self._withheld, *self._ways)):
             _make_read_only(os.open(path, os.O_PATH), 0)
         for path in sorted(self._pinned):
             if (copy := _copy(path, read_only=beneath(path, self._frozen))) is not None:
@@ -130,8 +136,7 @@ def _former_points(policy: Policy, points: list[str]) -> list[str]:
                 stream.write(os.fsencode("".join(f"{path}\0" for path in new)))
         except OSError:
             pass
-    former = [path for path in known if not beneath(path, points) and not any(beneath(each, [path]) for each in points)]
-    return [path for path in former if _is_empty(policy.tmp + path.removeprefix("/tmp"))]
+    return [path for path in known if not beneath(path, points) and _is_empty(policy.tmp + path.removeprefix("/tmp"))]
 
 
 def _is_empty(path: str) -> bool:

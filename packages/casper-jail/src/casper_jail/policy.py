@@ -29,6 +29,7 @@ class Policy:
 
     error: type[Exception] = JailError
     unjail = ""  # how the user does without the jail
+    only_reads = False  # its file tools need not see git's configuration as it is, to record or restore it
     unmet = ""  # why this machine cannot hold it, once a file tool has had to do with reading alone
     recorded: tuple[str, ...] = (
         "tmp",

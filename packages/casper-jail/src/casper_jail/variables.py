@@ -62,8 +62,9 @@ def jailed_environment(policy: Policy, env: dict[str, str]) -> dict[str, str]:
         tmp = short_name(policy)
     ours = {name: f"{policy.tmp}/.cache{place}" for name, place in _CACHES.items()} | dict.fromkeys(_TEMPORARY, tmp)
     ours |= found.variables | _for_runtimes(kept, tmp, found.variables)
-    if policy.reach:  # without the network nothing can be added to it, so the real one is of more use
+    if policy.reach:  # without the network nothing can be added to these, so the real ones are of more use
         ours["GOMODCACHE"] = f"{policy.tmp}/.cache/go-mod"
+        ours["UV_TOOL_DIR"] = f"{policy.tmp}/.cache/uv-tools"  # which `uvx` must lock
         ours["GOPATH"] = f"{policy.tmp}/.cache/go:{kept.get('GOPATH') or policy.home + '/go'}"
     replaced = {name.upper() for name in ours}  # npm takes its variables in either case
     return {name: value for name, value in kept.items() if name.upper() not in replaced} | ours

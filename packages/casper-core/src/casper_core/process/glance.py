@@ -51,7 +51,7 @@ def glance(call: Call, function: Callable[..., T], *args: object) -> T:
 
 def reader(call: Call, first: Job | None = None) -> JailedFork | None:
     """A fork in the narrow jail, if all of the project is open to the call's own and that level will do."""
-    if not (policy := call.policy) or policy.require == "full":
+    if not (policy := call.policy) or policy.require == "full" or policy.only_reads:
         return None
     if not policy.may_write(top := policy.top if policy.work_tree else policy.root) or policy.withheld:
         return None

@@ -99,6 +99,15 @@ class HeldNetwork:
         return []
 
 
+def own_sockets(caller: Caller) -> set[int]:
+    """The inodes of the sockets of the caller's jailed work, and of the ports that are published for it."""
+    from casper_jail.network import listeners
+
+    records = [read_record(f"{caller.path}/{_GATEWAYS}/{name}") for name in caller.entries(_GATEWAYS)]
+    pids = [record[0] for record in records if record]
+    return listeners.held_beneath(pids).union(*map(listeners.held_by, pids))
+
+
 def read_record(path: str) -> Any:
     try:
         return marshal.loads(storage.read(path))

@@ -6,10 +6,12 @@ import os
 import re
 
 from casper_core.errors import Failure
-from casper_core.tools.denied_paths import about_paths
+from casper_core.tools.denied_paths import about_paths, about_silenced
 from casper_core.tools.scene import Scene
+from casper_jail import gitlogins
 from casper_jail.credentials import is_secret
 from casper_jail.passed import PACKAGE_MANAGERS
+from casper_jail.survey.source import hosts as hosts_in
 from casper_jail.variables import jailed_environment
 
 TYPE_CHECKING = False
@@ -26,7 +28,7 @@ _FINDS_NOTHING = {
 }
 
 
-def cause(scene: Scene, news: Sequence[WorkNews]) -> str:
+def cause(scene: Scene, news: Sequence[WorkNews], silenced: bool) -> str:
     """The likeliest cause. A refused host that the output does not mention may be only a check for updates."""
     refused = _about_refusals(scene, news)
     if refused and any(each["host"] in scene.output for item in news for each in item["refused"]):
@@ -34,6 +36,8 @@ def cause(scene: Scene, news: Sequence[WorkNews]) -> str:
     try:
         found = about_paths(scene) or refused or _about_logins(scene) or _about_variables(scene)
         found = found or _about_network(scene) or _about_signals(scene)
+        if silenced and not found:
+            found = about_silenced(scene) or (not scene.lines[1:] and _about_service(scene, scene.command)) or ""
     except Failure:  # the jail cannot be built, as the result says
         return refused
     return "".join(character if character.isprintable() else "?" for character in found)
@@ -85,14 +89,11 @@ def _logins(scene: Scene) -> Iterator[tuple[str, str, str, list[str]]]:
         if name.startswith((*PACKAGE_MANAGERS, "GOPROXY")) and "PUBLISH" not in name:
             inside = scene.inside.get(name)
             if (inside is None and is_secret(name)) or (inside not in (None, value) and "://" in value):
-                yield (
-                    "env",
-                    name,
-                    name.partition("_")[0].lower(),
-                    re.findall(r"://(?:\S*?@)?([\w.-]+)", inside or ""),
-                )
+                yield "env", name, name.partition("_")[0].lower(), hosts_in(inside or "")
     for program, path, hosts in scene.readable.installed.logins:
         yield "read", path, program, hosts
+    for path, data in gitlogins.held(scene.policy).items():
+        yield "read", path, "git", hosts_in(os.fsdecode(data))
 
 
 def _about_variables(scene: Scene) -> str:
@@ -122,11 +123,9 @@ def _about_network(scene: Scene) -> str:
     if scene.policy.reach is True:
         return ""
     for line in (scene.lines[at] for at in scene.with_sign("network")):
-        if re.search(r"(?i)refused|connect", line) and (port := _served_outside(f"{line} {scene.command}")):
-            host = f"localhost:{port}"
-            if host not in scene.policy.allow:
-                return f"{host} is served outside the jail; {scene.way_on('host', host)}"
-        elif re.search(r"(?i)network is unreachable|resolution|could not resolve host|eai_again|unknownhost", line):
+        if re.search(r"(?i)refused|connect", line) and (found := _about_service(scene, f"{line} {scene.command}")):
+            return found
+        if re.search(r"(?i)network is unreachable|resolution|could not resolve host|eai_again|unknownhost", line):
             named = re.search(r"(?i)(?:host(?:name|exception)?:?|eai_again|tcp/)\s*'?(\w[\w.-]*\w)", line)
             host = named[1] if named else "a host"
             if not scene.policy.reach:
@@ -143,11 +142,17 @@ def _about_signals(scene: Scene) -> str:
     return ""
 
 
-def _served_outside(text: str) -> int:
-    """A port of loopback that `text` names, and on which something listens outside the jail."""
-    from pathlib import Path
-
+def _about_service(scene: Scene, text: str) -> str:
+    """For a port of loopback that `text` names, on which something listens that the jail cannot reach."""
     named = re.findall(r"(?:localhost|127\.0\.0\.1|::1)\b\D{0,24}(\d{2,5})\b", text)
-    tables = "".join(table.read_text() for table in Path("/proc/self/net").glob("tcp*")) if named else ""
-    listening = {int(port, 16) for port in re.findall(r":(\w{4}) \w+:0000 0A", tables)}
-    return next((port for port in map(int, named) if port in listening), 0)
+    if not named or scene.policy.reach is True:
+        return ""
+    from casper_core.process.network import own_sockets
+    from casper_jail.network.gateway import services
+    from casper_jail.network.listeners import listeners
+
+    granted, own = {port for _, port in services(scene.policy)}, own_sockets(scene.caller)
+    for _, port, inode in listeners():
+        if str(port) in named and port not in granted and inode not in own:
+            return f"localhost:{port} is served outside the jail; {scene.way_on('host', f'localhost:{port}')}"
+    return ""

@@ -33,6 +33,7 @@ SIGNS = {
     ),
 }  # fmt: skip
 _MOST_NAMED = 3
+_FEW_CHARACTERS = 8  # as a status takes
 
 
 def sentence(policy: Policy) -> str:
@@ -76,11 +77,23 @@ def explain(
     lowered = output.lower()
     signs = [kind for kind, texts in SIGNS.items() if any(text in lowered for text in texts)]
     used = [name for name in os.environ if name[1:] and name in command and name not in env] if env else []
-    if signs or used or any(each["refused"] for each in news):
+    silenced = _is_silenced(command, output)
+    if signs or used or silenced or any(each["refused"] for each in news):
         from casper_core.tools.causes import cause
         from casper_core.tools.scene import Scene
 
         scene = Scene(call, policy, output, SIGNS, command, [*directories, call.cwd], env)
-        if found := cause(scene, news):
+        if found := cause(scene, news, silenced):
             call.explained = True
             call.note(f"(jail: {found})")
+
+
+def _is_silenced(command: str, output: str) -> bool:
+    """Whether `command` may have met the jail without a word. It is a quick look, which spares most the search."""
+    if len(output) < _FEW_CHARACTERS and any(f"{host}:" in command for host in ("localhost", "127.0.0.1")):
+        return True
+    packed = command.replace(" ", "")
+    if not any(form in packed for form in ("2>/dev/null", "&>/dev/null", "/dev/null2>&1", "2>&-")):
+        return False
+    rest = command.replace("/dev/null", "")
+    return any(start in rest for start in ("~", "HOME", "..", " /", ">/", '"/', "'/"))

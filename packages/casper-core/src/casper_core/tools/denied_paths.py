@@ -6,15 +6,13 @@ import os
 import re
 
 from casper_core.tools.scene import Scene
+from casper_core.tools.touched import touched
 from casper_jail import guarded
 from casper_jail.paths import beneath, resolve
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
 _WRITING = r"(?i)read-only|erofs|creat|writ|touch|mkdir|remov|\bmove|renam|unlink|link|lock|chmod|chang|install|save"
 _FROZEN = r"(?i)read-only file|erofs|resource busy"
+_ONE_COMMAND = "ask to run this one command with `shell outside=true`"
 _HIDDEN = ("/tmp", "/run")  # the full level has its own of each
 _OF_THE_PERSON = (".ssh", ".gnupg", ".docker")  # beneath home: better to run one command outside than to open these
 
@@ -45,6 +43,23 @@ def about_paths(scene: Scene) -> str:
     return ""
 
 
+def about_silenced(scene: Scene) -> str:
+    """For a command that throws its errors away, so that only its own words tell what it touched."""
+    for name, use in touched(scene.command):
+        paths = [resolve(os.path.join(start, name)) or "/" for start in scene.directories]
+        path = next(filter(os.path.lexists, paths), paths[0])
+        nearest = _nearest(path)
+        if beneath(path, ["/proc", "/dev"]) or scene.policy.may_write(path) or _in_private_tmp(scene, path):
+            continue
+        if use == "read":
+            path = nearest if "*" in path else path
+            if os.access(path, os.R_OK) and path not in _HIDDEN and not scene.readable.allows(path):
+                return _unreadable(scene, path)
+        elif nearest != "/tmp" and os.access(nearest, os.W_OK) and use != ("make" if nearest == path else "remove"):
+            return _unwritable(scene, path, needs_directory=use == "remove")
+    return ""
+
+
 def _paths_in(scene: Scene, line: str) -> list[str]:
     """The real paths that `line` may name: first those that exist, and then the later before the earlier."""
     quoted = re.findall(r"""(?<!\w)['"`‘“]([^'"`’”]+)['"`’”]""", line)
@@ -54,15 +69,14 @@ def _paths_in(scene: Scene, line: str) -> list[str]:
     there: dict[str, str] = {}
     absent: dict[str, str] = {}
     for name in dict.fromkeys((*quoted[::-1], *pieces[::-1], *spaced[::-1], *words[::-1])):
-        if (name in ("", "/", ".", "..", "~") and name not in quoted) or "\0" in name or name.startswith("//"):
+        if (name in ("", "/", ".", "~") and name not in quoted) or "\0" in name or name.startswith("//"):
             continue
         paths = [resolve(os.path.join(start, os.path.expanduser(name))) or "/" for start in scene.directories]
         if found := next(filter(os.path.lexists, paths), None):
             there[name] = found
-        elif (name in quoted or re.match(r"[.~]{0,2}/", name)) and not any(
-            name in whole for whole in (*there, *absent)
-        ):
-            absent[name] = paths[0]  # and not one word of a path with spaces
+        elif not any(name in whole for whole in (*there, *absent)):  # as one word of a path with spaces is
+            is_bare = "/" in name and name in pieces and " " not in name
+            absent |= {name: paths[0]} if is_bare or name in quoted or re.match(r"[.~]{0,2}/", name) else {}
     if len(pieces) > 2 and scene.readable.allows(there.get(speaker := line.partition(":")[0], "")):
         there.pop(speaker, None)  # the program that complains
     return [*there.values(), *absent.values()]
@@ -97,7 +111,7 @@ def _denied(scene: Scene, path: str, words: str) -> str:
 
 def _frozen(scene: Scene, path: str) -> str:
     if why := guarded.refusal(scene.policy, path):
-        return why + ("; ask to run this one command with `shell outside=true`" if scene.asks else "")
+        return why + (f"; {_ONE_COMMAND}" if scene.asks else "")
     if beneath(path, scene.policy.exposed_code()):
         return f"{path} is frozen, since casper runs code from it. Started by `python -E`, it ignores PYTHONPATH"
     return ""
@@ -133,6 +147,8 @@ def _unwritable(scene: Scene, path: str, needs_directory: bool) -> str:
     if (nearest := _nearest(path)) == "/tmp":
         return f"{fact}; use $TMPDIR"
     path = os.path.dirname(path) if needs_directory and nearest == path else _to_ask_for(path, nearest, policy.home)
+    if scene.asks and re.fullmatch(rf"{re.escape(policy.home)}/\.[^/]+", path) and os.path.isfile(path):
+        return f"{fact}; {_ONE_COMMAND}"  # settings, which programs outside obey and replace as a whole
     return _never(scene, path, fact) or f"{fact}; {scene.way_on('write', path)}"
 
 
@@ -144,7 +160,7 @@ def _never(scene: Scene, path: str, fact: str) -> str:
     if beneath(policy.home, [path]):
         return f"{fact}; name a narrower path"
     if scene.asks and (beneath(path, [f"{policy.home}/{name}" for name in _OF_THE_PERSON]) or _is_socket(path)):
-        return f"{fact}; ask to run this one command with `shell outside=true`"
+        return f"{fact}; {_ONE_COMMAND}"
     return ""
 
 
@@ -156,7 +172,7 @@ def _nearest(path: str) -> str:
 
 def _to_ask_for(path: str, nearest: str, home: str) -> str:
     """What to ask for in order to write `path`: the nearest thing that exists, unless that is most of the files."""
-    if nearest in ("/", home) or (os.path.dirname(nearest) == home and os.path.basename(nearest).startswith(".")):
+    if beneath(home, [nearest]) or re.fullmatch(rf"{re.escape(home)}/(\.[^/]+|\.local/\w+)", nearest):
         return path if nearest == path else os.path.join(nearest, os.path.relpath(path, nearest).partition("/")[0])
     return nearest
 

@@ -38,7 +38,7 @@ class Scene:
         entered = re.findall(r"(?:\bcd|\bpushd| -C) +[\"']?([^\s;&|\"')]+)", command)
         visited = [os.path.join(directories[-1], os.path.expanduser(name)) for name in entered if "\0" not in name]
         self.directories = list(dict.fromkeys([*directories[:-1], *visited, directories[-1]]))
-        self.env = env
+        self.env, self.caller = env, call.caller
         self.lines = [line[:_LONGEST_LINE] for line in _complaints(command, output)]
         self.asks = getattr(policy, "asks", False) and call.serves("allow")
         self.withholds = call.settings.harness.withholds

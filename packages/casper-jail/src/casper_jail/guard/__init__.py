@@ -178,7 +178,7 @@ def _link_to_copy(policy: Policy, record: Record, config: str) -> str:
         from casper_jail.guard.putback import PutBack
 
         leases.make_directory(os.path.dirname(record.copy_of(config)))
-        record.copies[config], record.changed = record.contents(config) or b"", True
+        record.copies[config], record.changed = record.shown(config), True
         PutBack(policy, record).write_copy(record.copy_of(config), record.copies[config])
         if not os.path.islink(link):
             os.symlink(f"{COPIES}/{os.path.basename(config)}", link)

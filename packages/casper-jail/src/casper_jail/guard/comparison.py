@@ -130,7 +130,7 @@ class Comparison:
                 continue
             if self._alone and os.path.isfile(f"{copy}.lock"):  # git was killed
                 os.unlink(f"{copy}.lock")
-            if read_file(copy) != base or (record.contents(config) or b"") != base:
+            if read_file(copy) != base or record.shown(config) != base:
                 self.putback().exchange(config)
 
     def _follow_names(self, named: guarded.Guarded) -> None:

@@ -10,6 +10,7 @@ import os
 import re
 
 from casper_jail import gitconfig
+from casper_jail.credentials import without
 from casper_jail.paths import resolve
 from casper_jail.repository import target_of
 
@@ -50,7 +51,11 @@ def merge(file: str, ours: bytes, base: bytes, theirs: bytes) -> tuple[bytes, li
     if _VERSION in before and _VERSION not in after:  # it was overwritten, not edited
         return ours, [key for key in changed if key in after] or [_VERSION]
     refused = [key for key, values in changed.items() if not _may_last(file, key, values)]
-    return _edit(ours, {key: values for key, values in changed.items() if key not in refused}), refused
+    # The jail saw each URL without its credentials. They must not be lost with it, as when a remote is renamed.
+    seen = {value for values in before.values() for value in values}
+    whole = {without(value): value for _, value in gitconfig.parse(ours) if value not in seen}
+    lasting = {key: [whole.get(value, value) for value in changed[key]] for key in changed if key not in refused}
+    return _edit(ours, lasting), refused
 
 
 def _values(data: bytes) -> Values:
@@ -86,29 +91,15 @@ def _edit(data: bytes, changes: Values) -> bytes:
         if key not in changes:
             sections[-1][1].append(text)
         elif opens:
-            sections[-1][1].append(_header(section))
+            sections[-1][1].append(gitconfig.header(section))
     for key, values in changes.items():
-        section, dot, name = key.rpartition(".")
+        section, dot, _ = key.rpartition(".")
         if values and all(each != section + dot for each, _ in sections):
-            sections.append((section + dot, [_header(section + dot)]))
+            sections.append((section + dot, [gitconfig.header(section + dot)]))
         for each, lines in reversed(sections):
             if each == section + dot:
-                lines += [f"\t{name} = {_quoted(value)}" for value in values]
+                lines += [gitconfig.assignment(key, value) for value in values]
                 break
     touched = {key.rpartition(".")[0] + "." for key in changes}
-    kept = [lines for each, lines in sections if each not in touched or lines != [_header(each)]]
+    kept = [lines for each, lines in sections if each not in touched or lines != [gitconfig.header(each)]]
     return os.fsencode("".join(f"{line}\n" for lines in kept for line in lines))
-
-
-def _header(section: str) -> str:
-    name, dot, inner = section[:-1].partition(".")
-    return f'[{name} "{_escaped(inner)}"]' if dot else f"[{name}]"
-
-
-def _quoted(value: str) -> str:
-    text = _escaped(value).replace("\n", "\\n").replace("\t", "\\t")
-    return f'"{text}"' if re.search(r"^\s|\s$|[#;\r\v\f]", value) else text
-
-
-def _escaped(text: str) -> str:
-    return text.replace("\\", "\\\\").replace('"', '\\"')

@@ -99,7 +99,7 @@ class PutBack:
         def exchange() -> None:
             if (theirs := read_file(copy)) != base and theirs:
                 self.merge(config, base, lambda: theirs)
-            record.copies[config], record.changed = record.contents(config) or b"", True
+            record.copies[config], record.changed = record.shown(config), True
             self.write_copy(copy, record.copies[config])
 
         self._disk.locked(copy, exchange)

@@ -7,7 +7,7 @@ import os
 import stat
 import time
 
-from casper_jail import leases
+from casper_jail import gitlogins, leases
 from casper_jail.guard.folders import Folders
 from casper_jail.guarded import FIXED, INSTRUCTION, POINTER
 from casper_jail.paths import read_file, resolve
@@ -42,7 +42,7 @@ class Record:
     """
 
     def __init__(self, policy: Policy) -> None:
-        self.directory = directory_of(policy)
+        self._policy, self.directory = policy, directory_of(policy)
         self._lock = leases.create(f"{self.directory}/lock")
         leases.lock(self._lock)
         os.utime(self.directory)  # so that it does not count as idle
@@ -98,6 +98,10 @@ class Record:
                 return file.read()
         except OSError:
             return None
+
+    def shown(self, config: str) -> bytes:
+        """What the private copy of `config` should hold."""
+        return gitlogins.shown(self._policy, config, self.contents(config) or b"")
 
     def accept(self, path: str, stamp: Stamp | None, data: bytes | None = None) -> None:
         """Record `path` as it is on disk, or as holding `data`. Without a `stamp` it is absent."""

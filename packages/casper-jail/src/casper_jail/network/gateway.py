@@ -48,7 +48,7 @@ class Gateway:
         self.kin: Callable[[], Collection[int]] = tuple
         self.on_tick: Callable[[], object] = tuple
         self._policy = policy
-        self._services = _services(policy)
+        self._services = services(policy)
         self._running = _running(self._services)
         self._events = Events()
         self._ours, self._theirs = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_DGRAM)
@@ -252,7 +252,7 @@ class Gateway:
         return self._inside
 
 
-def _services(policy: Policy) -> set[Place]:
+def services(policy: Policy) -> set[Place]:
     """The places on this machine's loopback that are granted, or that hold one of the user's package sources."""
     if not policy.reach or policy.fault:
         return set()
@@ -270,9 +270,9 @@ def _services(policy: Policy) -> set[Place]:
     }
 
 
-def _running(services: set[Place]) -> set[Place]:
-    outside = listeners.listeners() if services else []
-    return {place for place in services if listeners.answering(outside, *place)}
+def _running(places: set[Place]) -> set[Place]:
+    outside = listeners.listeners() if places else []
+    return {place for place in places if listeners.answering(outside, *place)}
 
 
 def _forward(place: Place, make: Callable[[str], _socket.socket]) -> _socket.socket | None:

@@ -47,8 +47,13 @@ def user_of(connection: _socket.socket) -> int | None:
     return _number(rows[0], 64) if rows and _number(rows[0], 68) else None  # one that is closed has no user
 
 
+def held_by(pid: int) -> set[int]:
+    """The inodes of the sockets that a process holds."""
+    return {int(target[8:-1]) for target in _open_in(pid) if target.startswith("socket:[")}
+
+
 def held_beneath(parents: Collection[int]) -> set[int]:
-    """The inodes of the sockets that the descendants of `parents` hold."""
+    """The same, for all the descendants of `parents`."""
     children: dict[int, list[int]] = {}
     for name in filter(str.isdigit, os.listdir("/proc")):
         try:
@@ -59,7 +64,7 @@ def held_beneath(parents: Collection[int]) -> set[int]:
     held, left = set(), [pid for parent in parents for pid in children.pop(parent, ())]
     while left:
         left += children.pop(pid := left.pop(), ())
-        held |= {int(target[8:-1]) for target in _open_in(pid) if target.startswith("socket:[")}
+        held |= held_by(pid)
     return held
 
 

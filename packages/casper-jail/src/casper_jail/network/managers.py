@@ -183,7 +183,9 @@ def _pnpm(asker: _Asker) -> Iterator[Source]:
 
 def _yarn(asker: _Asker) -> Iterator[Source]:
     for key in ("registry", "npmRegistryServer"):  # before version 2, and since
-        yield from _found(asker.run("yarn", "config", "get", key), "yarn", "npm")
+        if found := list(_found(asker.run("yarn", "config", "get", key), "yarn", "npm")):
+            yield from found
+            return
 
 
 def _cargo(asker: _Asker) -> Iterator[Source]:

@@ -18,6 +18,10 @@ _REQUEST = re.compile(rb"([A-Z-]+) ([!-~\x80-\xff]+) (HTTP/1\.[01])")
 _URL = re.compile(rb"(?i:http)://(?:[^/?#]*@)?([^/?#]+)([^#]*)")
 _HEADER = re.compile(rb"([\w!#$%&'*+.^`|~-]+):([^\r\0]*)")
 _CHUNK = re.compile(rb"([0-9A-Fa-f]{1,15})(;[^\r\n]*)?\r\n")
+# uv takes any status for a passing fault, and goes on trying for seconds. TLS's alert `access_denied` stops it.
+_HEEDS_ONLY_TLS = re.compile(rb"(?is)CONNECT .*\nuser-agent: uv/")
+_ACCESS_DENIED = bytes([21, 3, 3, 0, 2, 2, 49])
+_ESTABLISHED = b"HTTP/1.1 200 Connection established\r\n\r\n"
 _OF_ONE_HOP = (b"connection", b"keep-alive", b"proxy-connection", b"proxy-authorization", b"upgrade", b"host")
 
 Dial = Callable[[str, int], socket.socket | None]
@@ -27,11 +31,16 @@ Headers = list[tuple[bytes, bytes]]
 def serve(connection: _socket.socket, rule: Rule, refused: Callable[[Refused], object], inside: Dial) -> None:
     """`inside` connects to a server of the jail's own, if that is what is asked for."""
     with socket.socket(fileno=connection.detach()) as client, client.makefile("rb") as incoming:
+        head: list[bytes] = []
         try:
-            server, carry = _open(client, incoming, rule, inside)
+            client.settimeout(_HEAD_SECONDS)
+            server, carry = _open(client, incoming, head := _head(incoming), rule, inside)
         except Refused as error:
             refused(error)
-            _answer(client, 403, f"jail: {error}")
+            if _HEEDS_ONLY_TLS.match(b"\n".join(head)):
+                _deny_handshake(client)
+            else:
+                _answer(client, 403, f"jail: {error}")
         except ValueError as error:
             _answer(client, 400, f"jail: the proxy cannot read this request: {error}")
         except OSError as error:
@@ -45,11 +54,10 @@ def serve(connection: _socket.socket, rule: Rule, refused: Callable[[Refused], o
 
 
 def _open(
-    client: socket.socket, incoming: BufferedReader, rule: Rule, inside: Dial
+    client: socket.socket, incoming: BufferedReader, request_head: list[bytes], rule: Rule, inside: Dial
 ) -> tuple[socket.socket, Callable[[], None]]:
-    """Read a request and dial its host. Return that connection, and what carries the rest."""
-    client.settimeout(_HEAD_SECONDS)
-    first, *lines = _head(incoming)
+    """Dial a request's host. Return that connection, and what carries the rest."""
+    first, *lines = request_head
     if not (request := _REQUEST.fullmatch(first)):
         raise ValueError("it is not HTTP/1")
     method, target, version = request.groups()
@@ -79,7 +87,7 @@ def _open(
 
 
 def _tunnel(client: socket.socket, incoming: BufferedReader, server: socket.socket) -> None:
-    client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+    client.sendall(_ESTABLISHED)
     client.setblocking(False)
     server.sendall(incoming.read1() or b"")  # what a client sent without waiting
     relay(client, server)
@@ -181,11 +189,21 @@ def _chunks(stream: BufferedReader) -> Iterator[bytes]:
     raise ValueError("a chunk is malformed")
 
 
+def _deny_handshake(client: socket.socket) -> None:
+    client.sendall(_ESTABLISHED)
+    client.recv(CHUNK_BYTES)
+    _end_with(client, _ACCESS_DENIED)
+
+
 def _answer(client: socket.socket, status: int, why: str) -> None:
     """`why` is the reason phrase too, which is all that many clients show of a tunnel that failed."""
     text = re.sub(r"[^ -~]", "?", why)
     head = f"HTTP/1.1 {status} {text}\r\nContent-Type: text/plain\r\nContent-Length: {len(text) + 1}\r\n"
-    client.sendall(f"{head}Connection: close\r\n\r\n{text}\n".encode())
+    _end_with(client, f"{head}Connection: close\r\n\r\n{text}\n".encode())
+
+
+def _end_with(client: socket.socket, data: bytes) -> None:
+    client.sendall(data)
     client.shutdown(socket.SHUT_WR)
     client.settimeout(1)
     for _ in range(16):  # closing with a body unread would reset the connection, and lose the answer

@@ -56,23 +56,27 @@ def _rows(policy: Policy, settings: bytes, at_any_age: bool) -> list[Row]:
     stamp = sha256(settings + ascii(changed).encode())
     file = f"{os.path.dirname(policy.tmps)}/sources/{sha256(os.fsencode(policy.root))[:16]}"
     try:
-        kept_stamp, until, kept = marshal.loads(read_file(file))
+        kept_stamp, ask_at, named, explore_at, rows = marshal.loads(read_file(file))
     except (EOFError, ValueError, TypeError):
         kept_stamp = ""
-    rows: list[Row] = kept if kept_stamp == stamp else []
-    if kept_stamp == stamp and (at_any_age or time.time() < until):
-        return rows
+    if kept_stamp != stamp:
+        ask_at, named, explore_at, rows = 0, [], 0, []
+    elif at_any_age or time.time() < min(ask_at, explore_at):
+        return list(rows)
     from casper_jail.network import indexes, managers
 
-    named, answered = managers.ask(policy)
-    found, explored = indexes.with_file_hosts(named)
-    complete = answered and explored
-    rows = list(dict.fromkeys(found if complete else found + rows))
+    answered = True
+    if time.time() >= ask_at:  # and not merely because an index was out of reach
+        sources, answered = managers.ask(policy)
+        named = [(source.url, source.manager, source.protocol) for source in sources]
+        ask_at = time.time() + (_DAY if answered else _MINUTE)
+    found, explored = indexes.with_file_hosts([managers.Source(*source) for source in named])
+    rows = list(dict.fromkeys(found if answered and explored else found + rows))
     try:
         os.makedirs(os.path.dirname(file), 0o700, exist_ok=True)
         with open(new := f"{file}.{os.urandom(4).hex()}", "xb") as stream:
-            marshal.dump((stamp, time.time() + (_DAY if complete else _MINUTE), rows), stream)
+            marshal.dump((stamp, ask_at, named, time.time() + (_DAY if explored else _MINUTE), rows), stream)
         os.replace(new, file)
     except OSError:  # then they are asked again
         pass
-    return rows
+    return list(rows)

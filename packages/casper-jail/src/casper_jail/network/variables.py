@@ -10,13 +10,7 @@ _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy
 _YARN = ("YARN_HTTP_PROXY", "YARN_HTTPS_PROXY")  # Yarn reads no others since version 2
 _EXCEPTIONS = ("NO_PROXY", "no_proxy")
 _LOOPBACK = "localhost,.localhost,127.0.0.1,0.0.0.0,::1"
-_DEFAULTS = {
-    "MAVEN_ARGS": "-Daether.connector.http.useSystemProperties=true",  # or from 3.9 it ignores Java's properties
-    # These take a refusal for a passing fault, and would go on trying for ten seconds.
-    "PIP_RETRIES": "1",
-    "UV_HTTP_RETRIES": "0",
-    "CARGO_NET_RETRY": "0",
-}
+_DEFAULTS = {"MAVEN_ARGS": "-Daether.connector.http.useSystemProperties=true"}  # or from 3.9 it ignores Java's proxy
 _JAVA_PROXY = ("-Dhttp.proxy", "-Dhttps.proxy")
 JAVA = "JAVA_TOOL_OPTIONS"
 _REPLACED = (*_PROXIES, *_YARN, *_EXCEPTIONS, "NODE_USE_ENV_PROXY")

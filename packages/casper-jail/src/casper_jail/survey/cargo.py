@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_WEAKEST = {"net": {"retry": 1}}  # cargo takes a refusal for a passing fault, and three retries take eleven seconds
 _NAMES = ("config.toml", "config")
 # These start at the directory that holds the `.cargo`, and the programs only if they have a slash.
 _PATHS = ("directory", "local-registry", "path", "paths", "cainfo")
@@ -34,12 +35,14 @@ def add(found: Findings) -> None:
     # With the network its home must be writable. Without, the real one will do unless that holds a credential.
     private = "cargo" if found.policy.reach else "cargo-offline" if any(source.hidden for source in files) else ""
     copy = ""
+    if not found.policy.reach and "CARGO_NET_RETRY" not in found.env:  # no retry could succeed
+        found.variables["CARGO_NET_RETRY"] = "0"
     if private:
         found.variables["CARGO_HOME"] = f"{found.policy.tmp}/.cache/{private}"
         if len(copied) == 1 and copied[0].is_granted:
             copy = copied[0].path
-        elif copied:
-            copy = found.copy("cargo.toml", as_toml(_merged(copied)))
+        elif copied or found.policy.reach == "allowed":
+            copy = found.copy("cargo.toml", as_toml(_merged(copied, {} if found.policy.reach is True else _WEAKEST)))
         found.links[f"{private}/config.toml"] = copy
         for name in () if found.policy.reach else ("registry", "git"):
             found.links[f"{private}/{name}"] = f"{home}/{name}" if found.look(f"{home}/{name}") else ""
@@ -61,7 +64,7 @@ def add(found: Findings) -> None:
         found.logins.append(("cargo", tokens, hosts(str([source.content for source in files]))))
 
 
-def _merged(files: list[Source]) -> dict[str, Any] | None:
+def _merged(files: list[Source], weakest: dict[str, Any]) -> dict[str, Any] | None:
     """As cargo merges them: the first prevails, and lists are joined with its items last."""
 
     def merge(weaker: Any, stronger: Any) -> Any:
@@ -74,7 +77,7 @@ def _merged(files: list[Source]) -> dict[str, Any] | None:
         if source.content is None:
             return None
         table = merge(_absolute("", source.content, source, []), table)
-    return table
+    return dict(merge(weakest, table))
 
 
 def _absolute(key: str, value: Any, source: Source, named: list[str]) -> Any:

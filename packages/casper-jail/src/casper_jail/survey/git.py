@@ -72,11 +72,4 @@ def _rewritten(file: str, data: bytes, redaction: Redaction, copies: dict[str, s
 
 
 def _entry(key: str, value: str) -> str:
-    section, _, rest = key.partition(".")
-    subsection, dot, name = rest.rpartition(".")
-    header = f"{section} {_quoted(subsection)}" if dot else section
-    return f"[{header}]\n\t{name} = {_quoted(value)}\n"
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+    return f"{gitconfig.header(key.rpartition('.')[0] + '.')}\n{gitconfig.assignment(key, value)}\n"

@@ -19,6 +19,9 @@ _IN_CONFIG = (
     ("go", "go/env", Redaction.lines),
     ("mise", "mise/config.toml", Redaction.toml),
 )
+# pip takes a refusal for a passing fault, and its five retries take eight seconds. Its notice of a new version, which
+# each project's own cache would bring anew, pushes an error out of `tail -3`.
+_FOR_PIP = "[global]\nretries = 2\ndisable-pip-version-check = true\n"
 # Yarn reads these files in home and in every directory above its own, stops at one that is closed, and has no
 # variable to name others. So Node is given this module.
 _FOR_YARN = """// Lets Yarn read copies of the settings that hold credentials.
@@ -57,6 +60,9 @@ def add(found: Findings) -> None:
     shared = (found.env.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")
     _add_pip(found, shared, prefixes)
     _add_uv(found, shared)
+    if found.policy.reach is not True:  # as its weakest file, so that any setting of the user's prevails
+        weakest = found.copy("weakest/pip/pip.conf", _FOR_PIP).removesuffix("/pip/pip.conf")
+        found.variables["XDG_CONFIG_DIRS"] = f"{weakest}:{found.variables.get('XDG_CONFIG_DIRS') or ':'.join(shared)}"
     _add_node(found, prefixes)
     _add_conda(found, prefixes)
     _add_java(found)
