@@ -208,6 +208,17 @@ def test_a_file_that_runs_later_is_asked_for_with_a_warning(casper, secret):
     casper.failure("write", path=".vscode/tasks.json", contents="{}")
 
 
+def test_the_question_warns_of_keys_and_of_what_the_persons_programs_run(casper, secret):
+    def question(**wanted):
+        return casper.call("allow", wanted)["shown"]["question"]
+
+    casper.write(casper.home / ".ssh/id", "")
+    casper.env["PATH"] += f":{casper.home}/.local/bin"
+    assert all("your keys" in question(read=path) for path in ("~", "~/.ssh/id"))
+    assert all("your own programs" in question(write=path) for path in ("~/.local", "~/.bashrc"))
+    assert "Careful" not in question(read="~/.bashrc", write="~/data")
+
+
 def test_the_model_cannot_answer(casper, secret):
     args = {"read": str(secret)}
     assert "shown" in casper.call("allow", args, answered="always")  # which no question came before

@@ -53,11 +53,14 @@ def test_a_denial_is_named_though_its_error_is_thrown_away(jail):
     book, out = jail.write(jail.home / "my book", ""), jail.outside
     assert note(jail, 'cat "$HOME/my book" 2>/dev/null || echo none').endswith(f"`allow read={book}`")
     assert note(jail, "touch a\nif cp a ../outside/ >/dev/null 2>&1; then :; fi").endswith(f"`allow write={out}`")
+    is_basic = jail.machine.level == "basic"
+    assert ("use $TMPDIR" in note(jail, "touch /tmp/made-up 2>/dev/null && rm /tmp/made-up")) == is_basic
+    assert ("UDP" in note(jail, "echo Could not determine a usable wildcard IP for this machine.")) == is_basic
     harmless = "test -f ~/my*; cat ~/absent /etc/passwd; rm -f ../absent; mkdir -p ..; grep ../outside a; echo ~"
     assert note(jail, f"{{ {harmless}; }} 2>/dev/null") == ""
     with socket.create_server(("127.0.0.1", 0)) as server:
-        host = f"localhost:{server.getsockname()[1]}"
-        assert f":{server.getsockname()[1]}`" in note(jail, f"curl -s {host}; true")
+        port = server.getsockname()[1]
+        assert note(jail, f"curl -s localhost:{port}; true").endswith(f"`allow host=localhost:{port}`")
 
 
 def test_the_way_on_is_one_that_works():

@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import sys
+import types
 
 import pytest
 
@@ -251,13 +252,28 @@ def test_the_users_retries_hold_and_uv_takes_a_refusal_as_final(full):
     del full.env["UV_OFFLINE"], full.env["CARGO_NET_OFFLINE"]
     full.env |= {"RUSTUP_HOME": os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup")}
     full.env.pop("PIP_CONFIG_FILE", None)
-    tries = "pip download --help | grep -o 'default: [0-9]*)' | head -1; cat $CARGO_HOME/config.toml"
-    assert '"retry" = 1' in jailed(full, "--allow docs.test", tries)[0]
+    tries = "pip config list; cat $CARGO_HOME/config.toml"
+    out = jailed(full, "--allow docs.test", tries)[0]
+    assert "retries='2'" in out and '"retry" = 1' in out
     full.write(full.home / ".config/pip/pip.conf", "[global]\nretries = 7\n")
     full.write(full.home / ".cargo/config.toml", "[net]\nretry = 7\n")
     out = jailed(full, "--allow docs.test", f"{tries}; env; uv tool run -i https://index.test x 2>&1", 2)[0]
-    assert "default: 7)" in out and '"retry" = 7' in out and "_RETR" not in out
-    assert "AccessDenied" in out and "retries" not in out
+    assert "retries='7'" in out and '"retry" = 7' in out and "_RETR" not in out
+    assert "AccessDenied" in out and "retries" not in out.rpartition("error:")[2]
+
+
+def test_an_index_that_is_down_is_tried_again_without_asking_the_managers(tmp_path, monkeypatch):
+    from casper_jail import Policy
+    from casper_jail.network import indexes, managers, sources
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    steps, now = [], [0]
+    monkeypatch.setattr(sources, "time", types.SimpleNamespace(time=lambda: now[0]))
+    monkeypatch.setattr(managers, "ask", lambda _: steps.append("ask") or ([managers.Source("url", "pip")], True))
+    monkeypatch.setattr(indexes, "with_file_hosts", lambda named: steps.append(named[0].url) or ([], False))
+    for now[0] in (0, 30, 90, 90_000):
+        sources.known(Policy(tmp_path / "project"))
+    assert steps == ["ask", "url", "url", "ask", "url"]
 
 
 def test_an_index_on_this_machine_works_with_no_grant(online):

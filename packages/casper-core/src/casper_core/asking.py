@@ -22,6 +22,8 @@ from casper_jail.network import hosts
 from casper_jail.paths import beneath, resolve
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from casper_core.call import Call
     from casper_core.grants import Grants
     from casper_jail.policy import Policy
@@ -123,8 +125,8 @@ def _grant(call: Call, args: dict[str, Any], wanted: Grants, reason: str) -> Out
     project = grants.project_of(call.cwd)
     lines = [f"Allow this, for the project in {_visible(project)}?", ""]
     lines += [f"    {_ACTS[kind]} {entry}" for kind, entries in wanted.items() for entry in entries]
-    if policy and guarded.refusals(policy, wanted.get("write", ())):
-        lines += ["", "Careful: git or a harness will later run what is written there, outside the jail."]
+    for danger in _dangers(wanted, policy) if policy else ():
+        lines += ["", f"Careful: {danger}."]
     by_hand = f"The person can allow it in a terminal, in {project}: {command_line(wanted)}"
     answer = _answer(call, args, question := _question(lines, reason), _FOR_A_GRANT, by_hand)
     if answer is None:
@@ -133,6 +135,21 @@ def _grant(call: Call, args: dict[str, Any], wanted: Grants, reason: str) -> Out
     if policy:
         call.act_in(None)  # so that the rest of this call has the grant too
     return True, None
+
+
+def _dangers(wanted: Grants, policy: Policy) -> Iterator[str]:
+    written = wanted.get("write", [])
+    programs = [resolve(path) or path for path in os.get_exec_path() if path.startswith("/")]
+    if guarded.refusals(policy, written):
+        yield "git or a harness will later run what is written there, outside the jail"
+    elif any(beneath(path, written) and not policy.may_write(path) for path in programs) or any(
+        re.fullmatch(rf"{re.escape(policy.home)}/\.(\w*(rc|profile|login|env)|gitconfig|config)", path)
+        for path in written
+    ):
+        yield "your own programs will later run what is written there, outside the jail"
+    opened, keys = [*wanted.get("read", ()), *written], list(filter(os.path.exists, grants.key_places(policy.home)))
+    if held := [place for place in keys if beneath(place, opened) or any(beneath(path, [place]) for path in opened)]:
+        yield f"the model could then read your keys, in {held[0]}"
 
 
 def _is_allowed(kind: str, entry: str, have: Grants, policy: Policy | None) -> bool:

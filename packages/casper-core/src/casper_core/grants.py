@@ -106,3 +106,9 @@ def _is_sound(grants: object) -> bool:
         isinstance(entries, list) and all(isinstance(entry, str) and "\0" not in entry for entry in entries)
         for entries in grants.values()
     )
+
+
+def key_places(home: str) -> list[str]:
+    """Where people keep keys. It is better to run one command outside the jail than to grant one of these."""
+    names = (".ssh", ".gnupg", ".docker", ".aws", ".azure", ".kube", ".config/gh", ".config/gcloud", ".git-credentials")
+    return [f"{home}/{name}" for name in names]

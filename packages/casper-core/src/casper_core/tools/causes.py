@@ -34,10 +34,8 @@ def cause(scene: Scene, news: Sequence[WorkNews], silenced: bool) -> str:
     if refused and any(each["host"] in scene.output for item in news for each in item["refused"]):
         return refused
     try:
-        found = about_paths(scene) or refused or _about_logins(scene) or _about_variables(scene)
-        found = found or _about_network(scene) or _about_signals(scene)
-        if silenced and not found:
-            found = about_silenced(scene) or (not scene.lines[1:] and _about_service(scene, scene.command)) or ""
+        found = about_paths(scene) or refused or _about_logins(scene) or (_about_silence(scene) if silenced else "")
+        found = found or _about_variables(scene) or _about_network(scene) or _about_signals(scene)
     except Failure:  # the jail cannot be built, as the result says
         return refused
     return "".join(character if character.isprintable() else "?" for character in found)
@@ -93,7 +91,8 @@ def _logins(scene: Scene) -> Iterator[tuple[str, str, str, list[str]]]:
     for program, path, hosts in scene.readable.installed.logins:
         yield "read", path, program, hosts
     for path, data in gitlogins.held(scene.policy).items():
-        yield "read", path, "git", hosts_in(os.fsdecode(data))
+        if scene.is_full:
+            yield "read", path, "git", hosts_in(os.fsdecode(data))
 
 
 def _about_variables(scene: Scene) -> str:
@@ -125,6 +124,9 @@ def _about_network(scene: Scene) -> str:
     for line in (scene.lines[at] for at in scene.with_sign("network")):
         if re.search(r"(?i)refused|connect", line) and (found := _about_service(scene, f"{line} {scene.command}")):
             return found
+        if "wildcard IP" in line and not scene.is_full:  # Gradle's words for it
+            way = "ask with `shell outside=true`" if scene.asks else "only the user can open the network"
+            return f"Gradle needs a UDP socket, which this jail cannot give on this machine; {way}"
         if re.search(r"(?i)network is unreachable|resolution|could not resolve host|eai_again|unknownhost", line):
             named = re.search(r"(?i)(?:host(?:name|exception)?:?|eai_again|tcp/)\s*'?(\w[\w.-]*\w)", line)
             host = named[1] if named else "a host"
@@ -133,6 +135,10 @@ def _about_network(scene: Scene) -> str:
             way = "; if the program cannot use one, ask with `shell outside=true`" if scene.asks else ""
             return f"{host} was dialled directly, and not through the jail's proxy{way}"
     return ""
+
+
+def _about_silence(scene: Scene) -> str:
+    return about_silenced(scene) or ("" if scene.lines[1:] else _about_service(scene, scene.command))
 
 
 def _about_signals(scene: Scene) -> str:

@@ -29,7 +29,7 @@ SIGNS = {
     "unset": ("not set", "unset", "unbound", "keyerror", "undefined", "not defined", "missing", "required", "must be"),
     "network": (
         "unreachable", "name resolution", "could not resolve", "couldn't connect", "failed to connect", "refused",
-        "eai_again", "enotfound", "unknownhost", "service not known", "no such host",
+        "eai_again", "enotfound", "unknownhost", "service not known", "no such host", "usable wildcard ip",
     ),
 }  # fmt: skip
 _MOST_NAMED = 3

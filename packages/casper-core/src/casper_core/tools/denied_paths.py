@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from casper_core.grants import key_places
 from casper_core.tools.scene import Scene
 from casper_core.tools.touched import touched
 from casper_jail import guarded
@@ -14,7 +15,6 @@ _WRITING = r"(?i)read-only|erofs|creat|writ|touch|mkdir|remov|\bmove|renam|unlin
 _FROZEN = r"(?i)read-only file|erofs|resource busy"
 _ONE_COMMAND = "ask to run this one command with `shell outside=true`"
 _HIDDEN = ("/tmp", "/run")  # the full level has its own of each
-_OF_THE_PERSON = (".ssh", ".gnupg", ".docker")  # beneath home: better to run one command outside than to open these
 
 
 def about_paths(scene: Scene) -> str:
@@ -55,7 +55,9 @@ def about_silenced(scene: Scene) -> str:
             path = nearest if "*" in path else path
             if os.access(path, os.R_OK) and path not in _HIDDEN and not scene.readable.allows(path):
                 return _unreadable(scene, path)
-        elif nearest != "/tmp" and os.access(nearest, os.W_OK) and use != ("make" if nearest == path else "remove"):
+        elif use == ("make" if nearest == path else "remove") or not os.access(nearest, os.W_OK):
+            continue  # there was nothing to do, or it would have failed outside too
+        elif nearest != "/tmp" or not scene.is_full:
             return _unwritable(scene, path, needs_directory=use == "remove")
     return ""
 
@@ -159,7 +161,7 @@ def _never(scene: Scene, path: str, fact: str) -> str:
         return f"{fact}: it is casper's own"
     if beneath(policy.home, [path]):
         return f"{fact}; name a narrower path"
-    if scene.asks and (beneath(path, [f"{policy.home}/{name}" for name in _OF_THE_PERSON]) or _is_socket(path)):
+    if scene.asks and (beneath(path, key_places(policy.home)) or _is_socket(path)):
         return f"{fact}; {_ONE_COMMAND}"
     return ""
 

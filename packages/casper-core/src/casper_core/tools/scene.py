@@ -48,6 +48,13 @@ class Scene:
         return Readable(self.policy, programs=True)
 
     @cached_property
+    def is_full(self) -> bool:
+        """Whether the jail has the full level. It takes a fork to find out."""
+        from casper_jail.entering import probe
+
+        return probe(self.policy) == "full"
+
+    @cached_property
     def inside(self) -> Mapping[str, str]:
         return self.env or jailed_environment(self.policy, dict(os.environ))
 

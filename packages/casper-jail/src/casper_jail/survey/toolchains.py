@@ -10,7 +10,7 @@ from casper_jail.survey.findings import Findings
 # /etc/resolv.conf is often a link into /run.
 _SYSTEM = (
     "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/etc/resolv.conf", "/opt", "/sys", "/snap", "/nix",
-    "/gnu", "/home/linuxbrew", "/var/lib/dpkg", "/var/lib/rpm", "/var/cache/fontconfig",
+    "/gnu", "/home/linuxbrew", "/var/lib/dpkg", "/var/lib/apt", "/var/lib/rpm", "/var/cache/fontconfig",
 )  # fmt: skip
 # Their links stay within the system, and there are thousands.
 _OF_THE_DISTRIBUTION = ("/usr/bin", "/usr/sbin", "/bin", "/sbin")
