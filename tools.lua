@@ -222,15 +222,17 @@ do
     return nil, { said = "its host is still refused after the grant", failed = true }
   end
 
-  -- Up to `most` bytes of `text` after `offset`. It ends before a code block that would not fit, or else with a line.
+  -- Up to `most` bytes of `text` after `offset`. It ends with a line, and before a code block that the next part can hold.
   local function part_of(text, offset, most)
     local part = text:sub(offset + 1, offset + most)
     if offset + most >= #text then return part end
     local stop, fence = part:match("^.*\n()"), nil
-    for at, marks in text:sub(1, offset + most):gmatch("\n()[ >]*(```+)") do
+    for at, marks in text:sub(1, offset + most):gmatch("\n()[ >*+%d.-]*(```+)") do
       if not fence then fence = { at = at - offset, marks = marks } elseif marks == fence.marks then fence = nil end
     end
-    if fence and fence.at > 1 then return part:sub(1, fence.at - 1) end
+    local fits_next = fence and fence.at > 1 
+      and text:sub(offset + fence.at, offset + fence.at + most - 1):find("\n[ >]*" .. fence.marks .. "\n")
+    if fits_next then return part:sub(1, fence.at - 1) end
     if stop and stop > most // 2 then return part:sub(1, stop - 1) end
     return text:sub(offset + 1, utf8.offset(text, 0, offset + most + 1) - 1)
   end
@@ -267,10 +269,14 @@ do
         offset = offset > 0 and utf8.offset(text, 0, offset + 1) - 1 or 0
 
         local most_lines, most_bytes = page_size()
+        local to_fragment = not args.offset and #text > most_bytes and (page.start or 0) > 0
+        if to_fragment then offset = page.start end
         local part, notes = part_of(text, offset, most_bytes), {}
         while select(2, part:gsub("\n", "")) > most_lines do part = part_of(text, offset, #part * 3 // 4) end
-        if page.redirected and offset == 0 then notes[#notes + 1] = ("(redirected to %s)"):format(page.url) end
-        if page.downloaded and offset > 0 then notes[#notes + 1] = "(downloaded anew, so it may have changed)" end
+        local continues = (args.offset or 0) > 0
+        if page.redirected and not continues then notes[#notes + 1] = ("(redirected to %s)"):format(page.url) end
+        if page.downloaded and continues then notes[#notes + 1] = "(downloaded anew, so it may have changed)" end
+        if to_fragment then notes[#notes + 1] = ("(from the URL's fragment, at byte %d; offset=0 gives the start)"):format(offset) end
         if not text:find("%S") then notes[#notes + 1] = "(it has no text; scripts are not run)" end
         if offset + #part < #text then
           notes[#notes + 1] = ("(to byte %d of %d; continue with offset=%d%s%s)"):format(offset + #part, #text,

@@ -14,6 +14,7 @@ import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
 
+from support.magi import Magi
 from support.world import missing, program
 
 HTML = {"Content-Type": "text/html"}
@@ -73,6 +74,23 @@ def test_a_real_page_comes_in_parts_from_one_download_with_its_code_whole(casper
     assert len(blocks) > 30
     assert f"]({site.url}/" in "".join(parts) and "](../" not in "".join(parts)
     assert "past its end" in casper.failure("fetch", url=f"{site.url}/npm/p.html", offset=10**7)
+
+
+def test_a_long_page_opens_at_its_fragment_and_a_block_that_fits_no_part_is_not_put_off(casper, site):
+    site.pages["/"] = 200, HTML, b"<p>a</p><pre>" + b"x = 1\n" * 3000 + b"</pre><h2 id=end>End</h2>"
+    casper.configure(output_bytes=8000)
+    assert casper.said("fetch", url=f"{site.url}/#end").startswith("## End\n(from the URL's fragment, at byte 18012;")
+    assert casper.said("fetch", url=f"{site.url}/#end", offset=0).startswith("a\n\n```\nx = 1\n")
+
+
+def test_early_hints_are_not_taken_for_the_answer(casper, site):
+    site.pages["/"] = 103, {}, lambda out: out.write(b"HTTP/1.0 200 OK\r\n\r\nthe answer")
+    assert casper.said("fetch", url=site.url) == "the answer"
+
+
+def test_magi_is_not_asked_about_one_host_while_another_is_fetched(casper, site):
+    result = Magi(casper).call("fetch", {"url": site.url, "host": "docs.example.org"})
+    assert "without `host`" in result["said"] and not site.requests
 
 
 def test_other_kinds_come_as_they_are_or_as_cat_gives_them(casper, site):

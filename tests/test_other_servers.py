@@ -8,9 +8,19 @@ import sys
 import pytest
 
 from support.jail import BASIC, FULL, jailed_world
+from support.magi import Magi
 from support.world import REPOSITORY, alive, eventually, missing, program
 
 OWN = {"command": sys.executable, "args": [str(REPOSITORY / "tests/support/mcp_server.py")]}
+GROWING = """
+from mcp.server.mcpserver import Context, MCPServer
+server = MCPServer("growing")
+@server.tool()
+async def grow(context: Context):
+    server.add_tool(lambda: "new", name="fresh")
+    await context.notify_tools_changed()
+server.run()
+"""
 
 
 def real(name):
@@ -74,13 +84,36 @@ def test_a_server_keeps_its_state_in_the_callers_jail_and_ends_with_the_caller(m
         assert world.said("mcp__own__count") == "3"
         env = json.loads(world.said("mcp__own__env"))
         assert env["TOKEN"] == "its own" and "API_KEY" not in env
-        assert (
-            "private"
-            not in world.call("mcp__own__read", {"path": str(world.write(world.outside / "f", "private"))})["said"]
-        )
+        secret = world.write(world.outside / "f", "private")
+        assert "denied" in world.failure("mcp__own__read", path=str(secret))
+        world.profile(reach="allowed", write=[str(world.outside)])
+        said = world.said("mcp__own__read", path=str(secret))
+        assert said.startswith("private\n") and "state is gone" in said
+        world.profile(reach="allowed")
+        assert "denied" in world.failure("mcp__own__read", path=str(secret))
         (mark,) = world.runtime.glob("casper/*/work/servers/*/mark")
         own_caller.stdin.close()
         eventually(lambda: not mark.exists())
+
+
+def test_schemas_and_arguments_arrive_unchanged_from_magi(casper):
+    casper.configure(mcp_servers={"own": OWN}, mcp_catalog=[{"name": "mcp__own__echo"}])
+    schema = Magi(casper).tools()["mcp__own__echo"]["parameters"]
+    assert "oneOf" not in schema and schema["properties"].keys() == {"path", "n", "any", "b"}
+    assert schema["properties"]["path"] == {"type": "string", "default": None}
+    args = {"path": None, "file": "~/a", "n": 2**70, "any": [None, [], {}], "answered": "1", "command": "x"}
+    assert Magi(casper).call("mcp__own__echo", args)["said"] == json.dumps(args) + "\r\n?"
+    assert casper.verb("run", "mcp__own__echo", "n=1", "path=2")["result"][0]["said"].startswith(
+        '{"n": 1, "path": "2"}'
+    )
+    assert "did you mean mcp__own__echo" in casper.verb("run", "mcp__own__ecko")["error"]
+
+
+def test_a_server_of_the_newest_revision_tells_of_a_new_tool(casper):
+    casper.write("server.py", GROWING)
+    casper.configure(mcp_servers={"py": {"command": sys.executable, "args": ["server.py"]}})
+    casper.said("mcp__py__grow")
+    eventually(lambda: "mcp__py__fresh" in casper.tools())
 
 
 def test_a_call_is_cancelled_or_fails_and_is_never_sent_twice(casper):
@@ -106,9 +139,10 @@ def test_http_takes_headers_and_refuses_oauth(casper):
         found = servers(casper)
         assert found["web"]["state"] == "listed" and "does not do OAuth" in found["shut"]["why"]
         assert casper.said("mcp__web__count") == "1"
+        assert "HTTP 503 Service Unavailable" in casper.failure("mcp__web__busy")
         assert "no longer knows the session" in casper.failure("mcp__web__forget")
         assert "more than 4 MiB" in casper.failure("mcp__web__flood")
-        assert len(heard(casper, "tools/call")) == 3
+        assert len(heard(casper, "tools/call")) == 4
         assert "this jail has none" in casper.call("mcp__web__count", env={"CASPER_JAIL": "1"})["said"]
 
 

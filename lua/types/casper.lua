@@ -54,12 +54,13 @@ casper.fs = {}
 
 ---@class casper.Spec
 ---@field description? string|fun(): string A function is called only for a listing.
----@field parameters? table A JSON schema of type object.
+---@field parameters? table|string A JSON schema of type object.
 ---@field needs? "read"|"write"|"run"|"reach"
 ---@field run? fun(args: table): string|casper.Result
 ---@field surface? fun(args: table, size: casper.Size): fun(event: casper.Event): casper.Picture
 ---@field screen? fun(args: table, size: casper.Size): casper.Program? Tried before `surface`.
 ---@field strict? boolean An argument that it lacks is named in the reply, and fails a tool that writes or runs.
+---@field verbatim? boolean `parameters` is JSON text, and so is what `run` gets, unchecked. A table would lose each null.
 ---@field read_only? boolean It changes nothing, whatever it `needs`, so an MCP client may skip its prompt.
 ---@field listed? boolean|fun(): any False or nil from it leaves the card out, where the tool could only fail.
 ---@field hidden? boolean Unlisted and refused by `run`, though its surface opens.

@@ -5,8 +5,15 @@ import os
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
-TOOLS = ["count", "env", "read", "wait", "die", "flood", "forget", "odd name"]
+TOOLS = ["count", "env", "read", "wait", "die", "flood", "forget", "odd name", "echo", "busy"]
+SCHEMAS = {
+    "echo": {
+        "properties": {"path": {"type": "string", "default": None}, "n": {"type": "integer"}, "any": {}},
+        "oneOf": [{"properties": {"b": {"type": "string"}}}],
+    }
+}
 calls = 0
 
 
@@ -22,14 +29,17 @@ def answer(message):
             info = {"capabilities": {"tools": {}}, "serverInfo": {"name": "test", "version": "1"}}
             return reply | {"result": info | {"protocolVersion": params["protocolVersion"]}}
         case "tools/list", _:
-            return reply | {"result": {"tools": [{"name": name, "inputSchema": {"type": "object"}} for name in TOOLS]}}
+            tools = [{"name": name, "inputSchema": {"type": "object"} | SCHEMAS.get(name, {})} for name in TOOLS]
+            return reply | {"result": {"tools": tools}}
+        case "tools/call", "echo":
+            text = json.dumps(params["arguments"]) + "\r\n\ud83d"
         case "tools/call", "count" | "odd name":
             calls += 1
             text = f"\x1b[31m{calls}"
         case "tools/call", "env":
             text = json.dumps(dict(os.environ))
         case "tools/call", "read":
-            text = str(os.access(params["arguments"]["path"], os.R_OK) and open(params["arguments"]["path"]).read())  # noqa: SIM115
+            text = Path(params["arguments"]["path"]).read_text()
         case "tools/call", "wait":
             return None
         case "tools/call", "die":
@@ -47,7 +57,10 @@ class Handler(BaseHTTPRequestHandler):
         message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         reply = answer(message)
         body = json.dumps(reply).encode() if reply else b""
-        known = message.get("params", {}).get("name") != "forget"
+        if (name := message.get("params", {}).get("name")) == "busy":
+            self.send_error(503)
+            return
+        known = name != "forget"
         self.send_response(401 if self.headers["X-Key"] != "k" else 404 if not known else 200 if reply else 202)
         for header in {"Content-Type": "application/json", "Mcp-Session-Id": "s", "Content-Length": len(body)}.items():
             self.send_header(*header)
@@ -69,7 +82,7 @@ if __name__ == "__main__":
         for line in sys.stdin:
             try:
                 reply = answer(json.loads(line))
-            except PermissionError:
+            except OSError:
                 reply = {"jsonrpc": "2.0", "id": json.loads(line)["id"], "error": {"code": 1, "message": "denied"}}
             if reply:
                 print(json.dumps(reply), flush=True)

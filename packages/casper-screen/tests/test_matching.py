@@ -32,8 +32,25 @@ def test_a_region_hides_only_its_cells():
     assert described("ab^[31m12^[mc\r\n  日", mask) == described("ab34c\r\n  56", mask)
     assert "│ab░░c " in described("ab34c", mask)
     assert described("ab34c\r\n\n  1\r", mask) != described("ab34c\r\n\n  2\r", mask)
-    with pytest.raises(TypeError, match="must be a str"):
+    with pytest.raises(TypeError, match="a mask holds"):
         described("", [3])
+
+
+def test_a_region_may_count_from_the_end():
+    assert described("a\r\n\n1\r", Region(row=-1)) == described("a\r\n\n2\r", Region(row=2))
+    assert described("a", Region(col=-2)) == described("a", Region(col=22))
+
+
+@pytest.mark.parametrize("form", ["up {}\r\n", "the folder /var/tmp/run-{}\r\n", "^]8;;file:///{}\aa^]8;;\a"])
+def test_a_pattern_reaches_the_end_of_a_line_and_past_a_wrap_and_into_a_link(form):
+    mask = re.compile(r"(/var/tmp/run-)?\d+$")
+    assert described(form.format(1), mask) == described(form.format(250), mask)
+
+
+def test_what_was_found_can_be_masked():
+    terminal = Terminal(3, 24)
+    terminal.feed(b"pid 123")
+    assert describe(terminal.snapshot(), terminal.find_all(NUMBER)) == described("pid 9", NUMBER)
 
 
 def test_waiting_for_a_style(spawn):
@@ -46,6 +63,8 @@ def test_waiting_for_a_style(spawn):
     assert program.wait_style("ok", fg=1, bg=(1, 2, 3)).row == 2
     with pytest.raises(ValueError, match="'pink' is no colour"):
         program.wait_style("ok", fg="pink")
+    with pytest.raises(TypeError, match="bold is True or False"):
+        program.wait_style("ok", bold="yes")
     with pytest.raises(TypeError, match="not colour"):
         program.wait_style("ok", colour="red")
 

@@ -148,24 +148,29 @@ def test_a_screen_that_is_empty_or_never_steady_is_not_stored():
     import pytest
     @pytest.mark.parametrize("script", ["read x", "while date +%N; do sleep 0.01; done"])
     def test_it(spawn, screen_snapshot, script):
-        spawn(["sh", "-c", script]).match_snapshot(screen_snapshot, timeout=0.9 if "date" in script else 1.2)
+        spawn(["sh", "-c", script]).match_snapshot(screen_snapshot, timeout=0.2)
     """
     report = run_pytest(source, "--snapshot-update")
-    assert "2 failed" in report and "did not show one screen" in report and not list(Path().rglob("*.screen"))
+    assert "2 failed" in report and not list(Path().rglob("*.screen"))
+    assert "did not settle on one screen" in report and "showed nothing" in report
 
 
 def test_the_developers_terminal_is_not_inherited_and_env_wins(monkeypatch):
     for name in ("NO_COLOR", "TMUX", "TERM_PROGRAM", "KITTY_WINDOW_ID", "COLORTERM", "TERM"):
         monkeypatch.setenv(name, "theirs")
     source = """if True:
-    import os
-    def test_it(spawn):
+    import os, pytest
+    @pytest.fixture
+    def own(monkeypatch):
+        monkeypatch.setenv("FORCE_COLOR", "own")
+    def test_it(own, spawn):
         def seen(**options):
             program = spawn(["env"], **options)
             program.wait()
             return set(program.lines(scrollback=True))
         for lines in (seen(), seen(env=dict(os.environ))):
-            assert {"TERM=xterm-256color", "COLORTERM=truecolor"} <= lines and "theirs" not in "".join(lines)
+            assert {"TERM=xterm-256color", "COLORTERM=truecolor", "FORCE_COLOR=own"} <= lines
+            assert "theirs" not in "".join(lines)
         given = {"NO_COLOR": "1", "COLORTERM": "", "TERM": "vt100"}
         assert {"NO_COLOR=1", "COLORTERM=", "TERM=vt100"} <= seen(env=given)
     """

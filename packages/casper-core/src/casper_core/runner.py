@@ -197,17 +197,7 @@ class Runner:
     def _run(self, call: Call, tool: Tool, args: object, answered: str | None) -> Result:
         from casper_core.tools import arguments, results
 
-        schema = tool.schema()
-        checked = arguments.check(schema, args)
-        checked.pop("answered", None)  # or the model could answer its own question
-        if call.settings.literal_paths:
-            from casper_core.tools import literal
-
-            literal.check(call, tool.needs, schema.get("properties", {}), args, checked)
-        if tool.strict:
-            arguments.report_unknown(call, tool.name, tool.needs in ("write", "run"), schema, checked)
-        if answered is not None:
-            checked["answered"] = answered
+        checked = arguments.verbatim(tool.schema(), args) if tool.verbatim else _checked(call, tool, args, answered)
         if not os.path.isdir(call.cwd):
             raise Failure(f"the call's `cwd` is not a directory: {call.cwd}")
         if call.settings.standard and call.policy and call.policy.fault:
@@ -244,6 +234,23 @@ class Runner:
             self.caller.keep(slot("surface", tool.name), context | {"harness": settings.harness.name})
         except OSError as error:
             raise Failure(f"cannot keep this call's state for its surface: {error}") from None
+
+
+def _checked(call: Call, tool: Tool, args: object, answered: str | None) -> dict[str, object]:
+    from casper_core.tools import arguments
+
+    schema = tool.schema()
+    checked = arguments.check(schema, args)
+    checked.pop("answered", None)  # or the model could answer its own question
+    if call.settings.literal_paths:
+        from casper_core.tools import literal
+
+        literal.check(call, tool.needs, schema.get("properties", {}), args, checked)
+    if tool.strict:
+        arguments.report_unknown(call, tool.name, tool.needs in ("write", "run"), schema, checked)
+    if answered is not None:
+        checked["answered"] = answered
+    return checked
 
 
 def _failure(call: Call, why: str) -> Result:

@@ -40,4 +40,4 @@ def _where(call: Call) -> list[str]:
 
 
 def _path(server: Server) -> str:
-    return f"{directories.cache()}/mcp/{server.digest}.json"
+    return f"{directories.cache()}/mcp/{server.digest}.cards"

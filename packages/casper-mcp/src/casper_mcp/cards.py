@@ -15,14 +15,15 @@ if TYPE_CHECKING:
     from casper_core.call import Call
     from casper_core.process.channel import Channel
 
-_LISTING_SECONDS = 10  # for all servers together, since a harness gives up on a listing that takes long
+_LISTING_SECONDS = 20  # for all servers together: magi lists once a session, and gives up after 30
 
 
 def cards(call: Call, name: str | None = None) -> tuple[list[dict[str, Any]], list[str]]:
     """The cards of every server, or the one of that name, and why a server has none."""
     aliases = [alias for alias in config.aliases(call) if not name or _belongs(name, alias)]
     found = _look_up(call, aliases, patient=bool(name))
-    listed = [card for known in found.values() for card in known.get("cards", ()) if name in (None, card["name"])]
+    listed = [card for known in found.values() for card in known.get("cards", ())]
+    listed = [card for card in listed if card["name"] == name] or listed  # all, so that a near name can be offered
     return listed, [f"MCP server {alias}: {known['error']}" for alias, known in found.items() if "error" in known]
 
 

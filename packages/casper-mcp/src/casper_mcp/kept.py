@@ -14,29 +14,41 @@ if TYPE_CHECKING:
 
     from casper_core.call import Call
     from casper_core.process.channel import Channel
+    from casper_jail.policy import Policy
 
 SERVERS = ledger.Kind("server", 64, 8, "turn some of them `off`")
 _JAIL = "caller.json"  # in an entry: the jail of the call that started it
-_MARGIN_SECONDS = 10  # the holder keeps the server's own deadlines, so this is for a holder that is stuck
+_FAILED = "failed.json"  # in an entry: the last request, if it failed
+_MARGIN_SECONDS = 20  # the holder keeps the server's own deadlines, so this is for a holder that is stuck
 
 
-def call_tool(call: Call, alias: str, method: str, tool: str, args: dict[str, Any]) -> dict[str, Any]:
-    """The result of one request, which is sent once. Leaving the channel cancels it."""
+def call_tool(call: Call, alias: str, method: str, tool: str, args: str) -> dict[str, Any]:
+    """The result of one request, whose `args` are JSON. It is sent once. Leaving the channel cancels it."""
     if alias not in config.aliases(call) or not (server := config.read(call, alias)):
         raise Failure(f"there is no MCP server {alias}")
-    seconds = server.timeout + _MARGIN_SECONDS
+    request = {"method": method, "tool": tool, "args": args}
+    digest = storage.sha256(ascii(request).encode())
+    if call.policy:
+        _end_for_retry(call, server, digest)
     with reach(call, server) as channel:
         _mention_lost_state(call, server)
-        channel.send({"method": method, "tool": tool, "args": args})
-        while True:
-            call.may_wait(2 * seconds)
-            answer: dict[str, Any] = channel.receive(2 * seconds) or {"error": "its holder was lost during the call"}
-            if "error" in answer:
-                raise Failure(f"MCP server {alias}: {answer['error']}")
-            if "progress" not in answer:
-                return answer
-            if call.progress:
-                call.progress(answer["progress"])
+        channel.send(request)
+        answer = _answer(call, channel, 2 * server.timeout + _MARGIN_SECONDS)
+    if call.policy and ("error" in answer or answer.get("failed")):
+        _remember_failure(call, server, digest)
+    if "error" in answer:
+        raise Failure(f"MCP server {alias}: {answer['error']}")
+    return answer
+
+
+def _answer(call: Call, channel: Channel, seconds: float) -> dict[str, Any]:
+    while True:
+        call.may_wait(seconds)
+        answer: dict[str, Any] = channel.receive(seconds) or {"error": "its holder was lost during the call"}
+        if "progress" not in answer:
+            return answer
+        if call.progress:
+            call.progress(answer["progress"])
 
 
 def reach(call: Call, server: config.Server) -> Channel:
@@ -67,7 +79,7 @@ def _entries(call: Call, server: config.Server) -> list[ledger.Entry]:
 
 
 def _running(call: Call, server: config.Server) -> Channel | None:
-    fitting = [entry for entry in _entries(call, server) if _fits(call, storage.read_map(f"{entry.path}/{_JAIL}"))]
+    fitting = [entry for entry in _entries(call, server) if _fits(call, entry)]
     return next(filter(None, (connect(entry.path) for entry in fitting)), None)
 
 
@@ -78,7 +90,31 @@ def _mention_lost_state(call: Call, server: config.Server) -> None:
         entry.forget()
 
 
-def _fits(call: Call, record: dict[str, Any]) -> bool:
+def _remember_failure(call: Call, server: config.Server, digest: str) -> None:
+    for entry in _entries(call, server) if server.command else ():
+        storage.write_map(f"{entry.path}/{_FAILED}", {"request": digest})
+        if _lacks_grants(call, entry):
+            call.note("(the server lacks what was granted since it started; the same call again restarts it with that)")
+
+
+def _end_for_retry(call: Call, server: config.Server, digest: str) -> None:
+    """A jail cannot be widened. A server's state is worth more than a new grant, until a call may have needed that."""
+    for entry in _entries(call, server):
+        if failed := storage.read_map(f"{entry.path}/{_FAILED}"):
+            storage.remove(f"{entry.path}/{_FAILED}")
+            if failed["request"] == digest and _lacks_grants(call, entry):
+                ledger.end([entry.path], "its jail has changed")
+
+
+def _jail_of(policy: Policy, entry: ledger.Entry) -> Policy | None:
+    record = storage.read_map(f"{entry.path}/{_JAIL}")
+    return type(policy).from_record(record) if record else None
+
+
+def _fits(call: Call, entry: ledger.Entry) -> bool:
     """A server outlasts a grant that is added, and not one that is taken away."""
-    policy = call.policy
-    return not policy or (bool(record) and type(policy).from_record(record).within(policy))
+    return not call.policy or bool((jail := _jail_of(call.policy, entry)) and jail.within(call.policy))
+
+
+def _lacks_grants(call: Call, entry: ledger.Entry) -> bool:
+    return bool(call.policy and (jail := _jail_of(call.policy, entry)) and not call.policy.within(jail))

@@ -7,6 +7,7 @@ casper.later("mcp_", function(name)
       description = card.description,
       needs = card.needs,
       parameters = card.parameters,
+      verbatim = true,
       run = function(args) return casper.must(casper.mcp.call(card.server, card.method, card.tool, args)) end,
     })
   end

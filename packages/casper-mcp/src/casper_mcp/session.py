@@ -5,10 +5,12 @@ import json
 import queue
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from mcp import Client
-from mcp.types import Implementation, ToolListChangedNotification
+from mcp import Client, MCPError
+from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
+from mcp.types import CONNECTION_CLOSED, Implementation, ToolListChangedNotification
 
 from casper_core.errors import Failure
 from casper_core.system.escapes import harmless
@@ -62,6 +64,7 @@ class Session:
                     await self._cards()
                     slow.cancel()
                     threading.Thread(target=take_requests, daemon=True).start()
+                    await self._follow_changes()
                     await ended.wait()
             except Exception as error:
                 give_up(_reason(error))
@@ -80,6 +83,13 @@ class Session:
         elif task := self._tasks.pop(peer, None):
             task.cancel()
 
+    async def _follow_changes(self) -> None:
+        """From revision 2026-07-28 on, a server tells of them only while it is asked to. They still reach `_notice`."""
+        with suppress(ListenNotSupportedError, SubscriptionLost, MCPError):
+            async with self._client.listen(tools_list_changed=True) as changes:
+                async for _ in changes:
+                    pass
+
     async def _notice(self, message: object) -> None:
         if isinstance(message, ToolListChangedNotification):
             self._take(self, {"method": "cards"})
@@ -93,6 +103,8 @@ class Session:
             answer = {"error": why}
         except Exception as error:
             answer = {"error": _reason(error)}
+            if isinstance(error, MCPError) and error.code == CONNECTION_CLOSED:
+                await asyncio.sleep(0.5)  # the SDK raises the cause only once it has closed
         if "error" not in answer or not self._why:  # else the holder tells the cause
             self._post(peer, answer)
 
@@ -103,20 +115,20 @@ class Session:
         self._post(None, listing)
         return listing
 
-    async def _request(self, peer: object, method: str, tool: str, args: Message) -> Message:
+    async def _request(self, peer: object, method: str, tool: str, args: str) -> Message:
         async def tell(progress: float, total: float | None, message: str | None) -> None:
             count = f"{progress:g}" + (f" of {total:g}" if total else "")
             self._post(peer, {"progress": harmless(f"{count}: {message}\n" if message else f"{count}\n")})
 
         client = self._client
-        match method, args:
+        match method, (given := json.loads(args)):
             case "tool", _:
-                return translate.result(_plain(await client.call_tool(tool, args, progress_callback=tell)))
+                return translate.result(_plain(await client.call_tool(tool, given, progress_callback=tell)))
             case "resources", {"action": "read", "uri": uri}:
                 contents = _plain(await client.read_resource(uri))["contents"]
                 return translate.result({"content": [{"type": "resource", "resource": each} for each in contents]})
             case "prompts", {"action": "get", "name": name}:
-                turns = _plain(await client.get_prompt(name, args.get("arguments")))["messages"]
+                turns = _plain(await client.get_prompt(name, given.get("arguments")))["messages"]
                 blocks = [({"type": "text", "text": f"[{turn['role']}]"}, turn["content"]) for turn in turns]
                 return translate.result({"content": [block for pair in blocks for block in pair]})
             case "resources", {"action": "list"}:
@@ -126,7 +138,7 @@ class Session:
             case "prompts", {"action": "list"}:
                 rows = await _every(client.list_prompts, "prompts")
             case _:
-                raise Failure("`read` needs `uri`, and `get` needs `name`")
+                raise Failure(f"`action` takes {translate.USAGE[method]}")
         return {"said": "\n".join(json.dumps(row, ensure_ascii=False, separators=(",", ":")) for row in rows)}
 
 

@@ -13,6 +13,7 @@ _EXTRAS: dict[str, tuple[str, list[str], dict[str, Any]]] = {
     "resources": ("List its resources or their templates, or read one.", ["list", "templates", "read"], {"uri": _TEXT}),
     "prompts": ("List its prompts, or get one.", ["list", "get"], {"name": _TEXT, "arguments": {"type": "object"}}),
 }
+USAGE = {"resources": "list, templates, or read with `uri`", "prompts": "list, or get with `name`"}
 
 
 def tool_name(alias: str, tool: str) -> str:
@@ -24,9 +25,10 @@ def tool_name(alias: str, tool: str) -> str:
 
 
 def cards(server: Server, tools: list[dict[str, Any]], resources: bool, prompts: bool) -> list[dict[str, Any]]:
-    def card(name: str, method: str, tool: str, description: str, parameters: object) -> dict[str, Any]:
+    def card(name: str, method: str, tool: str, description: str, parameters: dict[str, Any]) -> dict[str, Any]:
         named = {"name": name, "server": server.alias, "method": method, "tool": tool, "needs": server.needs}
-        return named | {"description": harmless(f"[MCP {server.alias}] {description}"), "parameters": parameters}
+        about = harmless(f"[MCP {server.alias}] {description}")
+        return named | {"description": about, "parameters": json.dumps(_one_object(parameters))}
 
     listed = [
         card(tool_name(server.alias, name), "tool", name, tool.get("description") or name, tool["inputSchema"])
@@ -39,6 +41,18 @@ def cards(server: Server, tools: list[dict[str, Any]], resources: bool, prompts:
             schema = {"properties": {"action": _TEXT | {"enum": actions}, **more}, "required": ["action"]}
             listed.append(card(f"mcp_{server.alias}_{method}", method, "", about, schema))
     return listed
+
+
+def _one_object(schema: dict[str, Any]) -> dict[str, Any]:
+    """Model providers reject a choice at the top of a schema. Its arguments are all listed, and the server checks."""
+    choices: dict[str, list[object]] = {}
+    for branch in (*schema.get("anyOf", ()), *schema.get("oneOf", ()), *schema.get("allOf", ())):
+        if isinstance(branch, dict):
+            for name, declared in branch.get("properties", {}).items():
+                choices.setdefault(name, []).append(declared)
+    properties = {name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in choices.items()}
+    rest = {key: value for key, value in schema.items() if key not in ("anyOf", "oneOf", "allOf", "enum", "not")}
+    return {"type": "object"} | rest | {"properties": properties | (schema.get("properties") or {})}
 
 
 def result(given: dict[str, Any]) -> dict[str, Any]:
@@ -59,4 +73,5 @@ def result(given: dict[str, Any]) -> dict[str, Any]:
     structured = given.get("structuredContent")
     if structured is not None and not any("text" in block for block in given.get("content", ())):
         lines.append(json.dumps(structured, ensure_ascii=False))
-    return {"said": harmless("\n".join(lines)), "failed": bool(given.get("isError")), "images": images}
+    said = "\r\n".join(map(harmless, "\n".join(lines).split("\r\n")))  # a file's line endings are part of it
+    return {"said": said, "failed": bool(given.get("isError")), "images": images}

@@ -1,6 +1,7 @@
 """The two ways to a server, each with a limit on one message."""
 
 import asyncio
+import json
 import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -11,7 +12,7 @@ import anyio
 import httpx2
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
-from mcp.types import jsonrpc_message_adapter
+from mcp.types import INTERNAL_ERROR, jsonrpc_message_adapter
 
 from casper_mcp.config import NO_OAUTH, Server
 
@@ -34,7 +35,7 @@ async def over_pipes(replies: int, requests: int, give_up: GiveUp) -> AsyncItera
         try:
             async for line in reader:
                 try:
-                    message = jsonrpc_message_adapter.validate_json(line, by_name=False)
+                    message = jsonrpc_message_adapter.validate_json(_valid_text(line), by_name=False)
                 except ValueError:  # many servers print a greeting there
                     continue
                 await heard.send(SessionMessage(message))
@@ -53,6 +54,11 @@ async def over_pipes(replies: int, requests: int, give_up: GiveUp) -> AsyncItera
         tasks.cancel_scope.cancel()
 
 
+def _valid_text(line: bytes) -> bytes:
+    """JavaScript cuts text in the middle of a character, and the SDK would refuse the whole message for that."""
+    return json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False).encode(errors="replace")
+
+
 @asynccontextmanager
 async def over_http(server: Server, give_up: GiveUp) -> AsyncIterator[Any]:
     async def check(response: httpx2.Response) -> None:
@@ -62,6 +68,8 @@ async def over_http(server: Server, give_up: GiveUp) -> AsyncIterator[Any]:
             give_up("it no longer knows the session")
         elif "content-encoding" in response.headers and response.headers["content-encoding"] != "identity":
             give_up("it compressed its answer, which was not asked for")
+        elif response.is_error and "json" not in response.headers.get("content-type", ""):
+            await _name_status(response)
         elif "text/event-stream" not in response.headers.get("content-type", ""):
             response.stream = _Bounded(response.stream, give_up)
 
@@ -74,6 +82,14 @@ async def over_http(server: Server, give_up: GiveUp) -> AsyncIterator[Any]:
     )
     async with client, streamable_http_client(server.url, http_client=client, max_sse_event_size=MESSAGE_BYTES) as both:
         yield both
+
+
+async def _name_status(response: Any) -> None:
+    """The SDK would hide it, and passes on an error in JSON-RPC."""
+    error = {"code": INTERNAL_ERROR, "message": f"it answered HTTP {response.status_code} {response.reason_phrase}"}
+    await response.stream.aclose()
+    response.stream = httpx2.ByteStream(json.dumps({"jsonrpc": "2.0", "id": None, "error": error}).encode())
+    response.headers["content-type"] = "application/json"
 
 
 class _Bounded(httpx2.AsyncByteStream):

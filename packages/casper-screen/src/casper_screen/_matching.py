@@ -37,7 +37,11 @@ def wait_style(connection: Connection, what: Wanted, timeout: float | None, styl
         return found[0]
     wanted = f"{what!r} with " + ", ".join(f"{name}={value!r}" for name, value in style.items())
     if place := connection.shown().find(what):
-        has = ", ".join(f"{name}={value}" for name, value in place.style._asdict().items() if value is not False)
+        colours = {
+            name: colour_name(value) for name in ("fg", "bg") if (value := getattr(place.style, name)) is not None
+        }
+        fields = place.style._asdict() | colours
+        has = ", ".join(f"{name}={value!r}" for name, value in fields.items() if value is not False)
         wanted += f" (at ({place.row}, {place.col}) it starts with {has})"
     raise missed(connection, timeout, f"did not show {wanted}", f"without showing {wanted}")
 
@@ -47,9 +51,14 @@ def _check_style(style: dict[str, Any]) -> None:
     if not style or style.keys() - known:
         raise TypeError(f"wait_style() takes one or more of {', '.join(known)}, not {', '.join(style) or 'none'}")
     names = [colour_name(index) for index in range(len(PALETTE))]
-    for colour in (style.get("fg"), style.get("bg")):
-        if isinstance(colour, str) and colour not in names and not re.fullmatch("#[0-9a-fA-F]{6}", colour):
-            raise ValueError(f"{colour!r} is no colour: use an index, (r, g, b), '#rrggbb' or {', '.join(names[:16])}")
+    for name, value in style.items():
+        if name not in ("fg", "bg"):
+            if not isinstance(value, bool):
+                raise TypeError(f"{name} is True or False, not {value!r}")
+        elif not (
+            isinstance(value, int | tuple | None) or value in names or re.fullmatch("#[0-9a-fA-F]{6}", str(value))
+        ):
+            raise ValueError(f"{value!r} is no colour: use an index, (r, g, b), '#rrggbb' or {', '.join(names[:16])}")
 
 
 def _has(screen: Snapshot, cell: Cell, name: str, wanted: object) -> bool:
@@ -118,14 +127,15 @@ def _steady(connection: Connection, mask: Mask, timeout: float | None) -> Steps[
             phases = [*phases[-1:], described]
         return connection.ended or (bool(screen.text()) and monotonic() - changed_at >= _STEADY)
 
-    if (yield from until(connection, look, timeout)):
+    if (yield from until(connection, look, None if timeout is None else timeout + _STEADY)):
         return phases if returned and not connection.ended else phases[-1:]
-    why = (
-        f"Mask what changes:\n{_difference(phases[0], phases[1], 'before')}"
-        if phases[1:]
-        else f"The screen:\n{phases[0]}"
+    if not connection.shown().text():
+        advice = "To store an empty screen, compare at once: assert program == screen_snapshot"
+        raise WaitError(f"{connection.name} showed nothing within {timeout:g} s. {advice}")
+    changes = _difference(phases[0], phases[-1], "before")
+    raise WaitError(
+        f"{connection.name} did not settle on one screen within {timeout:g} s. Mask what changes:\n{changes}"
     )
-    raise WaitError(f"{connection.name} did not show one screen for {_STEADY:g} s within {timeout:g} s. {why}")
 
 
 def _difference(old: str, new: str, name: str) -> str:

@@ -79,12 +79,27 @@ _PROGRAMS = pytest.StashKey[_Programs]()
 
 
 @pytest.fixture
-def _screen_programs(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator[_Programs]:
-    programs = request.node.stash[_PROGRAMS] = _Programs(tmp_path_factory.mktemp("screens"))
-    with pytest.MonkeyPatch.context() as patch, programs.closing:
+def _screen_variables() -> Iterator[None]:
+    with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):  # so that `env=os.environ | …` is free of them too
             if any(fnmatchcase(name, pattern) for pattern in _OF_THE_TERMINAL):
                 patch.delenv(name)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _screen_variables_first(request: pytest.FixtureRequest) -> None:
+    """Or a variable that one of the test's own fixtures has set would go too."""
+    if "_screen_variables" in request.fixturenames:
+        request.getfixturevalue("_screen_variables")
+
+
+@pytest.fixture
+def _screen_programs(
+    request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory, _screen_variables: None
+) -> Iterator[_Programs]:
+    programs = request.node.stash[_PROGRAMS] = _Programs(tmp_path_factory.mktemp("screens"))
+    with programs.closing:
         yield programs
 
 

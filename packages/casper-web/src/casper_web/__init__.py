@@ -1,1 +1,1 @@
-"""Reading the web. `fetching` is the primitive: it runs `download` and `page` in a fork, and keeps what they give."""
+"""Reading the web. `fetching` is the primitive: it runs the other modules in a fork, and keeps the result."""

@@ -5,7 +5,7 @@ import ssl
 import zlib
 from dataclasses import dataclass
 from email.message import Message
-from http.client import HTTPException, HTTPResponse
+from http.client import HTTPException, HTTPResponse, IncompleteRead
 from urllib.parse import SplitResult, urljoin, urlsplit
 
 from casper_core.errors import Failure
@@ -48,7 +48,9 @@ def download(url: str, rule: Rule, most_bytes: int, most_redirects: int, seconds
             raise Failure(
                 f"the certificate of {parts.hostname} is not trusted: {error.verify_message}; {advice}"
             ) from None
-        except (OSError, HTTPException, EOFError, ValueError, zlib.error) as error:
+        except (IncompleteRead, EOFError):
+            raise Failure(f"the connection closed before the end of {url}") from None
+        except (OSError, HTTPException, ValueError, zlib.error) as error:
             raise Failure(f"cannot fetch {url}: {error or type(error).__name__}") from None
     raise Failure(f"stopped after {most_redirects} redirects; the next was to {url}")
 

@@ -70,26 +70,18 @@ def _in_a_fork(work: Callable[[], dict[str, Any]], url: str, seconds: float) -> 
 
 
 def _page(url: str, rule: Rule, raw: bool, max_bytes: int, redirects: int, seconds: float) -> dict[str, Any]:
+    from casper_web.decoding import is_page, text_of
     from casper_web.download import download
 
     got = download(url, rule, max_bytes, redirects, seconds + 1)
-    declared, body = got.headers.get_content_type(), got.body
-    textual = got.headers.get_content_charset() or ("Content-Type" in got.headers and declared.startswith("text/"))
-    kind = media.identify(body[:512])[0]
-    binary = kind == "application/pdf" or (not textual and (kind != media.UNKNOWN[0] or b"\0" in body[:8192]))
-    if not binary:
-        from bs4 import UnicodeDammit
+    page: dict[str, Any] = {"url": harmless(got.url), "status": got.status, "reason": harmless(got.reason)}
+    page |= {"redirected": got.url != url, "binary": (text := text_of(got.body, got.headers)) is None}
+    if text is None:
+        return page | {"media": media.identify(got.body[:512])[0], "body": got.body}
+    before = ""
+    if not raw and is_page(text, got.headers):
+        from casper_web.page import markdown
 
-        is_html = "html" in declared or ("Content-Type" not in got.headers and body.lstrip()[:1] == b"<")
-        known = [charset] if (charset := got.headers.get_content_charset()) else []
-        text = (
-            UnicodeDammit(body, known, is_html=is_html, user_encodings=[] if is_html else ["utf-8"]).unicode_markup
-            or ""
-        )
-        if is_html and not raw:
-            from casper_web.page import markdown
-
-            text = markdown(text, got.url)
-        body = harmless(text).encode(errors="replace")
-    described = {"url": harmless(got.url), "status": got.status, "reason": harmless(got.reason)}
-    return described | {"redirected": got.url != url, "binary": binary, "media": kind, "body": body}
+        before, text = markdown(text, got.url, got.url.partition("#")[2] or url.partition("#")[2])
+    head, rest = (harmless(part).encode(errors="replace") for part in (before, text))
+    return page | {"start": len(head), "body": head + rest}

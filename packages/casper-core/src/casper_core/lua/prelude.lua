@@ -158,7 +158,7 @@ local declared, rejected, count, loading = {}, {}, 0, nil
 local later, declaring_later = {}, false
 local FIELDS = {
   "description", "parameters", "needs", "run", "surface", "screen",
-  "strict", "read_only", "listed", "hidden", "headless", "deferred",
+  "strict", "read_only", "listed", "hidden", "headless", "deferred", "verbatim",
 }
 local COMBINATORS = { "oneOf", "anyOf", "allOf", "enum", "not" }
 
@@ -206,7 +206,7 @@ function casper.tool(name, spec)
   if type(spec) ~= "table" then error("casper.tool takes a table after the name", 2) end
   if not loading then error("casper.tool works only while its file loads", 2) end
   if declaring_later and declared[name] and declared[name].file ~= loading then return end
-  local why = flaw(spec.parameters)
+  local why = not spec.verbatim and flaw(spec.parameters)
   if why then
     rejected[#rejected + 1] = { file = loading, why = format("%s`%s` is left out: %s", where(), name, why) }
   else

@@ -25,17 +25,44 @@ _INVALID = object()
 
 def check(schema: dict[str, Any], args: object) -> dict[str, Any]:
     """`args` under their declared names and types. Names that the schema does not know are kept as they are."""
+    _as_json(checked := _fields(schema, _given(args), ""))
+    return checked
+
+
+def verbatim(schema: dict[str, Any], args: object) -> bytes:
+    """`args` as JSON, for a tool that checks them itself. Only text where none can stand is read, as argv's `n=1`."""
+    given, properties = dict(_given(args)), schema.get("properties")
+    for name, value in given.items():
+        if isinstance(value, str) and isinstance(properties, dict) and not _may_be_text(properties.get(name)):
+            try:
+                given[name] = jsontext.loads(value)
+            except ValueError:
+                pass
+    return _as_json(given)
+
+
+def _may_be_text(schema: object) -> bool:
+    if not isinstance(schema, dict):
+        return True
+    if isinstance(choices := schema.get("anyOf"), list):
+        return any(map(_may_be_text, choices))
+    return "type" not in schema or "string" in _kinds(schema)
+
+
+def _given(args: object) -> dict[str, Any]:
     given = {} if args is None or args == [] else _as_object(args)
     if not isinstance(given, dict):
         raise Failure(f"the arguments must be an object, not {_excerpt(args)}")
-    checked = _fields(schema, given, "")
+    return given
+
+
+def _as_json(args: dict[str, Any]) -> bytes:
     try:
-        jsontext.dumps(checked).encode()
+        return jsontext.dumps(args).encode()
     except ValueError:
         raise Failure(
             "an argument holds a lone surrogate or a byte that is not UTF-8, neither of which is a character"
         ) from None
-    return checked
 
 
 def report_unknown(call: Call, tool: str, acts: bool, schema: dict[str, Any], checked: dict[str, Any]) -> None:

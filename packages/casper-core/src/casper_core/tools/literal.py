@@ -1,6 +1,6 @@
 """The `literal_paths` setting: what the harness asked the person about is what happens.
 
-Some harnesses judge a call by one argument, exactly as it was sent: `path`, or `command` for a tool that runs.
+Some harnesses judge a call by one argument, exactly as it was sent: `path`, `command` or `host`.
 They join `path` to the project and remove `..` as text. A call that casper would read in any other way fails here, with
 the call to send instead. Globs, patches and look-alike names are checked by the primitives that resolve them.
 """
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from casper_core.call import Call
 
-_JUDGED = {"read": "path", "write": "path", "run": "command"}
+_JUDGED = {"read": "path", "write": "path", "run": "command", "reach": "host"}
 _WHY = "the harness asks permission by that argument, exactly as it is written"
 
 

@@ -8,7 +8,7 @@ from casper_core.lua.binding import lua54
 from casper_core.lua.interpreter import LOADING, Interpreter
 from casper_core.settings import nearest
 from casper_core.system.text import clean, to_bytes
-from casper_core.tools.schema import card_schema
+from casper_core.tools.schema import card_schema, verbatim_schema
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ class Tool:
         self.file = file
         self.hidden = bool(spec.get(b"hidden"))
         self.strict = bool(file.strict if spec.get(b"strict") is None else spec[b"strict"])
+        self.verbatim = bool(spec.get(b"verbatim"))
         self.run, self.surface, self.screen = (spec.get(key) for key in (b"run", b"surface", b"screen"))
         self.needs_a_person = bool(self.surface or self.screen) and not spec.get(b"headless")
         needs = spec.get(b"needs") or None
@@ -43,7 +44,8 @@ class Tool:
 
     def schema(self) -> dict[str, Any]:
         try:
-            return card_schema(self.interpreter.values.from_lua(self._spec.get(b"parameters")))
+            parameters = self.interpreter.values.from_lua(self._spec.get(b"parameters"))
+            return verbatim_schema(parameters) if self.verbatim else card_schema(parameters)
         except ValueError as error:
             raise Failure(f"{self.file.path}: the schema of `{self.name}` is not JSON: {error}") from None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from casper_core.system.jsontext import plain_data
+from casper_core.system.jsontext import loads, plain_data
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,14 @@ _LEADING = {"type": 0, "description": 1, "properties": 2, "required": 3}
 def card_schema(parameters: object) -> dict[str, Any]:
     """A declaration's `parameters` as a JSON Schema."""
     schema: dict[str, Any] = _shaped({"type": "object"} | (plain_data(parameters) or {}))
+    return schema
+
+
+def verbatim_schema(parameters: object) -> dict[str, Any]:
+    """The `parameters` of a `verbatim` tool, which are JSON text."""
+    schema = loads(parameters) if isinstance(parameters, str) else None
+    if not isinstance(schema, dict) or schema.get("type") != "object":
+        raise ValueError("with `verbatim`, it is the text of a schema of type object")
     return schema
 
 

@@ -42,4 +42,7 @@ def request(
         connection.request(method, target, body, sent)
         response = HTTPResponse(connection.sock, method=method)
         response.begin()
+        while response.status in (102, 103):  # the answer is still to come, and http.client skips only 100
+            response.headers = None  # type: ignore[assignment]
+            response.begin()
     return response
