@@ -59,7 +59,7 @@ def test_usage(casper, argv):
 
 
 def test_version(casper):
-    assert casper.raw("--version").stdout == b"casper 0.1.0\n"
+    assert casper.raw("--version").stdout == b"casper 0.2.0\n"
 
 
 def test_the_ways_to_make_a_call(casper):

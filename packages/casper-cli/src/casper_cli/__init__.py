@@ -6,4 +6,4 @@ optional packages. The longer exchanges have folders: `surface` for frames, `mcp
 extension, and `magi` for all that only magi needs.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
