@@ -25,7 +25,7 @@ def pi(casper):
     with Agents(casper) as pi:
         pi.use_key(KEY)
         casper.env["MOCK_API_KEY"] = KEY
-        yield pi
+        yield pi.knowing_its_models()
 
 
 def run(pi, *uses, **args):

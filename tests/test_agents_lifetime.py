@@ -19,7 +19,7 @@ from support.world import eventually
 @pytest.fixture
 def pi(casper):
     with Agents(casper) as pi:
-        yield pi
+        yield pi.knowing_its_models()
 
 
 def test_steers_arrive_before_the_next_request_even_while_it_is_starting(casper, pi):

@@ -13,7 +13,7 @@ from support.world import BIN, eventually
 @pytest.fixture
 def pi(casper):
     with Agents(casper) as pi:
-        yield pi
+        yield pi.knowing_its_models()
 
 
 def listing(pi):

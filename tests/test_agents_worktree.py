@@ -17,7 +17,7 @@ AS_CHILD = "git -c user.name=c -c user.email=c@c"
 @pytest.fixture
 def pi(casper):
     with Agents(casper) as pi:
-        yield pi
+        yield pi.knowing_its_models()
 
 
 def worktrees(casper):
@@ -59,7 +59,7 @@ def test_the_work_comes_back_on_a_branch_and_the_parent_is_untouched(casper, pi)
     assert f"(its jail refused it: {casper.cwd}/a.txt " in said
     assert "(uncommitted work was left out of its worktree: src/a.txt)" in said
     assert f"(its work is on the branch {branch}, not merged: 3 files changed, 1 insertion(+), 1 deletion(-))" in said
-    assert f"(files that git ignores are kept in {path}: src/build.log, src/dist/, src/x.mine)" in said
+    assert f"(files that git ignores are kept for 14 days in {path}: src/build.log, src/dist/, src/x.mine)" in said
     assert {str(each.relative_to(path / "src")) for each in (path / "src").rglob("*")} == {
         "build.log",
         "dist",
@@ -203,5 +203,9 @@ def test_without_a_repository_or_a_commit_it_fails_and_starts_nothing(casper, pi
     assert f"needs a git repository, and there is none at {casper.cwd}" in pi.failure(isolation="worktree")
     pi.git("init", "-q")
     assert "a worktree needs a commit" in pi.failure(isolation="worktree")
+    pi.commit(**{".gitattributes": "z filter=broken\n", "a": "", "z": ""})
+    pi.git("config", "filter.broken.smudge", "false")
+    pi.git("config", "filter.broken.required", "true")
+    assert "smudge filter broken failed" in pi.failure(isolation="worktree") and not worktrees(casper)
     assert "which is inside" in pi.failure(isolation="worktree", env={"XDG_STATE_HOME": str(casper.cwd / "state")})
     assert not pi.model.requests

@@ -7,9 +7,12 @@ import os
 import re
 import subprocess
 import sys
+from unittest import mock
 
+from casper_agents.catalogue import Models
+from casper_core.call import Call
 from support.model import Use
-from support.pi import Pi
+from support.pi import MODELS, Pi
 from support.world import BIN, alive, eventually, program
 
 WAIT = 90
@@ -59,6 +62,14 @@ class Agents(Pi):
 
     def result(self, agent, **args):
         return self.world.call("agent_result", {"agent_id": agent, "wait": WAIT} | args)
+
+    def knowing_its_models(self):
+        """As after an earlier agent, which spares a test that is not about models one run of Pi."""
+        self.write("auth.json", {})
+        with mock.patch.dict(os.environ, self.world.env, clear=True):
+            known = {"models": [f"mock/{model['id']}" for model in MODELS], "default": "mock/mock-sonnet"}
+            Models(Call(str(self.world.cwd))).keep(known)
+        return self
 
     def define(self, name, text):
         return self.world.write(f".pi/agents/{name}.md", text)

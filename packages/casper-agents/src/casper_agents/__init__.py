@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 CHILD = "CASPER_AGENT"  # set in the environment of every Pi that is started here
 BRIEF = "CASPER_AGENT_BRIEF"  # likewise, but it does not reach what that Pi's tools start
+KEPT_DAYS = 14  # of an idle agent's record and ignored output
 _DEFAULTS = {"command": ["pi"], "concurrency": 4, "timeout": 3600, "extensions": []}
 
 

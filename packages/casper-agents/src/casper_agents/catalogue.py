@@ -98,9 +98,11 @@ class Models:
             known: dict[str, Any] = {"models": rpc.model_ids(listed), "default": rpc.model_id(state.get("model"))}
         except Failure as error:
             known = {"why": str(error)}
-        # Stamped afterwards, because Pi's first run creates some of the sources.
-        self._cache.put(_stamp(self._sources), known, _RETRY_SECONDS if "why" in known else _FRESH_SECONDS)
+        self.keep(known)  # only now, because Pi's first run creates some of the sources
         return known
+
+    def keep(self, known: dict[str, Any]) -> None:
+        self._cache.put(_stamp(self._sources), known, _RETRY_SECONDS if "why" in known else _FRESH_SECONDS)
 
 
 class _Cache:

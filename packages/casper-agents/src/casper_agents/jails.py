@@ -42,7 +42,7 @@ def assign(call: Call, recipe: Recipe) -> str:
 
 def _for_unjailed_parent(call: Call, recipe: Recipe) -> Policy:
     """The project, with what the `jail` setting adds. The network is open, as its parent's is: it has nobody to ask."""
-    granted = call.settings.jail | {"read_only": recipe.read_only}
+    granted: dict[str, Any] = call.settings.jail | {"read_only": recipe.read_only}
     home = os.path.realpath(directories.home())
     if beneath(home, [os.path.realpath(recipe.cwd)]):  # which the jail closes. Keys are among the hidden files.
         visible = [f"{home}/{name}" for name in storage.names(home)]

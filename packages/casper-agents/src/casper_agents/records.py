@@ -20,6 +20,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from casper_agents import KEPT_DAYS
 from casper_agents.recipe import Recipe
 from casper_core.caller import Caller
 from casper_core.errors import Failure
@@ -28,7 +29,6 @@ from casper_core.process.channel import is_held
 from casper_core.system import directories, storage
 
 VERSION = 1
-KEPT_DAYS = 14
 _ID = re.compile(r"a[0-9a-f]{8}")
 _INDEX = "agents"  # in a caller's directory: an empty file for each agent that it started or resumed
 

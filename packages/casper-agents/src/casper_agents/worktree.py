@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from casper_agents import leftovers
+from casper_agents import KEPT_DAYS, leftovers
 from casper_core.errors import Failure
 from casper_core.jail import checkouts
 from casper_core.process.command import capture
@@ -87,7 +87,7 @@ class Worktree:
             raise Failure(f"a worktree needs a commit, and {self.repository} has none; {_OTHERWISE}")
         common, start = os.path.join(self.repository, common), commits[-1]
         self.base = self.base if commits[1:] else start
-        directories.make_private(self.path)
+        is_new = not os.listdir(directories.make_private(self.path))
         try:
             # Bare, because git clones into no directory that has files, and ignored output may be kept in this one.
             config = [f"include.path={common}/config", "remote.parent.fetch=+refs/heads/*:refs/remotes/parent/*"]
@@ -103,7 +103,7 @@ class Worktree:
             confined(own, _furnish, self.path, common, directory)
         except Exception:
             # Half a checkout must not pass for the agent's work.
-            confined(own, _remove, f"{self.path}/.git")
+            confined(own, _remove, self.path if is_new else f"{self.path}/.git")
             with contextlib.suppress(OSError):
                 os.rmdir(self.path)
             raise
@@ -127,7 +127,7 @@ class Worktree:
             if git("rev-list", "-1", "--all", "--not", tip, "--remotes", "--tags"):
                 raise Failure("it has commits on another branch or in its stash")
             if kept := confined(own, leftovers.clear, self.path, _changed(own, self.path, "--ignored=matching")):
-                yield f"files that git ignores are kept in {self.path}: {_named(kept)}"
+                yield f"files that git ignores are kept for {KEPT_DAYS} days in {self.path}: {_named(kept)}"
             with contextlib.suppress(OSError):
                 os.rmdir(self.path)
         except (Failure, OSError) as error:

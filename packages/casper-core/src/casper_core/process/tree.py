@@ -21,9 +21,12 @@ def end_strays(holder_id: str) -> None:
     """End the strays: what a killed holder left running. Only the id in their environment links them to it."""
     wanted = f"\0{HOLDER_VARIABLE}={holder_id}\0".encode()
     started, asked = time.monotonic(), False
+    known: dict[int, int] = {}  # with start times. One beneath another holder loses its link when that ends.
     while (waited := time.monotonic() - started) < 3 * GRACE_SECONDS:
         everyone = _everyone()
-        strays = _beneath(everyone, {pid for pid in everyone if wanted in _environment(pid)}) - {os.getpid()}
+        linked = {pid for pid in everyone if known.get(pid) == everyone[pid][1] or wanted in _environment(pid)}
+        strays = _beneath(everyone, linked) - {os.getpid()}
+        known = {pid: everyone[pid][1] for pid in strays}
         if not strays:
             return
         if waited > GRACE_SECONDS:
