@@ -301,7 +301,7 @@ def test_root_writes_another_users_project_and_reads_no_key_of_the_systems(level
         world.said("edit", path="private/file", old="new", new="edited")
         assert (file.read_text(), file.stat().st_uid) == ("edited\n", 1234)
         assert world.sh(
-            f"ls /etc | grep -x shadow; true 2>&- < /etc/shadow || touch {world.outside}/new 2>&- || echo no"
+            f"ls /etc | grep -x shadow; true 2>errors </etc/shadow || touch {world.outside}/new 2>errors || echo no"
         ).split() == ["shadow", "no"]
         assert world.call("cat", {"path": "/etc/shadow"}).get("failed")
 

@@ -110,6 +110,13 @@ def test_a_host_is_named_and_so_is_who_can_reach_a_server(jail):
     assert "(the person can open http://localhost:" in said
 
 
+def test_offline_no_grant_is_offered_for_a_host():
+    with jailed_world(FULL) as jail:
+        del jail.env["CASPER_JAIL"]
+        with Wire(jail, "--offline") as wire:
+            assert "no grant helps" in wire.said("shell", command="curl -s docs.test")
+
+
 def test_a_signal_to_an_earlier_calls_process(jail):
     jail.sh("echo $$ > pid; exec sleep 300", background=True)
     assert ("`job kill=true`" in note(jail, f"kill {pid_in(jail.cwd / 'pid')}")) == (jail.machine.abi >= 6)

@@ -71,7 +71,7 @@ def test_git_reads_what_its_configuration_includes_however_that_is_written(jail)
     jail.write(jail.home / "first", '[Include] path = "second #2" ; nested\n[include]\n# path = secret\n')
     jail.write(jail.home / "second #2", '[user]\nname = Deep\n[includeIf "gitdir:/none/"]\npath = first\n')
     jail.write(jail.home / "secret", "")
-    assert jail.sh("git config user.name && ! cat ~/secret 2>/dev/null") == "Deep"
+    assert jail.sh("git config user.name && ! cat ~/secret 2>errors") == "Deep"
 
 
 def test_what_the_variables_that_are_let_in_name_can_be_read(jail):
@@ -149,7 +149,7 @@ def test_without_reach_the_next_call_reaches_a_dev_server(machine, tool):
         eventually((world.cwd / "ready").exists)
         fetch = "cat </dev/tcp/127.0.0.1/8000"
         assert world.sh(fetch).startswith("served")  # and then, if nothing has yet, who can reach it
-        assert world.sh(f"! touch {world.outside}/new 2>/dev/null && {fetch}") == "served"
+        assert world.sh(f"! touch {world.outside}/new 2>errors && {fetch}") == "served"
         assert world.call("shell", {"command": fetch}, cwd=str(world.outside))["failed"]  # another project's jail
 
 
@@ -259,6 +259,8 @@ def test_a_token_in_the_repositorys_configuration_stays_out_and_is_not_lost(mach
         world.git("config", "http.https://git.test/.extraheader", "AUTHORIZATION: basic made-up-2")
         world.git("config", "url.https://made-up-3-with-no-user@other.test/.insteadOf", "other:")
         world.git("remote", "add", "named", "https://me@git.test/b.git")
+        world.write(".git/modules/libs/a/config", "[http]\n\textraHeader = Authorization: made-up-4\n")
+        assert "made-up" not in world.said("cat", path=".git/modules/libs/a/config")
         for said in (
             world.sh("git remote -v; git config --list"),
             world.said("cat", path=".git/config"),
@@ -273,7 +275,7 @@ def test_a_token_in_the_repositorys_configuration_stays_out_and_is_not_lost(mach
             assert '"token"' in world.raw("doctor").stdout.decode()
             return
         assert world.sh("grep -c made-up .git/config; true") == "0"
-        assert ".git/config:" not in world.call("grep", {"pattern": "made-up", "path": ".git"})["said"]
+        assert "config" not in world.call("grep", {"pattern": "made-up", "path": ".git"})["said"]
         config = world.cwd / ".git/config"
         assert f"allow read={config}" in world.sh("echo \"could not read Username for 'https://git.test'\"")
         world.raw("allow", "--read", str(config))

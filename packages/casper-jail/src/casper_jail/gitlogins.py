@@ -20,10 +20,10 @@ _SHORTEST_MASKED = 8  # a shorter text is too likely to turn up by chance
 
 
 def held(policy: Policy) -> dict[str, bytes]:
-    """The configurations that hold credentials, of the repository and of those that are granted, with their bytes."""
+    """The configurations that hold credentials, with their bytes: the repository's, and those of granted ones."""
     files = [f"{path}/.git/config" for path in (*policy.read, *policy.opened)]
     if (found := policy.repository) and found.common:
-        files += f"{found.common}/config", f"{found.git_directory}/config.worktree"
+        files += f"{found.common}/config", f"{found.git_directory}/config.worktree", *_of_submodules(found.common)
     return {file: data for file in files if shown(policy, file, data := read_file(file)) != data}
 
 
@@ -72,6 +72,20 @@ def masked(data: bytes, text: str) -> str:
             if _kept("", login) != login:
                 text = text.replace(login, "://***@")
     return text
+
+
+def _of_submodules(git: str) -> list[str]:
+    files, left = [], [f"{git}/modules"]
+    for directory in left:  # which grows, since a submodule's name may hold slashes, and it may have its own
+        try:
+            entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in os.scandir(directory)}
+        except OSError:
+            continue
+        if entries.get("config") is False:
+            files.append(f"{directory}/config")
+            entries = {"modules": entries.get("modules", False)}
+        left += [f"{directory}/{name}" for name in entries if entries[name]]
+    return files
 
 
 def _may_hold_any(data: bytes) -> bool:

@@ -64,6 +64,8 @@ class Scene:
         return [at for at, line in enumerate(self.lines) if pattern.search(line)][::-1][:_MOST_LINES]
 
     def way_on(self, kind: str, value: str) -> str:
+        if kind == "host" and not self.policy.reach and getattr(self.policy, "asks", False):
+            return "no grant helps, since casper was started with `--offline`"
         if self.asks:
             return f"ask with `allow {kind}={value}`"
         if getattr(self.policy, "asks", False):  # the standard jail, with no `allow` among its tools
