@@ -30,7 +30,7 @@ def tell_when_settled(casper):
 @pytest.fixture
 def pi(casper):
     with Agents(casper) as pi:
-        yield pi.install_extension(jail=False)
+        yield pi.install_extension().knowing_its_models()
 
 
 def cast(model, **scripts):
@@ -230,7 +230,7 @@ def test_each_run_is_in_the_totals_of_a_pi_that_exits_at_once(casper):
     with Agents(casper, PRICED) as pi:
         task = Use("agent", prompt="child", description="d", subagent_type="Plan", model="haiku")
         answers = [task, [Say("first"), Usage(1000, 1)], again, [Say("second"), Usage(2000, 1)]]
-        pi.install_extension(jail=False).results(*answers, argv=["--session", casper.root / "session"])
+        pi.install_extension().results(*answers, argv=["--session", casper.root / "session"])
     entries = map(json.loads, (casper.root / "session").read_text().splitlines())
     spent = [(entry["model"], entry["usage"]["input"]) for entry in entries if entry["type"] == "usage"]
     assert spent == [("mock-haiku-5-5", 1000), ("mock-haiku-5-5", 2000)]
@@ -244,7 +244,7 @@ def test_three_agents_in_three_worktrees_are_read_steered_stopped_and_paid_for(c
         return [Use("bash", command=f"echo {name} >> colours"), Usage(10_000, 2000)]  # $0.02
 
     with Agents(casper, PRICED) as pi:
-        pi.install_extension(jail=False).commit(colours="white\n")
+        pi.install_extension().commit(colours="white\n")
         writing, never = pi.model.hold(Say(" red is in.")), pi.model.hold(Say("never"))
         blue = pi.model.hold([Say("Blue is in."), Usage(20_000, 2000)])
         free, last = Usage(0, 0), Usage(20_000, 2000)  # $0.03
