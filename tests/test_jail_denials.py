@@ -6,7 +6,7 @@ import pytest
 
 from support.jail import BASIC, FULL, jailed_world
 from support.mcp_wire import Wire, request
-from support.world import pid_in
+from support.world import pid_in, program
 
 
 @pytest.fixture(params=[FULL, BASIC], ids=str)
@@ -71,6 +71,8 @@ def test_the_way_on_is_one_that_works():
         assert "pre-commit" in note(jail, "echo > .git/hooks/pre-commit")
         assert note(jail, "git config --global user.name me").endswith("`shell outside=true`")
         assert note(jail, "mkdir -p ../new/a").endswith(f"`allow write={jail.root}/new`")
+        make = f"{program('node')} -e 'fs.promises.mkdir(\"{jail.outside}/a/b\", {{recursive: true}})'"
+        assert note(jail, make).endswith(f"`allow write={jail.outside}`")
         (jail.home / ".local/share").mkdir(parents=True, exist_ok=True)
         assert note(jail, "mkdir -p ~/.local/share/tool/a").endswith(f"write={jail.home}/.local/share/tool`")
         assert note(jail, tool="ls", path="..") == f"{jail.root} cannot be read; name a narrower path"

@@ -66,6 +66,8 @@ def jailed_environment(policy: Policy, env: dict[str, str]) -> dict[str, str]:
         ours["GOMODCACHE"] = f"{policy.tmp}/.cache/go-mod"
         ours["UV_TOOL_DIR"] = f"{policy.tmp}/.cache/uv-tools"  # which `uvx` must lock
         ours["GOPATH"] = f"{policy.tmp}/.cache/go:{kept.get('GOPATH') or policy.home + '/go'}"
+    if "NPM_CONFIG_UPDATE_NOTIFIER" not in map(str.upper, kept):  # each project's own cache would bring it anew
+        ours["npm_config_update_notifier"] = "false"
     replaced = {name.upper() for name in ours}  # npm takes its variables in either case
     return {name: value for name, value in kept.items() if name.upper() not in replaced} | ours
 

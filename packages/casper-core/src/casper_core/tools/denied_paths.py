@@ -32,6 +32,8 @@ def about_paths(scene: Scene) -> str:
         for path in _paths_in(scene, scene.lines[at]):
             if cause := _hidden(scene, path):
                 return cause
+            if re.search(r"ENOENT.*, mkdir '", scene.lines[at]) and (cause := _denied(scene, path, "read-only file")):
+                return cause  # so Node reports that, when it makes the parents too
     if lines := scene.with_sign("repository"):
         if (repository := scene.policy.repository) and (target := repository.doubted):
             return f".git leads to {target}, which a command may have chosen; {scene.way_on('write', target)}"
