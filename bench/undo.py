@@ -5,6 +5,7 @@ pip fetches that once, into .cache. BENCH_DJANGO names a copy to use instead.
 
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tarfile
@@ -13,7 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench.changes import LINEAR, peak
-from bench.measure import Bench, Row, medians, timings
+from bench.measure import Bench, Row, medians
 
 CACHE = Path(__file__).parents[1] / ".cache/django"
 TRUE: dict[str, object] = {"command": "true"}
@@ -31,16 +32,12 @@ def rows(bench: Bench) -> Iterator[Row]:
     git = {"GIT_DIR": str(shadow), "GIT_WORK_TREE": str(bench.cwd)}
     snapshot = bench.command(["sh", "-c", "git add -A && git write-tree"], **git)
 
-    def first_call() -> float:
-        shutil.rmtree(bench.root / "home/.local", ignore_errors=True)
-        return seconds(bench.call("shell", TRUE))
-
     def first_snapshot() -> float:
         shutil.rmtree(shadow, ignore_errors=True)
         bench.command(["git", "init", "-q"], **git)()
         return seconds(snapshot)
 
-    first = min(first_call() for _ in range(3))
+    first = min(first_call(bench) for _ in range(3))
     yield Row("first `shell` in Django", first / min(first_snapshot() for _ in range(2)), "x git's first snapshot", 0.5)
 
     for what, command in [("`true`", "true"), ("a command that changes a file", "date +%N >> AUTHORS")]:
@@ -55,18 +52,28 @@ def rows(bench: Bench) -> Iterator[Row]:
             [shadowed] = medians(lambda: (snapshot(), plain(), snapshot()), runs=15)  # noqa: B023
             yield Row(f"recording {what} in Django{where}", (on - off) / (shadowed - bare), "x two git snapshots", 1)
 
-    small = first, *later(bench)
-    for number in range(9):
-        shutil.copytree(django(), bench.cwd / f"copy{number}", symlinks=True, ignore=shutil.ignore_patterns(".git"))
-    large = min(first_call() for _ in range(2)), *later(bench)
-    for what, one, ten in zip(("time of the first", "time of a later", "memory of a later"), small, large, strict=True):
+    yield from growth(bench)
+
+
+def growth(bench: Bench) -> Iterator[Row]:
+    (bench.root / "ten").mkdir()
+    both = bench, Bench(bench.root / "ten")
+    for number in range(10):
+        shutil.copytree(bench.cwd, both[1].cwd / str(number), symlinks=True, copy_function=os.link)
+    changing: dict[str, object] = {"command": "date +%N >> new"}
+    # In turns, so that a busy moment costs both alike.
+    firsts = [[first_call(each) for each in both] for _ in range(3)]
+    for what, (one, ten) in {
+        "time of the first": [statistics.median(taken) for taken in zip(*firsts, strict=True)],
+        "time of a later": medians(*(each.call("shell", changing) for each in both), runs=5),
+        "memory of a later": [peak(each, ("shell", changing, False)) for each in both],
+    }.items():
         yield Row(f"{what} `shell`, in ten Djangos", ten / one, "x that in one", LINEAR)
 
 
-def later(bench: Bench) -> tuple[float, int]:
-    """The time and the memory of a command that changes a file."""
-    changing: dict[str, object] = {"command": "date +%N >> AUTHORS"}
-    return min(timings(bench.call("shell", changing), runs=5)[0]), peak(bench, ("shell", changing, False))
+def first_call(bench: Bench) -> float:
+    shutil.rmtree(bench.root / "home/.local", ignore_errors=True)
+    return seconds(bench.call("shell", TRUE))
 
 
 def seconds(action: Callable[[], object]) -> float:
