@@ -91,6 +91,8 @@ def test_a_server_keeps_its_state_in_the_callers_jail_and_ends_with_the_caller(m
         assert said.startswith("private\n") and "state is gone" in said
         world.profile(reach="allowed")
         assert "denied" in world.failure("mcp__own__read", path=str(secret))
+        world.profile(reach="allowed", write=[str(world.outside)])
+        assert "the same call again restarts it" in world.failure("mcp__own__read", path=f"{secret}2")
         (mark,) = world.runtime.glob("casper/*/work/servers/*/mark")
         own_caller.stdin.close()
         eventually(lambda: not mark.exists())

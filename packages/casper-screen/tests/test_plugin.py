@@ -148,7 +148,9 @@ def test_a_screen_that_is_empty_or_never_steady_is_not_stored():
     import pytest
     @pytest.mark.parametrize("script", ["read x", "while date +%N; do sleep 0.01; done"])
     def test_it(spawn, screen_snapshot, script):
-        spawn(["sh", "-c", script]).match_snapshot(screen_snapshot, timeout=0.2)
+        program = spawn(["sh", "-c", script])
+        program.wait_until(lambda screen: "read" in script or screen.text())
+        program.match_snapshot(screen_snapshot, timeout=0)
     """
     report = run_pytest(source, "--snapshot-update")
     assert "2 failed" in report and not list(Path().rglob("*.screen"))

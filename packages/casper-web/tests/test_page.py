@@ -23,6 +23,7 @@ def test_only_the_main_content_is_kept_with_absolute_links():
         '<pre><code class="language-py">if a &lt; <a href=x>b</a>:\n\n\n    c</code><button>Copy</button></pre>',
         '<div class="highlight-py"><pre>if a &lt; b:<br><br><br>    c</pre></div>',
         '<table><tr><td class=linenos>1</td><td><pre class="lang-py">if a &lt; b:\n\n\n    c</pre></td></tr></table>',
+        '<div class=gutter><pre class="lang-py"><a href=#1 data-nosnippet>1</a>if a &lt; b:\n\n\n    c</pre></div>',
         '<main><p>x</p></main><pre class="lang-py"><div>if a &lt; b:</div><div></div><div><br></div>    c</pre>',
     ],
 )

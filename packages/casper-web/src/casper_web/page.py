@@ -11,7 +11,8 @@ from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from casper_core.errors import Failure
 
 _MAIN = ("main, [role=main]", "article", "#content, #main, #main-content")
-_NEVER_READ = "script, style, template, svg, title, .linenos, .lineno, .line-number, .gutter, .fragment .ttc"
+_NEVER_READ = "script, style, template, svg, title, .fragment .ttc"
+_LINE_NUMBERS = ".linenos, .lineno, .line-number, .src-line-numbers, .gutter, pre [data-nosnippet]"
 _FURNITURE = (
     "nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], select, #toc, .toc, "
     "body > header, body > footer, body > aside, "
@@ -34,6 +35,9 @@ def markdown(html: str, url: str, fragment: str = "") -> tuple[str, str]:
     _link_other_pages(page)
     for tag in page.select(_NEVER_READ):
         tag.extract()
+    for tag in page.select(_LINE_NUMBERS):
+        if not re.search(r"[^\d\s]", tag.get_text()):  # a layout may use the same names
+            tag.extract()
     for tag in page.select("div.fragment:has(> .line)"):  # Doxygen's code
         tag.name = "pre"
     content = _main_content(page)
