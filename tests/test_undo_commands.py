@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from casper_jail.guard.record import COPIES
 from support.jail import BASIC, FULL, jailed_world
 from support.mcp_wire import Wire
 from support.world import eventually, pid_in, program
@@ -99,7 +100,8 @@ def repository(jail, name):
 
 
 def tree(jail):
-    return {path: (path.stat().st_mode, path.is_dir() or path.read_bytes()) for path in jail.cwd.rglob("*")}
+    paths = (path for path in jail.cwd.rglob("*") if path.name != COPIES)
+    return {path: (path.stat().st_mode, path.is_dir() or path.read_bytes()) for path in paths}
 
 
 def test_repositories_come_back_whole_with_their_hooks_and_configuration(jail):

@@ -93,10 +93,14 @@ class Inventory:
         try:
             if not stat.S_ISDIR(mode := os.lstat(path).st_mode) or path in self.uncovered:
                 return stat.S_ISDIR(mode) and path.endswith("/__pycache__") and path in self.uncovered
-            known = all(f"{path}/{name}" in self.stamps for name in os.listdir(path))
+            new = [name for name in os.listdir(path) if f"{path}/{name}" not in self.stamps]
         except OSError:
             return False
-        return known and self.records.get(path, (0,))[0] == mode
+        if new and path.endswith("/.git"):
+            from casper_jail.guard.record import COPIES
+
+            new = [name for name in new if name != COPIES]  # the jail's mount point, which is never recorded
+        return not new and self.records.get(path, (0,))[0] == mode
 
     def _restamped(self) -> list[str]:
         if len(self.stamps) < _PARALLEL_FROM:
