@@ -52,12 +52,12 @@ def test_a_child_works_in_its_parents_jail_and_one_undo_takes_it_back(casper, pi
 
     said, _ = run(
         pi,
-        *looking_for_the_key(pi),
-        Use("edit", path="a", old="one", new="two"),
-        shell(f"echo lost > {outside}; casper allow --write {outside}; echo {{}} > .mcp.json"),
         Use("fetch", url=pi.model.url),
         Use("allow", write=str(outside), reason="please"),
         shell(f"echo lost > {outside}", outside=True),
+        *looking_for_the_key(pi),
+        Use("edit", path="a", old="one", new="two"),
+        shell(f"echo lost > {outside}; casper allow --write {outside}; echo {{}} > .mcp.json"),
         kind="fixer",
     )
 
