@@ -65,6 +65,7 @@ class Contents:
         self._pattern = pattern
         self._encoding = encoding
         self._excerpts: dict[str, list[tuple[int, bytes]] | None] = {}  # of large files, kept for the second pass
+        self._directory: dict[str, int] = {}  # that of the last file, open
         self._decoding: dict[str, TextFile] = {}  # the last file that was, which remembers its guess
 
     def require_text(self, path: str) -> None:
@@ -126,13 +127,22 @@ class Contents:
             return Passage(path, b"")
 
     def close(self) -> None:
+        self._leave_directory()
         while self._decoding:
             self._decoding.popitem()[1].__exit__()
 
+    def _leave_directory(self) -> None:
+        while self._directory:
+            os.close(self._directory.popitem()[1])
+
     def _descriptor(self, path: str) -> int | None:
         """The open file, unless it is a link that is not to be followed."""
+        directory, _, name = path.rpartition("/")
+        if directory not in self._directory:  # files come in order, so the kernel need not walk each one's whole path
+            self._leave_directory()
+            self._directory[directory] = os.open(self._scope.root + directory, os.O_PATH | os.O_DIRECTORY)
         try:
-            return os.open(self._scope.root + path, _FLAGS | os.O_NOFOLLOW)
+            return os.open(name, _FLAGS | os.O_NOFOLLOW, dir_fd=self._directory[directory])
         except OSError as error:
             if error.errno != errno.ELOOP:
                 raise
