@@ -87,10 +87,8 @@ def test_under_a_jail_it_plays_and_writes_nothing(casper):
 
 def test_without_the_package_the_games_are_not_listed(casper):
     hide = """
-import runpy
-from importlib.machinery import PathFinder
-find = PathFinder.find_spec
-PathFinder.find_spec = lambda name, *rest: None if name == "casper_games" else find(name, *rest)
+import runpy, sys
+sys.path[:] = [path for path in sys.path if "casper-games" not in path]
 runpy.run_module("casper_cli", run_name="__main__")
 """
     done = subprocess.run([sys.executable, "-c", hide, "tools"], env=casper.env, capture_output=True, check=True)

@@ -118,6 +118,14 @@ def test_a_server_of_the_newest_revision_tells_of_a_new_tool(casper):
     eventually(lambda: "mcp__py__fresh" in casper.tools())
 
 
+def test_a_listing_for_magi_starts_no_server_outside_the_jail(casper):
+    script = f'touch inside "$0"/outside; exec "{OWN["command"]}" -c "$1"'
+    source = (REPOSITORY / "tests/support/mcp_server.py").read_text()
+    server = {"command": "sh", "args": ["-c", script, str(casper.home), source]}
+    assert "mcp__own__count" in casper.tools(env={"MAGI_TOOLS_CONFIGURE": json.dumps({"mcp_servers": {"own": server}})})
+    assert (casper.cwd / "inside").exists() and not (casper.home / "outside").exists()
+
+
 def test_a_call_is_cancelled_or_fails_and_is_never_sent_twice(casper):
     casper.configure(mcp_servers={"own": OWN})
     with casper.start("run", "mcp__own__wait", stdin=subprocess.DEVNULL) as waiting:

@@ -138,7 +138,7 @@ def test_only_new_leaves_out_the_rows_that_a_redraw_passed_over(term):
 def test_only_new_gives_a_full_screen_programs_whole_screen(casper, term):
     vim = term(f"{program('vim')} --clean a; echo back; cat", "~", rows=4)
     assert vim(type="ihi", until="hi", only_new=True).startswith("hi\n~\n~")
-    assert vim(press=["esc", "text::x\n"], until="back", only_new=True).endswith("back")
+    assert vim(press=["esc", "text::x\n"], until="back", only_new=True).startswith("back")
 
 
 def test_compact_makes_only_new_the_default_and_folds_it(casper, term):

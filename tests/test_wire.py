@@ -42,7 +42,7 @@ def test_cbor_starts_as_callers_expect(casper):
 
 def test_every_listed_verb_answers_at_once(casper):
     rows = casper.verb("verbs")["result"]
-    assert {row["door"] for row in rows} == {"cli"} and len(rows) == 15
+    assert {row["door"] for row in rows} == {"cli"} and len(rows) == 16
     for row in rows:
         done = casper.raw(row["verb"])
         assert done.returncode == 0 and b"no such call" not in done.stdout and b"casper failed" not in done.stdout, row
@@ -207,7 +207,9 @@ def test_a_person_gets_text(casper, no_colour):
         assert tools.wait(30) == 0
         assert tools.lines()[0].split() == ["name", "needs", "description"]
         assert (tools.snapshot().style_at(1, 0).fg is None) == bool(no_colour)
-    with spawn([casper.exe, "run", "shell", r"command=printf 'a\033]0;x\007b'; false"], env=casper.env) as run:
+    with spawn(
+        [casper.exe, "run", "shell", r"command=printf 'a\033]0;x\007b'; false"], env=casper.env, cwd=casper.cwd
+    ) as run:
         run.wait(30)
         assert run.text() == "ab\n(exit 1)"
 

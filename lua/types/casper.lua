@@ -140,6 +140,7 @@ function casper.tapped(event) end
 ---@field cwd? string
 ---@field env? table<string, string|false>
 ---@field timeout? number Seconds. Default 120.
+---@field force? boolean Run it even if what it changes cannot be recorded.
 
 ---Run a program without a shell, and end whatever it leaves running. The first and last 8 MiB of each stream are kept.
 ---@param program string

@@ -78,3 +78,42 @@ function casper.code.map(paths, texts, budget) end
 ---@return integer? line
 ---@return string? what
 function casper.code.check(path, before, after) end
+
+---@return string directory The project that language servers are given.
+function casper.code.project() end
+
+---@param paths? string[]
+---@return string[] endings Those of all source files, or of the files that share a server with `paths`.
+function casper.code.endings(paths) end
+
+---@param name string
+---@param texts table<string, string> By path, as in the functions below.
+---@return string? path Of the one file that defines `name`.
+---@return string? why
+function casper.code.single(name, texts) end
+
+---@param name string
+---@param path string Where it is defined.
+---@param texts table<string, string> The project's files that have its last word.
+---@param foreign table<string, string> Any others at `path`.
+---@param budget integer
+---@return string? reply
+---@return string? why
+function casper.code.references(name, path, texts, foreign, budget) end
+
+---`foreign` files must not change, and `unread` ones may have the word.
+---@param name string
+---@param path string
+---@param to string
+---@param texts table<string, string>
+---@param options { foreign: table, unread: string[], budget: integer }
+---@return table? plan The `edits` for `casper.fs.splice`, and what to say once they are made.
+---@return string? why
+function casper.code.rename(name, path, to, texts, options) end
+
+---@param texts table<string, string>
+---@param before? table<string, string> With these, only the errors that have come since.
+---@param budget integer
+---@return string? reply
+---@return boolean|string failed Whether a server failed; or why there is no reply.
+function casper.code.diagnose(texts, before, budget) end

@@ -37,7 +37,7 @@ echo '{"path":"LICENSE","limit":1}' | casper run cat
 casper run cat --help
 #> usage: casper run cat
 CASPER_CONFIGURE='{"tools":{"shell":{"off":true}},"paint":false}' casper tools
-#> \A(?!.*"name":"shell").*"name":"cat"
+#> (?s)\A(?!.*"name":"shell").*"name":"cat"
 echo 'casper.output_bytes = 65536; casper.tools.dino.off = true' | casper configure
 #> "refused":\[\]
 echo 'magi.casper = { paint = true }' | casper configure

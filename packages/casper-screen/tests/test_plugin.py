@@ -1,6 +1,7 @@
 """The plugin as a user meets it: in a pytest of its own, loaded by the entry point."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -15,7 +16,10 @@ from casper_screen.syrupy import ScreenExtension
 def run_pytest(source, *options):
     Path("test_it.py").write_text(source)
     command = [sys.executable, "-B", "-m", "pytest", "-q", "--basetemp=kept", "--color=no", *options]
-    return subprocess.run(command, capture_output=True, text=True).stdout
+    env = {
+        name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")
+    }  # it is no worker of ours
+    return subprocess.run(command, env=env, capture_output=True, text=True).stdout
 
 
 def test_nothing_else_is_imported_until_a_fixture_is_used():

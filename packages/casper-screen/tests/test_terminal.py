@@ -278,7 +278,8 @@ def test_text_is_not_bytes():
 
 
 def test_every_public_name_is_there():
-    assert [getattr(casper_screen, name).__name__ for name in casper_screen.__all__] == casper_screen.__all__
+    values = [getattr(casper_screen, name) for name in casper_screen.__all__]
+    assert [getattr(value, "__name__", None) or value.name for value in values] == casper_screen.__all__
     assert not hasattr(casper_screen, "Screen")
 
 

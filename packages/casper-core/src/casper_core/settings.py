@@ -131,6 +131,7 @@ class Harness:
     defaults: Mapping[str, object] = {}  # for settings
     aliases: Mapping[str, str] = {}  # each second name of a tool, with its first
     declarations: tuple[str, ...] = ()  # Lua files that load before all others
+    lists_unjailed = False  # it gives its jail to calls, but not to a listing
     unjail = "set CASPER_JAIL=0"  # how its user turns the jail off
 
     def withholds(self, variable: str) -> bool:

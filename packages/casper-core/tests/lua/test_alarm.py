@@ -6,6 +6,7 @@ from casper_core.call import Call
 from casper_core.lua import alarm
 from casper_core.lua.interpreter import Interpreter, Limits
 from casper_core.lua.primitives import PRIMITIVES
+from casper_core.manifest import Primitive
 
 
 def burn(seconds):
@@ -52,8 +53,10 @@ def test_the_watchdog_is_quiet_while_files_change(interpreter):
     assert seen == ["did not end within 0 s", ""]
 
 
-def test_a_limit_that_passes_after_a_change_is_told_apart_from_a_failure(interpreter):
-    source = b'casper.fs.write("made", "x") while true do end'
+def test_a_limit_that_passes_after_a_change_is_told_apart_from_a_failure(tmp_path, monkeypatch):
+    monkeypatch.setattr(alarm, "change", lambda call: call.will_change(), raising=False)
+    interpreter = Interpreter(PRIMITIVES | {"change": Primitive(f"{alarm.__name__}:change")}, Call(str(tmp_path)))
+    source = b"casper.change() while true do end"
     with pytest.raises(alarm.Overdue):
         interpreter.run(interpreter.compile(source, "test.lua"), limits=Limits(0.05, 600, 1 << 30))
     assert interpreter.call.changed and not interpreter.call.changing

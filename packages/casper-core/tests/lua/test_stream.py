@@ -6,6 +6,8 @@ import pytest
 
 from casper_core.call import Call
 from casper_core.errors import Failure
+from casper_core.lua.interpreter import Interpreter
+from casper_core.lua.primitives import PRIMITIVES
 from casper_core.lua.stream import connect
 from casper_core.settings import Settings
 
@@ -100,5 +102,6 @@ def test_there_is_no_waiting_for_ever(server, call, timeout_ms):
 
 
 def test_a_jail_forbids_connecting(server, tmp_path):
+    interpreter = Interpreter(PRIMITIVES, Call(str(tmp_path), Settings(profile="1")))
     with pytest.raises(Failure, match=r"CASPER_JAIL=0"):
-        connect(Call(str(tmp_path), Settings(profile="1")), "s.sock")
+        interpreter.run(interpreter.compile(b'casper.must(casper.stream.connect("s.sock"))', "test.lua"))

@@ -198,7 +198,11 @@ def test_a_submodule_in_an_ignored_directory_is_searched(project, write, both, g
 @pytest.mark.parametrize("offsets", ["false", "true"])
 def test_a_split_index_may_have_other_extensions_first_and_delete_entries(write, both, git, offsets):
     write({".gitignore": "*.o"} | {f"{number:03}.o": "" for number in range(300)})
-    for key, value in {"splitIndex.maxPercentChange": "100", "index.recordOffsetTable": offsets, "index.threads": "2"}.items():
+    for key, value in {
+        "splitIndex.maxPercentChange": "100",
+        "index.recordOffsetTable": offsets,
+        "index.threads": "2",
+    }.items():
         git("config", key, value)
     git("add", "-f", ".")
     git("update-index", "--split-index")
@@ -236,7 +240,19 @@ def test_a_conditional_include_counts_when_it_does_for_git(write, both, git, con
 
 def test_sets_in_ignore_rules_are_read_as_git_reads_them(write, both, git):
     rng = random.Random(1)
-    members = [*"a]-!^[", "+-0", "Z-a", r"\]", r"\\", r"\-", "[:punct:]", "[:graph:]", "[:cntrl:]", "[:print:]", "[:no:]"]
+    members = [
+        *"a]-!^[",
+        "+-0",
+        "Z-a",
+        r"\]",
+        r"\\",
+        r"\-",
+        "[:punct:]",
+        "[:graph:]",
+        "[:cntrl:]",
+        "[:print:]",
+        "[:no:]",
+    ]
     write({f"x{character}": "" for character in "aZ0]-!^[\\.,:_~ \x01"})
     for _ in range(60):
         write({".gitignore": (rule := f"x[{''.join(rng.choices(members, k=rng.randint(1, 3)))}]")})

@@ -29,6 +29,7 @@ class Magi(Harness):
     defaults: Mapping[str, object] = {"compact": True, "literal_paths": True, "image_bytes": IMAGE_BYTES}
     aliases: Mapping[str, str] = {"read": "cat"}  # the name that magi's prompt tells the model to use
     declarations = (f"{os.path.dirname(__file__)}/permission.lua",)
+    lists_unjailed = True
     unjail = "set magi.isolation = false"
 
     def withholds(self, variable: str) -> bool:

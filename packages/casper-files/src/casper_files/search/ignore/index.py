@@ -26,7 +26,7 @@ def paths(index: bytes, hash_size: int, read: Callable[[str], bytes]) -> list[by
 
 
 def _bits(bitmap: bytes, most: int) -> Iterator[int]:
-    """The positions that are set in an EWAH bitmap. Each marker stands for a run of equal words, and some that follow."""
+    """The positions that are set in an EWAH bitmap. A marker stands for a run of equal words, and some that follow."""
     size = min(8 + 8 * int.from_bytes(bitmap[4:8]), len(bitmap))
     words, position = (int.from_bytes(bitmap[at : at + 8]) for at in range(8, size, 8)), 0
     for marker in words:
