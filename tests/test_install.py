@@ -60,7 +60,7 @@ def install(casper, *requirements):
 
 def assert_tour(printed):
     assert '{"ok"' not in printed and "wrong total" in printed and printed.count("\npassed\n") == 2
-    assert "renamed total to amount_due" in printed and "restored check.py, price.py" in printed
+    assert "renamed total (price.py:1) to amount_due" in printed and "restored check.py, price.py" in printed
     assert "Next: `make install`" in printed.splitlines()[-1]
 
 

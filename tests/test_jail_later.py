@@ -167,10 +167,8 @@ def test_in_a_large_project_the_far_directories_are_swept_too(basic):
     (far := basic.cwd / "many/0/a/b").mkdir(parents=True)
     basic.write("hidden", "touch many/0/a/b/.mcp.json")
     basic.sh("true")
-    said = basic.sh("sh hidden")
     mine = basic.write(far / "opencode.json", "mine")
-    said += basic.sh("git add hidden")
-    assert "many/0/a/b/.mcp.json" in said and os.listdir(far) == [mine.name]
+    assert "many/0/a/b/.mcp.json" in basic.sh("sh hidden") and os.listdir(far) == [mine.name]
     assert "put back" in basic.sh("mkdir many/0/a/b/.claude")
 
 

@@ -45,7 +45,6 @@ def run(policy: Policy, argv: Sequence[str], env: Mapping[str, str] | None = Non
     if isinstance(argv, str) or not argv:
         raise ValueError("`argv` takes a list of a program and its arguments")
     passed = jailed_environment(policy, dict(os.environ if env is None else env)) | {"PWD": policy.cwd}
-    guard.expect(" ".join(argv))
     status = _wait_for(policy, argv, passed)
     for line in guard.news(policy):
         warn(line)

@@ -96,12 +96,12 @@ def names(directory: str) -> list[str]:
 def remove(path: str) -> None:
     """Remove a file or a tree, as far as that is possible."""
     try:
-        try:
-            os.unlink(path)
-        except IsADirectoryError:
+        if os.lstat(path).st_mode & 0o170000 == 0o040000:  # it is emptied even where it cannot itself be removed
             for name in os.listdir(path):
                 remove(f"{path}/{name}")
             os.rmdir(path)
+        else:
+            os.unlink(path)
     except OSError:
         pass
 

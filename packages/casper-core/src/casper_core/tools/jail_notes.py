@@ -31,7 +31,6 @@ class Report:
         from casper_jail import checkouts, guard
 
         self._checkouts = checkouts.Checkouts(policy)
-        guard.expect(str(args) if needs != "write" else "")
         try:
             # A running job could swap a link between a file tool's check of a path and its write.
             if guard.check(policy) and needs == "write" and not policy.read_only:

@@ -20,7 +20,6 @@ from casper_jail.guard.comparison import Comparison
 from casper_jail.guard.record import COPIES, Record, directory_of
 from casper_jail.guarded import CONFIG, FIXED
 from casper_jail.leases import Lease
-from casper_jail.names import HARNESS_FILES, INSTRUCTIONS
 from casper_jail.paths import beneath, open_exact, read_file
 
 TYPE_CHECKING = False
@@ -29,11 +28,8 @@ if TYPE_CHECKING:
 
 TEND_SECONDS = 2.0
 _MOST_FROZEN_REPOSITORIES = 12  # each costs some mounts on every command. The rest are put back.
-_SWEEP_PER_FOLDER = 100_000  # nanoseconds of running after which a look at one more directory is not noticed
-_TELLING = (".git", "init", "clone", "worktree", *HARNESS_FILES, *INSTRUCTIONS)
 
 _held: list[Guard] = []
-_expected = ""
 
 
 class Guard:
@@ -48,11 +44,9 @@ class Guard:
         self.frozen: list[str] = []
         self.links: dict[str, str] = {}
         self.copies: dict[str, str] = {}
-        self._thorough = _is_telling()
-        self._index = _index_time(policy)
         self._descriptors: list[int] = []
         with Record(policy) as record:
-            Comparison(policy, record, self._thorough).settle()
+            Comparison(policy, record, thorough=True).settle()
             inodes = self._freeze(record) if mounts else {}
             self.lease = Lease.take(policy.records, policy.top, policy.writable, policy.opened, inodes)
         _held.append(self)
@@ -91,11 +85,7 @@ class Guard:
             with Record(policy) as record:
                 record.spans += [(lease.since, time.time_ns())] if (far := record.folders.far_count) else []
                 record.changed |= bool(far)
-                # The far directories are swept as often as costs little, and whenever git may have met a repository.
-                ran = sum(end - start for start, end in record.spans)
-                due = ran > far * _SWEEP_PER_FOLDER
-                thorough = self._thorough or due or _index_time(policy) != self._index
-                Comparison(policy, record, thorough).settle(unattended)
+                Comparison(policy, record, thorough=True).settle(unattended)
                 lease.end(policy.records)
         finally:
             self.forget()
@@ -105,12 +95,6 @@ class Guard:
         self.lease.forget()
         while self._descriptors:
             os.close(self._descriptors.pop())
-
-
-def expect(command: str) -> None:
-    """Give the text of the next command. In a large project, one that names a guarded file gets a sweep of it all."""
-    global _expected
-    _expected = command.lower()
 
 
 def release(unattended: bool = False) -> None:
@@ -125,17 +109,16 @@ def tend(unattended: bool) -> None:
         try:
             os.utime(each.lease.file)
             if unattended:
-                expect("")
-                check(each.policy)
+                check(each.policy, thorough=False)
         except OSError:  # the next call meets it too, and says so
             pass
 
 
-def check(policy: Policy) -> bool:
+def check(policy: Policy, thorough: bool = True) -> bool:
     """Put back what the project's running programs have changed so far, and say whether there are any."""
     if running := policy.top in leases.projects(policy.records):
         with Record(policy) as record:
-            Comparison(policy, record, _is_telling()).settle(sample=True)
+            Comparison(policy, record, thorough).settle(sample=True)
     return running
 
 
@@ -168,10 +151,6 @@ def news(policy: Policy) -> list[str]:
     return lines
 
 
-def _is_telling() -> bool:
-    return any(word in _expected for word in _TELLING)
-
-
 def _link_to_copy(policy: Policy, record: Record, config: str) -> str:
     link = f"{record.directory}/git/link-{os.path.basename(config)}"
     if config not in record.copies or not os.path.islink(link):
@@ -200,10 +179,3 @@ def _mount_point(config: str) -> str:
         pass
     point = f"{os.path.dirname(config)}/{COPIES}"
     return point if guarded.is_directory(point) else ""
-
-
-def _index_time(policy: Policy) -> int:
-    try:
-        return os.stat(f"{policy.repository.git_directory}/index").st_ctime_ns if policy.repository else 0
-    except OSError:
-        return 0

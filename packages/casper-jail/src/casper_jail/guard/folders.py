@@ -1,7 +1,7 @@
 """An index of a project's directories, to find the guarded names that are anywhere in it.
 
 A directory is listed again only when its change time has moved. Even so, looking at all of a large project takes
-longer than a short command does, so a quick sweep looks only at the nearest.
+a while, so the sweeps that go on between calls, while a job runs, look only at the nearest.
 """
 
 from __future__ import annotations
