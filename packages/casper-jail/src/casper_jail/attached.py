@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from casper_jail import guard
-from casper_jail.cpython import libc
+from casper_jail.cpython import close_other_files, libc
 from casper_jail.entering import Fork
 from casper_jail.network.gateway import Gateway
 from casper_jail.network.hosts import grant_for
@@ -113,7 +113,7 @@ def _execute(
 ) -> NoReturn:
     try:
         libc("prctl", _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
-        os.closerange(3, 2**31 - 1)
+        close_other_files()
         for number in (signal.SIGPIPE, signal.SIGXFSZ):  # which Python ignores
             signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)

@@ -10,6 +10,7 @@ import marshal
 import os
 
 from casper_jail import guarded, leases
+from casper_jail.cpython import close_other_files, libc
 from casper_jail.guard.record import directory_of
 from casper_jail.paths import open_exact
 
@@ -17,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from casper_jail.policy import Policy
 
+_CLOSE_ON_EXEC = 1
 _SECONDS = 20
 _MOST_ASKED = 500
 
@@ -126,7 +128,8 @@ def _run(policy: Policy, words: list[str], given: bytes = b"") -> bytes:
 
     jail = policy.narrowed(read_only=True)
     env = jailed_environment(jail, dict(os.environ))
-    with open(os.memfd_create("in"), "w+b") as source, open(os.memfd_create("out"), "w+b") as output:
+    files = [libc("memfd_create", b"git", _CLOSE_ON_EXEC) for _ in range(2)]  # which conda's `os` lacks
+    with open(files[0], "w+b") as source, open(files[1], "w+b") as output:
         source.write(given)
         source.seek(0)
         if not (pid := Fork(jail, programs=True).start()):
@@ -134,7 +137,7 @@ def _run(policy: Policy, words: list[str], given: bytes = b"") -> bytes:
                 os.setsid()
                 for number, fd in enumerate((source.fileno(), output.fileno(), os.open(os.devnull, os.O_WRONLY))):
                     os.dup2(fd, number)
-                os.closerange(3, 2**31 - 1)
+                close_other_files()
                 os.chdir(policy.top)
                 signal.pthread_sigmask(signal.SIG_SETMASK, ())
                 signal.alarm(_SECONDS)

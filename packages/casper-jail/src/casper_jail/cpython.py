@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # What a private name raises once it has gone, or takes other arguments.
+_CLOSE_RANGE = 436
 _CHANGED = (ImportError, AttributeError, KeyError, TypeError)
 _functions: dict[str, tuple[Any, Any, Callable[[], int]]] = {}
 
@@ -24,6 +25,11 @@ def libc(name: str, *args: int | bytes | None) -> int:
     An int is passed as a long, bytes as a pointer to them (NUL-terminated, for reading only), and None as NULL.
     """
     return bound(name, *args)()
+
+
+def close_other_files() -> None:
+    """Close all but stdio. `os.closerange` tries each number in a Python built for an old C library, as conda's is."""
+    libc("syscall", _CLOSE_RANGE, 3, 2**31 - 1, 0)
 
 
 def bound(name: str, *args: int | bytes | None) -> Callable[[], int]:
