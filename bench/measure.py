@@ -5,10 +5,13 @@ import os
 import statistics
 import subprocess
 import sys
+import tarfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+DJANGO = Path(__file__).parents[1] / ".cache/django"
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,18 @@ def timings(*actions: Callable[[], object], runs: int = 41) -> list[list[float]]
 
 def medians(*actions: Callable[[], object], runs: int = 41) -> list[float]:
     return [statistics.median(taken) for taken in timings(*actions, runs=runs)]
+
+
+def django() -> Path:
+    """Django's source tree, which pip fetches once. BENCH_DJANGO names a copy to use instead."""
+    if named := os.environ.get("BENCH_DJANGO"):
+        return Path(named)
+    if not list(DJANGO.glob("*/django")):
+        download = ["download", "--quiet", "--no-deps", "--no-binary=django", f"--dest={DJANGO}", "django==5.2.*"]
+        subprocess.run([sys.executable, "-m", "pip", *download], check=True)
+        with tarfile.open(next(DJANGO.glob("*.tar.gz"))) as archive:
+            archive.extractall(DJANGO, filter="data")
+    return next(DJANGO.glob("*/django")).parent
 
 
 class Bench:

@@ -1,13 +1,11 @@
-"""`references` on Django, against the least that a client of ty could do. DJANGO names a checkout to use."""
+"""`references` on Django, against the least that a client of ty could do."""
 
-import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.measure import Bench, Row, medians
+from bench.measure import Bench, Row, django, medians
 
 # It opens the files that have the word, as a client must for most servers, and prints only how many references it got.
 BARE_CLIENT = r"""
@@ -41,11 +39,7 @@ server.wait()
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    if checkout := os.environ.get("DJANGO"):
-        shutil.copytree(checkout, bench.cwd, dirs_exist_ok=True, symlinks=True)
-    else:
-        install = ["install", "--quiet", "--no-deps", "--no-compile", "--target", str(bench.cwd), "django~=5.2.0"]
-        subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+    shutil.copytree(django(), bench.cwd, dirs_exist_ok=True, symlinks=True)
     ty = str(Path(sys.executable).with_name("ty"))
     for name, path in (
         ("Paginator", "django/core/paginator.py"),

@@ -1,22 +1,14 @@
-"""What recording commands costs, beside a shadow git repository, on Django's tree.
-
-pip fetches that once, into .cache. BENCH_DJANGO names a copy to use instead.
-"""
+"""What recording commands costs, beside a shadow git repository, on Django's tree."""
 
 import os
 import shutil
 import statistics
-import subprocess
-import sys
-import tarfile
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from bench.changes import LINEAR, peak
-from bench.measure import Bench, Row, medians
+from bench.measure import Bench, Row, django, medians
 
-CACHE = Path(__file__).parents[1] / ".cache/django"
 TRUE: dict[str, object] = {"command": "true"}
 OFF = '{"paint":false,"undo_commands":false}'
 
@@ -80,14 +72,3 @@ def seconds(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
-
-
-def django() -> Path:
-    if named := os.environ.get("BENCH_DJANGO"):
-        return Path(named)
-    if not list(CACHE.glob("*/django")):
-        download = ["download", "--quiet", "--no-deps", "--no-binary=django", f"--dest={CACHE}", "django==5.2.*"]
-        subprocess.run([sys.executable, "-m", "pip", *download], check=True)
-        with tarfile.open(next(CACHE.glob("*.tar.gz"))) as archive:
-            archive.extractall(CACHE, filter="data")
-    return next(CACHE.glob("*/django")).parent
