@@ -336,6 +336,22 @@ def test_the_reply_names_a_refused_host_once_whatever_the_status(online):
     assert java.startswith("-Xint ") and java.count("Port=") == java.count(f"Port={proxy.rpartition(':')[2]}") == 2
 
 
+def test_a_hundred_connections_at_once_all_get_through_the_proxy(online):
+    online.write(
+        "crowd.py",
+        """import os, socket
+proxy = "127.0.0.1", int(os.environ["http_proxy"].rpartition(":")[2])
+for port in range(8000, 8005):
+    with socket.create_server(("127.0.0.1", port), backlog=100):
+        clients = [socket.create_connection(proxy) for _ in range(100)]
+        for client in clients:
+            client.sendall(b"CONNECT localhost:%d HTTP/1.1\\r\\n\\r\\n" % port)
+        print("served", sum(b" 200 " in client.recv(99) for client in clients))
+""",
+    )
+    assert jailed(online, "--allow docs.test", f"{sys.executable} -S crowd.py")[0] == "served 100\n" * 5
+
+
 def test_commands_that_start_at_once_share_one_loopback(full):
     command = "readlink /proc/self/ns/net >> loopbacks; until [ $(wc -l < loopbacks) = 4 ]; do sleep 0.05; done"
     calls = [full.start("run") for _ in range(4)]

@@ -167,13 +167,18 @@ class Gateway:
         import socket
 
         for address in hosts.loopback_addresses(listeners.ANY.get(host, host)):
-            takers = listeners.answering(listeners.listeners(self._netlink), address, port)
+            takers = listeners.answering(self._listeners(), address, port)
             if takers and (self._netlink or self._are_of_kin(takers)):
                 family = listeners.family_of(address)
                 with self._the_inside().socket(address) if self._netlink else socket.socket(family) as server:
                     if not server.connect_ex((address, port)):
                         return server.dup()
         return None
+
+    def _listeners(self) -> list[Listener]:
+        """Those that the jail can see. The kernel answers one question at a time on the netlink socket."""
+        with self._lock:
+            return listeners.listeners(self._netlink)
 
     def _are_of_kin(self, inodes: set[int]) -> bool:
         if not inodes <= self._of_kin:
@@ -216,7 +221,7 @@ class Gateway:
 
     def _own_listeners(self) -> list[Listener]:
         gateways = {*self._forwarded, *(("127.0.0.1", port) for port in self._proxies)}
-        found = [listener for listener in listeners.listeners(self._netlink) if listener[:2] not in gateways]
+        found = [listener for listener in self._listeners() if listener[:2] not in gateways]
         inodes = {inode for _, _, inode in found}
         if any(self._searches.get(inode, 0) < _MOST_SEARCHES for inode in inodes - self._own):
             self._own = inodes & (self._own | listeners.held_beneath([os.getpid()]))
@@ -230,7 +235,7 @@ class Gateway:
             self._events.close(self._forwarded.pop(place))
         self._waited = {place: self._waited.get(place, 0) + 1 for place in running if place not in self._forwarded}
         for place in self._waited:
-            if any(own[1] == place[1] and own[:2] not in self._forwarded for own in listeners.listeners(self._netlink)):
+            if any(own[1] == place[1] and own[:2] not in self._forwarded for own in self._listeners()):
                 self._waited[place] = 0
         for place in [place for place, ticks in self._waited.items() if ticks >= _TICKS_BEFORE_FORWARDING]:
             if server := _forward(place, self._the_inside().socket):
