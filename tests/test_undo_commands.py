@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from casper_jail.guard.record import COPIES
+from casper_jail.names import COPIES
 from support.jail import BASIC, FULL, jailed_world
 from support.mcp_wire import Wire
 from support.world import eventually, pid_in, program

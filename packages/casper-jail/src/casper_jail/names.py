@@ -1,5 +1,7 @@
 """The names in a project that programs outside the jail run or obey."""
 
+COPIES = "jail-config"  # in a git directory, where a jailed git finds its private copies
+
 # magi asks the person before these are changed.
 PROTECTED = (".git", ".magi.lua", ".balthasar.lua", ".pi")
 HARNESS_FILES = frozenset((

@@ -17,9 +17,10 @@ import time
 
 from casper_jail import guarded, leases
 from casper_jail.guard.comparison import Comparison
-from casper_jail.guard.record import COPIES, Record, directory_of
+from casper_jail.guard.record import Record, directory_of
 from casper_jail.guarded import CONFIG, FIXED
 from casper_jail.leases import Lease
+from casper_jail.names import COPIES
 from casper_jail.paths import beneath, open_exact, read_file
 
 TYPE_CHECKING = False

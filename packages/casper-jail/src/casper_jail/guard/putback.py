@@ -7,9 +7,9 @@ import stat
 
 from casper_jail import guarded
 from casper_jail.guard.disk import Disk
-from casper_jail.guard.record import COPIES, LARGEST
+from casper_jail.guard.record import LARGEST
 from casper_jail.guarded import COMMON, CONFIG, FIXED, INSTRUCTION, POINTER
-from casper_jail.names import HARNESS_FILES
+from casper_jail.names import COPIES, HARNESS_FILES
 from casper_jail.paths import beneath, read_file, resolve
 
 TYPE_CHECKING = False

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from casper_jail.policy import Policy
 
 LARGEST = 64 << 20  # a larger file is noticed and kept aside, but cannot be put back
-COPIES = "jail-config"  # in a git directory, where a jailed git finds its private copies
 _FORMAT = 1
 
 

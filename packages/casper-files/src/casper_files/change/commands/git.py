@@ -10,7 +10,7 @@ from casper_files.change.commit.disk import write_changes
 from casper_files.change.commit.nodes import Change, Node, alike, ancestors
 from casper_files.change.commit.project import Project
 from casper_files.change.commit.store import Damaged, Stored
-from casper_jail.guard.record import COPIES
+from casper_jail.names import COPIES
 from casper_jail.paths import beneath
 
 TYPE_CHECKING = False

@@ -97,7 +97,7 @@ class Inventory:
         except OSError:
             return False
         if new and path.endswith("/.git"):
-            from casper_jail.guard.record import COPIES
+            from casper_jail.names import COPIES
 
             new = [name for name in new if name != COPIES]  # the jail's mount point, which is never recorded
         return not new and self.records.get(path, (0,))[0] == mode
