@@ -22,3 +22,9 @@ def test_every_closing_note_is_printed_beneath_the_paint(monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     result = {"said": "edited a\n(one)\n(two)", "shown": {"shown": "painted", "lines": [[{"text": "+x"}]]}}
     assert render("run", {"ok": True, "result": [result]}, 1) == "+x\nedited a\n(one)\n(two)\n"
+
+
+def test_a_heading_stays_above_its_lines_though_the_paint_names_the_file_too(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    result = {"said": "left:\na.py\n 3 # old", "shown": {"shown": "painted", "lines": [[{"text": "--- a.py"}]]}}
+    assert render("run", {"ok": True, "result": [result]}, 1) == "--- a.py\nleft:\na.py\n 3 # old\n"

@@ -83,7 +83,11 @@ def _result(result: Result) -> list[str]:
     first = max((index for index, line in enumerate(closing) if not line.startswith("(")), default=0)
     if said.count("\n") < _MOST_REMARKS:  # a short account, as of a diff, is of no use in part
         first = 0
-    remarks = [line for line in closing[first:] if not any("".join(line.split()) in drawn for drawn in seen)]
+    remarks: list[str] = []
+    for line in reversed(closing[first:]):
+        is_heading = bool(remarks) and remarks[0].startswith(" ") and not line.startswith(" ")
+        if is_heading or not any("".join(line.split()) in drawn for drawn in seen):
+            remarks.insert(0, line)
     return painted(shown["lines"]) + [paint("muted", remark) for remark in remarks]
 
 
