@@ -24,3 +24,8 @@ def test_reverse_swaps_the_colours_and_hidden_text_is_left_out():
 def test_braille_is_drawn_a_dot_at_a_time():
     assert elements("⠁⣿⠀", "text") == []
     assert elements("⠁⣿⠀", "path")[0].get("d").count("M") == 9
+
+
+def test_a_run_of_spaces_is_preserved_by_the_element_that_holds_it():
+    [text] = elements("a   b", "text")
+    assert (text.text, text.get("{http://www.w3.org/XML/1998/namespace}space")) == ("a   b", "preserve")

@@ -66,7 +66,7 @@ def render(rows: Sequence[Sequence[Run]], cols: int, cursor: tuple[int, int] | N
         in_front.append(_rect(x, y, _WIDTH, _HEIGHT, cursor_colour, ' opacity="0.5"'))
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
-        f' {_FONT} xml:space="preserve">',
+        f" {_FONT}>",
         _rect(0, 0, width, height, background, ' rx="6"'),
         '<g shape-rendering="crispEdges">',
         *behind,
@@ -89,7 +89,8 @@ def _run(run: list[Cell], style: Style, x: int, y: int, ink: RGB) -> Iterator[st
             elif words := piece.strip(" "):
                 left = x + piece.index(words) * _WIDTH
                 length = f' textLength="{len(words) * _WIDTH}"' if plain and len(words) > 1 else ""
-                yield f'<text x="{left}" y="{y + _BASELINE}"{face}{length}>{escape(words, quote=False)}</text>'
+                spaces = ' xml:space="preserve"' * ("  " in words)  # Chromium does not inherit it from the root
+                yield f'<text x="{left}" y="{y + _BASELINE}"{face}{length}{spaces}>{escape(words, quote=False)}</text>'
             x += width * _WIDTH
     if path:
         yield f'<path fill="{_hex(ink)}" d="{path}"/>'
