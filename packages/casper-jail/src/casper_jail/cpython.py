@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-# What a private name raises once it has gone, or takes other arguments.
 _CLOSE_RANGE = 436
+# What a private name raises once it has gone, or takes other arguments.
 _CHANGED = (ImportError, AttributeError, KeyError, TypeError)
 _functions: dict[str, tuple[Any, Any, Callable[[], int]]] = {}
 
